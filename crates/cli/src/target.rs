@@ -42,6 +42,7 @@ impl Target {
         };
         let session = session(name, terminal)?
             .expecting_id(file.as_ref().and_then(ClusterFile::id))
+            .in_folder(common.file.as_deref().and_then(Path::parent))
             .with_timeout(common.timeout);
         terminal.log_to(folders::state_of(name)?.join("logs"));
         Ok(Self { session, file })

@@ -1,5 +1,8 @@
 //! The cluster that is wanted, valid and with every default resolved.
 
+mod api;
+mod given;
+
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -8,6 +11,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::machine::Role;
+pub use api::{Api, Endpoint};
+pub use given::{Given, SecretSource, Secrets};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -21,6 +26,11 @@ pub struct Cluster {
     pub network: Network,
     /// Control planes first, then by name, so that their order in the file means nothing.
     pub pools: Vec<Pool>,
+    #[serde(default)]
+    pub api: Api,
+    /// Filled in by the run that needs them, and never stored.
+    #[serde(skip)]
+    pub secrets: Secrets,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,12 +60,20 @@ pub enum Plugin {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Pool {
     pub name: String,
     pub role: Role,
     pub count: u32,
     pub labels: BTreeMap<String, String>,
     pub taints: Vec<Taint>,
+    /// How many of its nodes an upgrade or a change may take on at once.
+    #[serde(default = "one")]
+    pub max_unavailable: u32,
+}
+
+fn one() -> u32 {
+    1
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -78,6 +96,14 @@ pub enum Effect {
 impl Cluster {
     pub fn pool(&self, name: &str) -> Option<&Pool> {
         self.pools.iter().find(|pool| pool.name == name)
+    }
+
+    pub fn control_plane_count(&self) -> u32 {
+        self.pools
+            .iter()
+            .filter(|pool| pool.role == Role::ControlPlane)
+            .map(|pool| pool.count)
+            .sum()
     }
 
     /// The API's name inside the cluster. It never changes; each node resolves it by itself.

@@ -29,6 +29,11 @@ pub trait Distribution: Send + Sync {
     /// Whether this host will start an API server by itself.
     fn expects_api(&self, host: &HostFacts) -> bool;
 
+    /// Takes Kubernetes off a node. Its etcd folder is moved aside, not erased.
+    fn reset(&self) -> Script {
+        Script::new()
+    }
+
     /// What is wrong with the add-ons that it installs.
     fn addon_problems(&self, api: &ApiFacts) -> Vec<String>;
 

@@ -16,6 +16,7 @@ mod secret;
 mod setup;
 pub mod shell;
 pub mod software;
+pub mod version;
 
 pub use error::{Context, Error, ErrorKind, Result};
 pub use secret::Secret;

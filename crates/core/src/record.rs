@@ -9,7 +9,8 @@ use crate::cluster::Cluster;
 use crate::machine::MachineSpec;
 use crate::{Context, Error, Result};
 
-const FORMAT: u32 = 1;
+/// Format 1 lacks the fields that have a default, and is read as it is.
+const FORMAT: u32 = 2;
 
 pub const PATH_ON_NODE: &str = "/var/lib/hullwright/record.json";
 const SECRET_NAME: &str = "hullwright-record";

@@ -23,9 +23,18 @@ pub enum Image {
     Pause,
     /// BusyBox, for the pods of `verify`.
     Probe,
+    /// HAProxy, between a worker and several API servers.
+    Balancer,
+    /// Moves the virtual IP among the control planes.
+    VirtualIp,
 }
 
 impl Image {
+    /// What only a highly available cluster needs.
+    pub const FOR_FAILOVER: [Self; 2] = [Self::Balancer, Self::VirtualIp];
+
+    /// What every cluster needs.
+
     pub const ALL: [Self; 8] = [
         Self::ApiServer,
         Self::ControllerManager,
@@ -47,6 +56,8 @@ impl Image {
             Self::CoreDns => "coredns",
             Self::Pause => "pause",
             Self::Probe => "busybox",
+            Self::Balancer => "haproxy",
+            Self::VirtualIp => "keepalived",
         }
     }
 
@@ -57,7 +68,7 @@ impl Image {
             // The tag that each kubeadm asks for.
             Self::Pause if kubernetes.starts_with("1.33.") => "3.10".into(),
             Self::Pause => "3.10.1".into(),
-            Self::Probe => "stable".into(),
+            Self::Probe | Self::Balancer | Self::VirtualIp => "stable".into(),
             _ => format!("v{kubernetes}"),
         }
     }

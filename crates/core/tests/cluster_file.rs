@@ -85,7 +85,7 @@ fn each_fault_is_shown_at_its_line() {
         "network: {serviceCidr: 11.0.0.0/8}".into(),
         "network:\n\tplugin: routes".into(),
         "pools: []".into(),
-        "pools: [{name: cp, role: control-plane, count: 3}]".into(),
+        "pools: [{name: cp, role: control-plane, count: 2}]".into(),
         pool("count: 2"),
         pool("role: wroker"),
         pool("role: worker, count: -1"),
@@ -119,7 +119,8 @@ fn what_is_fixed_at_creation_is_kept_or_refused() {
     };
     assert_eq!(again(""), Ok(created.clone()));
     let refused = [
-        "version: 1.34",
+        "version: 1.32",
+        "version: 1.35",
         "network: {podCidr: 10.244.0.0/16}",
         "pools: [{name: main, role: control-plane}]",
         "pools: [{name: master, role: worker}, {name: worker, role: control-plane}]",

@@ -11,7 +11,7 @@ use hullwright_core::{Error, Result, Secret, health};
 
 use crate::lease::Claim;
 use crate::verify::Urgency;
-use crate::{Check, Patience, Proposal, Session};
+use crate::{Check, Patience, Proposal, Session, secrets};
 
 /// A stage may be needed twice, as routes are after a join and after a removal; never thrice.
 const RUNS_OF_A_STAGE: u32 = 2;
@@ -87,12 +87,9 @@ impl Session {
         };
         // A new control plane concerns every node.
         let intent = Intent { only: (role == Role::Worker).then_some(node), ..intent };
-        let goal = Goal {
-            cluster: record.cluster.clone(),
-            file: &record.file,
-            intent,
-            replace: machine.as_deref(),
-        };
+        let mut cluster = record.cluster.clone();
+        secrets::load(&mut cluster, self.folder())?;
+        let goal = Goal { cluster, file: &record.file, intent, replace: machine.as_deref() };
         self.converge(&claim, goal, observed).await
     }
 
@@ -115,8 +112,9 @@ impl Session {
     ) -> Result<Goal<'a>> {
         let found = observed.inventory.site.as_ref().map(|site| site.cluster_id.as_str());
         let id = found.or(file.id()).map_or_else(new_id, |id| Ok(id.into()))?;
-        let cluster =
+        let mut cluster =
             file.resolve(&id, observed.record()?.as_ref().map(|record| &record.cluster))?;
+        secrets::load(&mut cluster, self.folder())?;
         Ok(Goal { cluster, file: file.text(), intent, replace: None })
     }
 

@@ -1,5 +1,6 @@
 //! One command's dealings with one cluster.
 
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -29,6 +30,7 @@ pub struct Session {
     pub(crate) connections: Arc<Connections>,
     pub(crate) api: Mutex<Option<Api>>,
     pub(crate) deadline: Option<Instant>,
+    folder: PathBuf,
     tasks: AtomicU64,
 }
 
@@ -50,6 +52,7 @@ impl Session {
             operator,
             api: Mutex::default(),
             deadline: None,
+            folder: PathBuf::new(),
             tasks: AtomicU64::new(0),
         }
     }
@@ -64,6 +67,16 @@ impl Session {
     #[must_use]
     pub fn with_timeout(self, timeout: Option<Duration>) -> Self {
         Self { deadline: timeout.and_then(|timeout| Instant::now().checked_add(timeout)), ..self }
+    }
+
+    /// Where the cluster file's relative paths start from, if not the working folder.
+    #[must_use]
+    pub fn in_folder(self, folder: Option<&Path>) -> Self {
+        Self { folder: folder.map(PathBuf::from).unwrap_or_default(), ..self }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
     }
 
     pub fn name(&self) -> &str {

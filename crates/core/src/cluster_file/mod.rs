@@ -1,5 +1,7 @@
 //! Reads a cluster file into a [`Cluster`], or says which line is wrong.
 
+mod api;
+mod given;
 mod located;
 mod names;
 mod pools;
@@ -87,6 +89,8 @@ impl ClusterFile {
     fn cluster(&self, id: &str, recorded: Option<&Cluster>) -> Checked<Cluster> {
         let document = &self.document;
         let local = document.provider.as_ref().and_then(|provider| provider.local.as_ref());
+        let provider =
+            ProviderSpec::Local { uplink: local.and_then(|local| local.uplink).unwrap_or(false) };
         let distribution =
             document.distribution.as_ref().map(|given| choice("distribution", given, &["kubeadm"]));
         let network = ranges::network(
@@ -96,9 +100,13 @@ impl ClusterFile {
         Ok(Cluster {
             name: self.name().into(),
             id: id.into(),
-            provider: ProviderSpec::Local {
-                uplink: local.and_then(|local| local.uplink).unwrap_or(false),
-            },
+            api: api::resolve(
+                document.api.as_ref().unwrap_or(&api::Written::default()),
+                &provider,
+                &network,
+            )?,
+            secrets: Default::default(),
+            provider,
             distribution: distribution.transpose()?.unwrap_or(DistributionName::Kubeadm),
             version: version::resolve(
                 document.version.as_ref(),

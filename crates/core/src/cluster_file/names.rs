@@ -20,6 +20,10 @@ fn is_name(text: &str, limit: usize) -> bool {
     is_word(text, limit, |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit(), b"-")
 }
 
+pub fn is_domain(text: &str) -> bool {
+    text.len() <= 253 && text.split('.').all(|part| is_name(part, 63))
+}
+
 fn is_label_part(text: &str) -> bool {
     is_word(text, 63, u8::is_ascii_alphanumeric, b"-_.")
 }
@@ -58,11 +62,7 @@ pub fn id(given: &Text) -> Checked<String> {
 
 pub fn key(given: &Text, what: &str) -> Checked<String> {
     let valid = match given.value.split_once('/') {
-        Some((prefix, name)) => {
-            prefix.len() <= 253
-                && prefix.split('.').all(|part| is_name(part, 63))
-                && is_label_part(name)
-        }
+        Some((prefix, name)) => is_domain(prefix) && is_label_part(name),
         None => is_label_part(&given.value),
     };
     let hint = "use up to 63 letters, digits, `-`, `_` and `.`, after an optional prefix such as `example.com/`";

@@ -26,7 +26,7 @@ pub fn resolve(
         let title = format!("the control-plane pool `{}` cannot be renamed or removed", old.name);
         return Err(Problem::new(
             title,
-            format!("its node holds the cluster's data; call it `{}` again", old.name),
+            format!("its nodes hold the cluster's data; call it `{}` again", old.name),
         )
         .at(given, ""));
     }
@@ -48,13 +48,20 @@ pub fn resolve(
 }
 
 fn plain(name: &str, role: Role, count: u32) -> Pool {
-    Pool { name: name.into(), role, count, labels: BTreeMap::new(), taints: Vec::new() }
+    Pool {
+        name: name.into(),
+        role,
+        count,
+        labels: BTreeMap::new(),
+        taints: Vec::new(),
+        max_unavailable: 1,
+    }
 }
 
 fn read_all(given: &At<Vec<syntax::Pool>>, recorded: &[Pool]) -> Checked<Vec<Pool>> {
     let mut pools = Vec::new();
     let mut names = BTreeMap::new();
-    let mut has_control_plane = false;
+    let mut control_planes = (0, None);
     for written in &given.value {
         let pool = read(written)?;
         if let Some(first) = names.insert(&written.name.value, &written.name) {
@@ -70,20 +77,25 @@ fn read_all(given: &At<Vec<syntax::Pool>>, recorded: &[Pool]) -> Checked<Vec<Poo
             return Err(super::cannot_change("a pool's role", old.role.as_str(), &written.role));
         }
         if pool.role == Role::ControlPlane {
-            if pool.count != 1 || has_control_plane {
-                let problem = Problem::new(
-                    "a cluster has exactly one control plane",
-                    "keep one control-plane pool, with `count: 1`",
-                );
-                return Err(problem.at(written.count.as_ref().unwrap_or(&written.role), ""));
-            }
-            has_control_plane = true;
+            control_planes = (
+                control_planes.0 + pool.count,
+                Some(written.count.as_ref().unwrap_or(&written.role)),
+            );
         }
         pools.push(pool);
     }
-    if !has_control_plane {
+    let (count, Some(last)) = control_planes else {
         let hint = "add `- {name: master, role: control-plane, count: 1}`";
         return Err(Problem::new("no pool has the role control-plane", hint).at(given, ""));
+    };
+    if ![1, 3, 5].contains(&count) {
+        let hint =
+            "etcd needs a majority, so an even number survives no more failures than one fewer";
+        return Err(Problem::new(
+            format!("a cluster has one, three or five control planes, not {count}"),
+            hint,
+        )
+        .at(last, ""));
     }
     Ok(pools)
 }
@@ -129,5 +141,18 @@ fn read(written: &syntax::Pool) -> Checked<Pool> {
             return Err(problem.at(&written.key, ""));
         }
     }
-    Ok(Pool { name, role, count, labels, taints: taints.into_values().collect() })
+    let max_unavailable =
+        written.max_unavailable.as_ref().map_or(Ok(1), |given| batch_size(given, role))?;
+    Ok(Pool { name, role, count, labels, taints: taints.into_values().collect(), max_unavailable })
+}
+
+fn batch_size(given: &syntax::Text, role: Role) -> Checked<u32> {
+    let (most, hint) = match role {
+        Role::ControlPlane => (1, "control planes go one at a time; leave it out".into()),
+        Role::Worker => (NODE_LIMIT, format!("write a whole number from 1 to {NODE_LIMIT}")),
+    };
+    given.value.trim().parse().ok().filter(|size| (1..=most).contains(size)).ok_or_else(|| {
+        Problem::new(format!("{} cannot be this pool's maxUnavailable", quoted(&given.value)), hint)
+            .at(given, "")
+    })
 }

@@ -37,9 +37,12 @@ pub struct Document {
     #[schemars(with = "Option<DistributionName>", extend("x-change" = "never"))]
     pub distribution: Option<Text>,
     /// A patch such as 1.34.3, or a minor for its newest patch at creation. The default is the newest.
-    #[schemars(extend("type" = ["string", "number"], "x-change" = "never"))]
+    /// Raising it upgrades the cluster, one minor at a time.
+    #[schemars(extend("type" = ["string", "number"], "x-change" = "restart"))]
     pub version: Option<Text>,
     pub network: Option<Network>,
+    /// How users reach the API.
+    pub api: Option<super::api::Written>,
     /// Groups of like nodes. The default is one `master` and two of `worker`.
     #[schemars(extend("x-change" = "in-place"))]
     pub pools: Option<At<Vec<Pool>>>,
@@ -75,7 +78,7 @@ pub struct Network {
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Pool {
     /// Its machines are called NAME-1, NAME-2 and so on. A control-plane pool keeps its name.
     #[schemars(regex(pattern = NAME_PATTERN), length(max = POOL_NAME_LIMIT), extend("x-change" = "replacement"))]
@@ -91,6 +94,9 @@ pub struct Pool {
     /// Taints of its nodes. Those that others set are left alone.
     #[schemars(extend("x-change" = "in-place"))]
     pub taints: Option<Vec<Taint>>,
+    /// How many of its nodes an upgrade or a change takes on at once. The default is 1.
+    #[schemars(with = "Option<u32>", range(min = 1), extend("x-change" = "in-place"))]
+    pub max_unavailable: Option<Text>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

@@ -47,9 +47,16 @@ pub fn init(cluster: &Cluster, member: &Member<'_>, node: Node<'_>, address: Ipv
             "controlPlaneEndpoint": format!("{}:{API_PORT}", cluster.api_name()),
             "imageRepository": IMAGE_REPOSITORY,
             "networking": {"podSubnet": cluster.network.pod_cidr, "serviceSubnet": cluster.network.service_cidr},
-            "apiServer": {"certSANs": ["localhost", "127.0.0.1"]},
+            // Its keys are made in a hundredth of RSA's time.
+            "encryptionAlgorithm": "ECDSA-P256",
+            "apiServer": {"certSANs": certificate_names(cluster)},
             "controllerManager": {
-                "extraArgs": [{"name": "node-cidr-mask-size", "value": cluster.network.node_prefix().to_string()}],
+                "extraArgs": [
+                    {"name": "node-cidr-mask-size", "value": cluster.network.node_prefix().to_string()},
+                    // At the stock 20, it takes five seconds to start its controllers.
+                    {"name": "kube-api-qps", "value": "100"},
+                    {"name": "kube-api-burst", "value": "200"},
+                ],
             },
             "etcd": {"local": {"imageTag": Image::Etcd.tag(version)}},
             "dns": {"imageTag": Image::CoreDns.tag(version)},
@@ -64,6 +71,10 @@ pub fn init(cluster: &Cluster, member: &Member<'_>, node: Node<'_>, address: Ipv
         }),
         proxy,
     ])
+}
+
+pub fn certificate_names(cluster: &Cluster) -> Vec<String> {
+    ["localhost", "127.0.0.1"].map(String::from).into_iter().chain(cluster.api.names()).collect()
 }
 
 pub fn join(
@@ -125,8 +136,8 @@ pub fn kubelet_patch(node: Node<'_>) -> String {
 }
 
 /// Version 2, which containerd 1.7 reads and 2 converts.
-pub fn containerd(cluster: &Cluster, node: Node<'_>, cni_folder: &str) -> String {
-    let pause = Image::Pause.reference(&cluster.version);
+pub fn containerd(version: &str, node: Node<'_>, cni_folder: &str) -> String {
+    let pause = Image::Pause.reference(version);
     let restrict = if node.may_lower_oom_scores() { "" } else { "restrict_oom_score_adj = true\n" };
     format!(
         r#"version = 2

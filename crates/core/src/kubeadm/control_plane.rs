@@ -82,10 +82,20 @@ pub fn plan(
     let script = &mut setup.script;
     script.set("config", config::INIT);
     if node.has_traces() || node.kept_ca().is_some() {
-        script.text(include_str!("salvage.sh"));
+        script.text(include_str!("aside.sh")).text(include_str!("salvage.sh"));
     }
+    // The tokens' key is made apart, so that it is RSA, which some who federate with it insist on.
     // The authorities are copied before etcd holds anything that needs them.
     script
+        .run([
+            "kubeadm",
+            "init",
+            "phase",
+            "certs",
+            "sa",
+            "--kubernetes-version",
+            &scene.cluster.version,
+        ])
         .text(r#"kubeadm init phase certs all --config "$config""#)
         .text(include_str!("keep_pki.sh"));
     // Preflight takes what is left for another cluster; the add-ons are judged once the API is up.

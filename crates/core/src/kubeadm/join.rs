@@ -55,13 +55,11 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
         let name = member.name();
         let mut after = vec![issued];
         if node.has_traces() {
-            let mut reset = Script::new();
-            reset.set("cni_config", routes::CNI_CONFIG).text(include_str!("reset.sh"));
             after = vec![draft.step(
                 Stage::Joins,
                 name,
                 "kubeadm reset",
-                Action::job("reset", reset),
+                Action::job("reset", reset()),
                 &after,
             )];
         }
@@ -109,6 +107,15 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
         Action::Delete { path: token.path() },
         &joined,
     );
+}
+
+pub fn reset() -> Script {
+    let mut script = Script::new();
+    script
+        .set("cni_config", routes::CNI_CONFIG)
+        .text(include_str!("aside.sh"))
+        .text(include_str!("reset.sh"));
+    script
 }
 
 /// Why this worker must join, if it must.

@@ -7,6 +7,8 @@ mod host_settings;
 mod join;
 mod node;
 mod prepare;
+mod software;
+mod upgrade;
 
 use node::Node;
 
@@ -80,6 +82,10 @@ impl Distribution for Kubeadm {
     fn expects_api(&self, host: &HostFacts) -> bool {
         Node(host).missing_control_plane_files().is_empty()
             && host.node.unit_active("kubelet") == Some(true)
+    }
+
+    fn reset(&self) -> Script {
+        join::reset()
     }
 
     fn addon_problems(&self, api: &ApiFacts) -> Vec<String> {

@@ -79,6 +79,13 @@ impl<'a> Node<'a> {
         self.0.lists("programs", &format!("{name} v{version}")) || self.0.lists("programs", name)
     }
 
+    pub fn program_version(self, name: &str) -> Option<&'a str> {
+        self.0
+            .section("programs")
+            .lines()
+            .find_map(|line| line.strip_prefix(name)?.strip_prefix(" v"))
+    }
+
     pub fn has_image(self, reference: &str) -> bool {
         self.0.lists("images", reference)
     }

@@ -1,14 +1,12 @@
 //! Makes a host fit for kubeadm: its settings, containerd, the kubelet's unit and the software.
 
 use super::node::Node;
-use super::{Kubeadm, config, host_settings};
-use crate::distribution::Distribution;
+use super::software::{self, Install, Installed, Parts};
+use super::{config, host_settings, upgrade};
 use crate::network::api_name;
 use crate::observed::Identity;
-use crate::plan::{Action, BundleFile, Draft, Member, Scene, Stage, StepId, Target, Verb};
+use crate::plan::{Action, Draft, Member, Scene, Stage, StepId, Target, Verb};
 use crate::setup::Setup;
-use crate::shell::{self, Script};
-use crate::software::{Image, PROGRAM_FOLDER, PROGRAMS};
 use crate::{Error, Result};
 
 /// Gives the steps after which the host is prepared.
@@ -24,40 +22,26 @@ pub fn plan(
         return Err(Error::failed(format!("{name} lacks containerd or the CNI plugins"))
             .hint(format!("`hullwright replace {name}` gives it a new machine")));
     };
+    let version = upgrade::version_held(scene, member);
     let mut setup = Setup::new(node.0);
     setup.file(Identity::PATH, &Identity::new(&cluster.name, &cluster.id, name).to_json());
     host_settings::ensure(&mut setup)?;
-    if let Some(control_plane) = scene.control_plane().machine {
-        api_name::ensure(&mut setup, cluster, control_plane.address);
-    }
+    api_name::ensure(&mut setup, scene, member);
     setup.file(config::KUBELET_PATCH, &config::kubelet_patch(node));
     let new_config =
-        setup.file("/etc/containerd/config.toml", &config::containerd(cluster, node, cni_folder));
+        setup.file("/etc/containerd/config.toml", &config::containerd(version, node, cni_folder));
     service(&mut setup, "containerd", new_config, true);
 
-    let mut prepared = after.to_vec();
-    let mut reasons = Vec::new();
-    for program in
-        PROGRAMS.into_iter().filter(|program| !node.has_program(program, &cluster.version))
-    {
-        reasons.push(format!("{program} {} is missing", cluster.version));
-        let mut receive = Script::new();
-        receive.put_input(&format!("{PROGRAM_FOLDER}/{program}"), 0o755);
-        let command = shell::command(["sh", "-c", &receive.render()]);
-        let push = Action::Push {
-            version: cluster.version.clone(),
-            file: BundleFile::Program(program),
-            command,
-        };
-        prepared = vec![draft.step(Stage::Hosts, name, format!("copy {program}"), push, &prepared)];
-    }
+    let install = |parts, after| Install { stage: Stage::Hosts, member, version, parts, after };
+    let Installed { after: mut prepared, mut reasons } =
+        software::install(scene, draft, install(Parts::Agent, after));
     let new_unit =
         setup.file("/etc/systemd/system/kubelet.service", include_str!("kubelet.service"));
     // Enabling it reloads too.
     if new_unit && node.0.node.unit_enabled("kubelet") == Some(true) {
         setup.script.run(["systemctl", "daemon-reload"]);
     }
-    let new_kubelet = new_unit || !node.has_program("kubelet", &cluster.version);
+    let new_kubelet = new_unit || !node.has_program("kubelet", version);
     // Until a node has joined, it is kubeadm that starts the kubelet.
     service(&mut setup, "kubelet", new_kubelet, node.missing_joined_file().is_none());
 
@@ -72,30 +56,8 @@ pub fn plan(
     }
     reasons.extend(setup.reasons);
 
-    // A containerd that is down lists nothing. Its images are judged once it is up again.
-    let images_are_known =
-        node.0.node.unit_active("containerd") == Some(true) || node.0.identity.is_none();
-    let for_workers = [Image::Proxy, Image::CoreDns, Image::Pause, Image::Probe];
-    let needed = Image::ALL
-        .into_iter()
-        .filter(|image| member.is_control_plane() || for_workers.contains(image));
-    for image in needed
-        .filter(|image| images_are_known && !node.has_image(&image.reference(&cluster.version)))
-    {
-        reasons.push(format!("the {} image is missing", image.name()));
-        let push = Action::Push {
-            version: cluster.version.clone(),
-            file: BundleFile::Image(image),
-            command: Kubeadm.import_images(),
-        };
-        prepared = vec![draft.step(
-            Stage::Hosts,
-            name,
-            format!("load the {} image", image.name()),
-            push,
-            &prepared,
-        )];
-    }
+    let tools = software::install(scene, draft, install(Parts::Tools, &prepared));
+    reasons.extend(tools.reasons);
 
     if node.0.identity.is_none() {
         draft.change(Verb::Update, Target::node(name), "it is not prepared");
@@ -106,7 +68,7 @@ pub fn plan(
             reasons.join("; "),
         );
     }
-    Ok(prepared)
+    Ok(tools.after)
 }
 
 fn service(setup: &mut Setup<'_>, unit: &str, changed: bool, should_run: bool) {

@@ -2,6 +2,12 @@
 # With no credentials, kubeadm does not wait for a control plane that may be gone.
 systemctl stop kubelet
 rm -f /etc/kubernetes/kubelet.conf /etc/kubernetes/bootstrap-kubelet.conf
+if [ -e /etc/kubernetes/manifests/etcd.yaml ] || [ -e /var/lib/etcd/member ]; then
+  end_static_pods etcd kube-apiserver
+  move_aside /var/lib/etcd/member
+  move_aside /etc/kubernetes/admin.conf
+  move_aside /var/lib/hullwright/pki
+fi
 kubeadm reset --force --cri-socket unix:///run/containerd/containerd.sock
 # kubeadm leaves these, and the node may get another pod range.
 rm -rf "$cni_config" /run/cni-leases/hullwright

@@ -1,22 +1,7 @@
 # shellcheck shell=sh disable=SC2154
-# Nothing is erased: what kubeadm could not use is moved here.
-aside=/var/lib/hullwright/aside/$(date +%s)
-move_aside() {
-  [ -e "$1" ] || return 0
-  install -d -m 700 "$aside${1%/*}"
-  mv "$1" "$aside$1"
-}
-# Ends the containers that match a filter, or all of them. etcd loses nothing by it.
-end_containers() {
-  ctr --namespace k8s.io containers list --quiet "$@" |
-    xargs -rn1 ctr --namespace k8s.io tasks kill --signal SIGKILL 2>/dev/null || true
-}
-
 # What still runs has mounted files that are gone, and would never see the new ones.
 systemctl stop kubelet
-for name in etcd kube-apiserver kube-controller-manager kube-scheduler; do
-  end_containers "labels.\"io.kubernetes.pod.namespace\"==kube-system,labels.\"io.kubernetes.container.name\"==$name"
-done
+end_static_pods etcd kube-apiserver kube-controller-manager kube-scheduler
 
 pki=/etc/kubernetes/pki
 mkdir -p "$pki/etcd"

@@ -1,12 +1,14 @@
 //! The API's stable name, which each node resolves from its own hosts file.
 
-use std::net::Ipv4Addr;
-
-use crate::cluster::Cluster;
+use crate::plan::{Member, Scene};
 use crate::setup::{BootTask, Setup};
 use crate::shell::Script;
 
-pub fn ensure(setup: &mut Setup<'_>, cluster: &Cluster, address: Ipv4Addr) {
+pub fn ensure(setup: &mut Setup<'_>, scene: &Scene<'_>, _: &Member<'_>) {
+    let Some(address) = scene.control_plane().machine.map(|machine| machine.address) else {
+        return;
+    };
+    let cluster = scene.cluster;
     let entry = format!("{address} {} # hullwright", cluster.api_name());
     let in_force = setup.host.section("api-name").trim() == entry;
     setup.boot_task(&BootTask {

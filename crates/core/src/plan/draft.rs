@@ -9,8 +9,11 @@ use super::{Action, Change, Plan, Step, StepId, Target, Verb};
 pub enum Stage {
     Machines,
     Hosts,
+    Upgrade,
     Joins,
     Addons,
+    Settings,
+    Releases,
     Removals,
     Record,
 }

@@ -41,6 +41,9 @@ pub fn contents(image: Image, parts: &Parts) -> Result<Contents> {
             contents.user = "65535:65535";
             debian(&["usr/bin/catatonit"])
         }
+        Image::Balancer => debian(&["usr/sbin/haproxy"]),
+        // BusyBox asks the API server whether it is there.
+        Image::VirtualIp => debian(&["usr/sbin/keepalived", "usr/bin/busybox"]),
         Image::Probe => {
             contents.command = vec!["sh"];
             for applet in parts.run(&parts.debian.join("usr/bin/busybox"), &["--list"])?.lines() {

@@ -59,7 +59,7 @@ impl Cache {
 
             progress("building the container images");
             let bundle = Bundle { folder: output.into() };
-            for image in Image::ALL {
+            for image in Image::ALL.into_iter().chain(Image::FOR_FAILOVER) {
                 let reference = image.reference(version);
                 oci::write(&images::contents(image, &parts)?, &reference, &bundle.image(image))
                     .context(format!("cannot write the image {reference}"))?;

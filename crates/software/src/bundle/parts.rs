@@ -19,6 +19,8 @@ pub const DEBIAN: Tree = Tree {
         "conntrack",
         "etcd-client",
         "etcd-server",
+        "haproxy",
+        "keepalived",
         "libc6",
         "netbase",
         "nftables",

@@ -1,0 +1,127 @@
+//! Values that may be secret. A cluster holds where each comes from; only a run holds its text.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Error, Result, Secret};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Given {
+    Plain(String),
+    Secret(SecretSource),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum SecretSource {
+    FromEnv(String),
+    /// Relative to the cluster file.
+    FromFile(String),
+}
+
+#[derive(Debug, Clone, Default, Eq)]
+pub struct Secrets(BTreeMap<SecretSource, Secret<String>>);
+
+impl Given {
+    pub fn is_secret(&self) -> bool {
+        matches!(self, Self::Secret(_))
+    }
+}
+
+impl SecretSource {
+    fn read(value: &Value) -> Option<Self> {
+        value.as_object().filter(|fields| fields.len() == 1)?;
+        Self::deserialize(value).ok()
+    }
+
+    /// Every one that `value` holds, at any depth.
+    pub fn all_in(value: &Value) -> BTreeSet<Self> {
+        match (Self::read(value), value) {
+            (Some(source), _) => [source].into(),
+            (None, Value::Array(items)) => items.iter().flat_map(Self::all_in).collect(),
+            (None, Value::Object(fields)) => fields.values().flat_map(Self::all_in).collect(),
+            _ => BTreeSet::new(),
+        }
+    }
+}
+
+impl Secrets {
+    pub fn insert(&mut self, source: SecretSource, text: String) {
+        self.0.insert(source, Secret::new(text));
+    }
+
+    pub fn text<'a>(&'a self, given: &'a Given) -> Result<&'a str> {
+        match given {
+            Given::Plain(text) => Ok(text),
+            Given::Secret(source) => self.loaded(source),
+        }
+    }
+
+    /// `value` with each reference replaced by its text.
+    pub fn fill(&self, value: &Value) -> Result<Secret<Value>> {
+        self.filled(value).map(Secret::new)
+    }
+
+    /// `text` with every secret in it masked, for what other programs print.
+    pub fn mask(&self, text: &str) -> String {
+        /// Masking anything shorter would garble unrelated words, and so give it away.
+        const SHORTEST: usize = 6;
+        let mut lines: Vec<_> =
+            self.0.values().flat_map(|secret| secret.reveal().lines()).map(str::trim).collect();
+        lines.retain(|line| line.len() >= SHORTEST);
+        lines.sort_by_key(|line| std::cmp::Reverse(line.len()));
+        lines.into_iter().fold(text.into(), |text, line| text.replace(line, "[secret]"))
+    }
+
+    fn loaded(&self, source: &SecretSource) -> Result<&str> {
+        let text = self.0.get(source).map(|text| text.reveal().as_str());
+        text.ok_or_else(|| Error::failed(format!("the secret {source:?} has not been read")))
+    }
+
+    fn filled(&self, value: &Value) -> Result<Value> {
+        match (SecretSource::read(value), value) {
+            (Some(source), _) => self.loaded(&source).map(Value::from),
+            (None, Value::Array(items)) => items.iter().map(|item| self.filled(item)).collect(),
+            (None, Value::Object(fields)) => {
+                fields.iter().map(|(key, field)| Ok((key.clone(), self.filled(field)?))).collect()
+            }
+            (None, scalar) => Ok(scalar.clone()),
+        }
+    }
+}
+
+/// They are no part of what a cluster is, or it would never equal its record.
+impl PartialEq for Secrets {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn references_are_found_and_filled_at_any_depth() {
+        let values = json!({
+            "a": [{"fromEnv": "KEY"}],
+            "b": {"fromFile": "p", "other": 1},
+            "c": "fromEnv",
+        });
+        let source = SecretSource::FromEnv("KEY".into());
+        assert_eq!(SecretSource::all_in(&values), [source.clone()].into());
+
+        let mut secrets = Secrets::default();
+        assert!(secrets.fill(&values).is_err());
+        secrets.insert(source, "hunter22\n".into());
+        let filled = secrets.fill(&values).unwrap();
+        assert_eq!(filled.reveal()["a"], json!(["hunter22\n"]));
+        assert_eq!(filled.reveal()["b"], values["b"]);
+        assert_eq!(secrets.mask("bad value \"hunter22\""), "bad value \"[secret]\"");
+    }
+}

@@ -1,0 +1,47 @@
+//! Kubernetes versions, and the steps that are allowed between them.
+
+use std::fmt;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Version {
+    pub major: u32,
+    pub minor: u32,
+    pub patch: u32,
+}
+
+impl Version {
+    /// Takes `1.34.3`, also with a `v` before it or a build after it.
+    pub fn parse(text: &str) -> Option<Self> {
+        let release = text.trim().trim_start_matches('v').split(['-', '+']).next()?;
+        let mut numbers = release.splitn(3, '.').map(|number| number.parse().ok());
+        Some(Self { major: numbers.next()??, minor: numbers.next()??, patch: numbers.next()?? })
+    }
+
+    /// Why a cluster cannot go from this version to `next`, and what to do instead.
+    pub fn refuses_step_to(self, next: Self) -> Option<(String, String)> {
+        if next < self {
+            return Some((
+                format!("Kubernetes cannot be downgraded from {self} to {next}"),
+                format!(
+                    "put {self} back; the way down is a backup from then, restored into a new cluster"
+                ),
+            ));
+        }
+        (next.major != self.major || next.minor > self.minor + 1).then(|| {
+            (
+                format!("an upgrade from {self} to {next} skips a minor version"),
+                format!(
+                    "apply {}.{} first, and go on one minor at a time",
+                    self.major,
+                    self.minor + 1
+                ),
+            )
+        })
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}.{}", self.major, self.minor, self.patch)
+    }
+}
