@@ -2,6 +2,7 @@
 
 mod api;
 mod given;
+mod software;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::machine::Role;
 pub use api::{Api, Endpoint};
 pub use given::{Given, SecretSource, Secrets};
+pub use software::{Mirrors, Proxy, Software, Source};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -28,6 +30,8 @@ pub struct Cluster {
     pub pools: Vec<Pool>,
     #[serde(default)]
     pub api: Api,
+    #[serde(default)]
+    pub software: Software,
     /// Filled in by the run that needs them, and never stored.
     #[serde(skip)]
     pub secrets: Secrets,
@@ -51,12 +55,30 @@ pub struct Network {
     pub pod_cidr: Ipv4Net,
     pub service_cidr: Ipv4Net,
     pub plugin: Plugin,
+    /// The range of the addresses by which machines reach each other.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub machine_cidr: Option<Ipv4Net>,
+    /// The interface that has that address, on every machine.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub interface: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Plugin {
     Routes,
+    Vxlan,
+    Flannel,
+    Calico,
+    None,
+}
+
+impl Plugin {
+    pub const NAMES: [&str; 5] = ["routes", "vxlan", "flannel", "calico", "none"];
+
+    pub fn as_str(self) -> &'static str {
+        Self::NAMES[self as usize]
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,6 +3,10 @@
 /// The versions that a bundle can be assembled for, oldest first.
 pub const BUNDLED_VERSIONS: [&str; 2] = ["1.33.4", "1.34.3"];
 
+/// The minors of Kubernetes 1 that upstream's software is known to work for.
+pub const OLDEST_MINOR: u32 = 33;
+pub const NEWEST_MINOR: u32 = 37;
+
 /// These images are our own builds, so they do not pose as a public registry's.
 pub const IMAGE_REPOSITORY: &str = "hullwright.internal";
 pub const ETCD_VERSION: &str = "3.5.16";

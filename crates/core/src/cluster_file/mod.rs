@@ -7,6 +7,7 @@ mod names;
 mod pools;
 mod problem;
 mod ranges;
+mod software;
 mod syntax;
 pub mod template;
 mod version;
@@ -71,6 +72,11 @@ impl ClusterFile {
         &self.text
     }
 
+    /// What is accepted, but worth a word.
+    pub fn notes(&self) -> Vec<String> {
+        self.document.version.iter().filter_map(version::note).collect()
+    }
+
     /// Fills in the defaults. Those of a cluster that exists come from `recorded`, so that they
     /// never change unasked.
     pub fn resolve(&self, id: &str, recorded: Option<&Cluster>) -> Result<Cluster> {
@@ -93,8 +99,14 @@ impl ClusterFile {
             ProviderSpec::Local { uplink: local.and_then(|local| local.uplink).unwrap_or(false) };
         let distribution =
             document.distribution.as_ref().map(|given| choice("distribution", given, &["kubeadm"]));
+        let software = software::resolve(
+            document.software.as_ref().unwrap_or(&software::Written::default()),
+            &provider,
+            recorded.map(|cluster| &cluster.software),
+        )?;
         let network = ranges::network(
             document.network.as_ref().unwrap_or(&syntax::Network::default()),
+            ranges::usual_plugin(&provider, &software.source),
             recorded.map(|cluster| &cluster.network),
         )?;
         Ok(Cluster {
@@ -110,6 +122,7 @@ impl ClusterFile {
             distribution: distribution.transpose()?.unwrap_or(DistributionName::Kubeadm),
             version: version::resolve(
                 document.version.as_ref(),
+                &software.source,
                 recorded.map(|cluster| cluster.version.as_str()),
             )?,
             pools: pools::resolve(
@@ -118,6 +131,7 @@ impl ClusterFile {
                 recorded.map_or(&[], |cluster| &cluster.pools),
             )?,
             network,
+            software,
         })
     }
 }

@@ -6,7 +6,7 @@ use ipnet::Ipv4Net;
 
 use super::problem::{Checked, Problem, choice, quoted};
 use super::syntax::{self, Text};
-use crate::cluster::{Network, Plugin};
+use crate::cluster::{Network, Plugin, ProviderSpec, Source};
 
 pub const DEFAULT_PODS: &str = "10.244.0.0/16";
 pub const DEFAULT_SERVICES: &str = "10.96.0.0/12";
@@ -18,8 +18,21 @@ const UNUSABLE: [(&str, &str); 4] = [
     ("224.0.0.0/4", "multicast"),
 ];
 
+pub fn usual_plugin(provider: &ProviderSpec, source: &Source) -> Plugin {
+    let is_local = matches!(provider, ProviderSpec::Local { .. });
+    match source {
+        Source::Upstream => Plugin::Flannel,
+        _ if is_local => Plugin::Routes,
+        _ => Plugin::Vxlan,
+    }
+}
+
 /// `given` is the file's section, and `recorded` what the cluster was created with.
-pub fn network(given: &syntax::Network, recorded: Option<&Network>) -> Checked<Network> {
+pub fn network(
+    given: &syntax::Network,
+    usual: Plugin,
+    recorded: Option<&Network>,
+) -> Checked<Network> {
     let pods = Field {
         name: "podCidr",
         given: given.pod_cidr.as_ref(),
@@ -45,12 +58,49 @@ pub fn network(given: &syntax::Network, recorded: Option<&Network>) -> Checked<N
             .at(pods.given, extent(pod_cidr))
             .at(services.given, extent(service_cidr)));
     }
-    let plugin = given
-        .plugin
-        .as_ref()
-        .map(|plugin| choice("network plugin", plugin, &["routes"]))
-        .transpose()?;
-    Ok(Network { pod_cidr, service_cidr, plugin: plugin.unwrap_or(Plugin::Routes) })
+    let machines = Field {
+        name: "machineCidr",
+        given: given.machine_cidr.as_ref(),
+        default: "192.168.1.0/24",
+        prefixes: 1..=32,
+    };
+    let machine_cidr = machines.given.map(|_| machines.resolve(None)).transpose()?;
+    for (field, range) in [(&pods, pod_cidr), (&services, service_cidr)] {
+        if let Some(own) = machine_cidr.filter(|own| overlap(*own, range)) {
+            let name = field.name;
+            let title = format!("the machines' range {own} overlaps {name} {range}");
+            let hint = format!("give {name} a range that no machine's address is in");
+            return Err(Problem::new(title, hint)
+                .at(machines.given, extent(own))
+                .at(field.given, extent(range)));
+        }
+    }
+    Ok(Network {
+        pod_cidr,
+        service_cidr,
+        plugin: plugin(given.plugin.as_ref(), usual, recorded.map(|network| network.plugin))?,
+        machine_cidr,
+        interface: given.interface.as_ref().map(interface).transpose()?,
+    })
+}
+
+fn plugin(given: Option<&Text>, usual: Plugin, recorded: Option<Plugin>) -> Checked<Plugin> {
+    let Some(given) = given else { return Ok(recorded.unwrap_or(usual)) };
+    let wanted = choice("network plugin", given, &Plugin::NAMES)?;
+    match recorded.filter(|recorded| *recorded != wanted) {
+        Some(recorded) => Err(super::cannot_change("the network plugin", recorded.as_str(), given)),
+        None => Ok(wanted),
+    }
+}
+
+fn interface(given: &Text) -> Checked<String> {
+    let name = given.value.trim();
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
+    if (1..=15).contains(&name.len()) && name.bytes().all(is_plain) {
+        return Ok(name.into());
+    }
+    let hint = "write one as `ip link` shows it, such as eth1; where names differ, use machineCidr";
+    Err(Problem::new(format!("{} is not an interface's name", quoted(name)), hint).at(given, ""))
 }
 
 struct Field<'a> {

@@ -41,6 +41,8 @@ pub struct Document {
     #[schemars(extend("type" = ["string", "number"], "x-change" = "restart"))]
     pub version: Option<Text>,
     pub network: Option<Network>,
+    /// Where Kubernetes and its images come from.
+    pub software: Option<super::software::Written>,
     /// How users reach the API.
     pub api: Option<super::api::Written>,
     /// Groups of like nodes. The default is one `master` and two of `worker`.
@@ -72,9 +74,16 @@ pub struct Network {
     /// The Services' IPv4 range. The default is 10.96.0.0/12.
     #[schemars(extend("x-change" = "never"))]
     pub service_cidr: Option<Text>,
-    /// `routes`: a bridge on each node, and a route to each other node's pods.
+    /// `routes` and `vxlan` need no image; `none` leaves the network to you. The default is `flannel`
+    /// with upstream's software, and otherwise `routes` for local clusters and `vxlan` for others.
     #[schemars(with = "Option<Plugin>", extend("x-change" = "never"))]
     pub plugin: Option<Text>,
+    /// For machines with several addresses: the range of the one by which they reach each other.
+    #[schemars(extend("x-change" = "restart"))]
+    pub machine_cidr: Option<Text>,
+    /// For machines with several interfaces: the one by which they reach each other.
+    #[schemars(extend("x-change" = "restart"))]
+    pub interface: Option<Text>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

@@ -1,0 +1,97 @@
+//! Where a cluster's software comes from.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Cluster, Given};
+use crate::{Error, Result, Secret};
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Software {
+    pub source: Source,
+    pub mirrors: Mirrors,
+    pub proxy: Option<Given>,
+    pub no_proxy: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Source {
+    /// The bundle that we assemble from conda-forge's and Debian's packages.
+    #[default]
+    Assembled,
+    /// A file of `hullwright bundle`, by its path from the cluster file.
+    Archive(String),
+    Upstream,
+}
+
+/// Each address has a scheme and no final slash.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Mirrors {
+    pub apt: Option<String>,
+    pub rpm: Option<String>,
+    pub key_fingerprint: Option<String>,
+    pub registry: Option<String>,
+    pub files: Option<String>,
+}
+
+impl Mirrors {
+    /// Where to get a file that upstream serves at `https://HOST/PATH`, given as `HOST/PATH`.
+    pub fn file(&self, place: &str) -> String {
+        format!("{}/{place}", self.files.as_deref().unwrap_or("https:/"))
+    }
+
+    /// The root of the mirror's registry API. Its path, if it has one, is a prefix of each name.
+    pub fn registry_api(&self) -> Option<String> {
+        let (scheme, rest) = self.registry.as_deref()?.split_once("://")?;
+        let (host, prefix) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+        Some(format!("{scheme}://{host}/v2{prefix}"))
+    }
+}
+
+/// A proxy's address, which may hold a password, and what is reached without it.
+#[derive(Debug, Clone)]
+pub struct Proxy {
+    pub url: Secret<String>,
+    pub exceptions: Vec<String>,
+}
+
+impl Software {
+    pub const PROXY_HINT: &str = "write it as http://HOST:PORT or http://USER:PASSWORD@HOST:PORT, \
+                                  with the password's punctuation percent-encoded";
+
+    /// Also keeps out every character that a shell or systemd would take for more than text.
+    pub fn is_proxy(url: &str) -> bool {
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "-._~%!*+,;=:@[]".contains(c);
+        let rest = url.strip_prefix("http://").or(url.strip_prefix("https://"));
+        rest.map(|rest| rest.trim_end_matches('/')).is_some_and(|rest| {
+            rest.chars().all(is_plain)
+                && rest.matches('@').count() <= 1
+                && !rest.is_empty()
+                && !rest.ends_with(['@', ':'])
+        })
+    }
+}
+
+impl Cluster {
+    /// Needs the secrets to have been loaded.
+    pub fn proxy(&self) -> Result<Option<Proxy>> {
+        let Some(given) = &self.software.proxy else { return Ok(None) };
+        let url = self.secrets.text(given)?.trim_start_matches('\u{feff}').trim();
+        if !Software::is_proxy(url) {
+            return Err(Error::usage("the secret of software.proxy is not a proxy's address")
+                .hint(Software::PROXY_HINT));
+        }
+        let network = &self.network;
+        let ranges =
+            [network.pod_cidr, network.service_cidr].into_iter().chain(network.machine_cidr);
+        let exceptions =
+            ["localhost", "127.0.0.1", ".svc", ".cluster.local", ".hullwright.internal"]
+                .into_iter()
+                .map(String::from)
+                .chain(ranges.map(|range| range.to_string()))
+                .chain(self.software.no_proxy.iter().cloned());
+        Ok(Some(Proxy { url: Secret::new(url.into()), exceptions: exceptions.collect() }))
+    }
+}

@@ -1,0 +1,167 @@
+//! The `software` section.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::given;
+use super::located::At;
+use super::problem::{Checked, Problem, choice, quoted};
+use super::syntax::Text;
+use crate::cluster::{Given, Mirrors, ProviderSpec, Software, Source};
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+#[schemars(rename = "Software")]
+pub struct Written {
+    /// `upstream`: the Kubernetes project's packages and images. `bundle`: files that are pushed to
+    /// the nodes. The default is `bundle` for local clusters or with a `bundle` path.
+    #[schemars(extend("enum" = ["upstream", "bundle", null], "x-change" = "never"))]
+    source: Option<Text>,
+    /// An archive of `hullwright bundle`. Without one, the bundle is assembled, for trials.
+    #[schemars(extend("x-change" = "in-place"))]
+    bundle: Option<Text>,
+    #[schemars(extend("x-change" = "in-place"))]
+    mirrors: Option<WrittenMirrors>,
+    /// The HTTP proxy for downloads and image pulls.
+    #[schemars(extend("x-change" = "restart"))]
+    proxy: Option<At<given::Written>>,
+    /// Names, domains and ranges to reach without the proxy, beside the cluster's own.
+    #[schemars(extend("x-change" = "restart"))]
+    no_proxy: Option<Vec<Text>>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+#[schemars(rename = "Mirrors")]
+struct WrittenMirrors {
+    /// In place of https://pkgs.k8s.io, for Debian and Ubuntu.
+    apt: Option<Text>,
+    /// In place of https://pkgs.k8s.io, for the systems that use dnf.
+    rpm: Option<Text>,
+    /// The key that signs those repositories, if it is not upstream's.
+    key_fingerprint: Option<Text>,
+    /// Asked before registry.k8s.io, docker.io, ghcr.io and quay.io.
+    registry: Option<Text>,
+    /// Serves each download of https://HOST/PATH at HOST/PATH.
+    files: Option<Text>,
+}
+
+pub fn resolve(
+    written: &Written,
+    provider: &ProviderSpec,
+    recorded: Option<&Software>,
+) -> Checked<Software> {
+    Ok(Software {
+        source: source(written, provider, recorded.map(|software| &software.source))?,
+        mirrors: written.mirrors.as_ref().map(mirrors).transpose()?.unwrap_or_default(),
+        proxy: written.proxy.as_ref().map(proxy).transpose()?,
+        no_proxy: written.no_proxy.iter().flatten().map(exception).collect::<Checked<_>>()?,
+    })
+}
+
+fn source(
+    written: &Written,
+    provider: &ProviderSpec,
+    recorded: Option<&Source>,
+) -> Checked<Source> {
+    let word = written.source.as_ref();
+    let word = word.map(|given| choice::<String>("source", given, &["upstream", "bundle"]));
+    let is_upstream = word.transpose()?.map(|word| word == "upstream");
+    let (source, given) = match (is_upstream, &written.source, &written.bundle) {
+        (Some(true), _, Some(path)) => {
+            let hint = "write `source: bundle`, or take the path out";
+            return Err(Problem::new("the source upstream has no use for a bundle", hint)
+                .at(path, "")
+                .at(&written.source, ""));
+        }
+        (_, _, Some(path)) if path.value.trim().is_empty() => {
+            let hint = "give the file that `hullwright bundle` wrote";
+            return Err(Problem::new("the bundle's path is empty", hint).at(path, ""));
+        }
+        (_, _, Some(path)) => (Source::Archive(path.value.clone()), path),
+        (Some(true), Some(given), None) => (Source::Upstream, given),
+        (_, Some(given), None) => (Source::Assembled, given),
+        (_, None, None) => {
+            let is_local = matches!(provider, ProviderSpec::Local { .. });
+            let usual = if is_local { Source::Assembled } else { Source::Upstream };
+            return Ok(recorded.cloned().unwrap_or(usual));
+        }
+    };
+    let was = match (recorded, &source) {
+        (None, _) | (Some(Source::Archive(_)), Source::Archive(_)) => return Ok(source),
+        (Some(recorded), _) if *recorded == source => return Ok(source),
+        (Some(Source::Assembled), _) => "`source: bundle` with no path".into(),
+        (Some(Source::Archive(path)), _) => quoted(&format!("bundle: {path}")),
+        (Some(Source::Upstream), _) => "`source: upstream`".into(),
+    };
+    Err(super::cannot_change("the source of software", was, given))
+}
+
+fn mirrors(written: &WrittenMirrors) -> Checked<Mirrors> {
+    let read =
+        |field, given: &Option<Text>| given.as_ref().map(|given| url(field, given)).transpose();
+    // People copy the whole address from a source line, and it differs for each minor.
+    let root = |url: String| url.split("/core:").next().unwrap_or_default().to_owned();
+    Ok(Mirrors {
+        apt: read("apt", &written.apt)?.map(root),
+        rpm: read("rpm", &written.rpm)?.map(root),
+        key_fingerprint: written.key_fingerprint.as_ref().map(fingerprint).transpose()?,
+        registry: read("registry", &written.registry)?
+            .map(|url| url.trim_end_matches("/v2").to_owned()),
+        files: read("files", &written.files)?,
+    })
+}
+
+fn url(field: &str, given: &Text) -> Checked<String> {
+    let text = given.value.trim();
+    let (scheme, rest) = text.split_once("://").unwrap_or(("https", text));
+    let (scheme, rest) = (scheme.to_ascii_lowercase(), rest.trim_end_matches('/'));
+    if rest.contains('@') {
+        // Not shown at its line, which holds a password.
+        return Err(Problem::new(
+            format!(
+                "software.mirrors.{field} holds a login, which every user of a node could read"
+            ),
+            "use a mirror that needs none, or put the login in software.proxy",
+        ));
+    }
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-._~%+:/".contains(c);
+    let has_host = rest.starts_with(|c: char| c.is_ascii_alphanumeric());
+    if matches!(scheme.as_str(), "http" | "https") && has_host && rest.chars().all(is_plain) {
+        return Ok(format!("{scheme}://{rest}"));
+    }
+    let hint = "write one such as https://mirror.example.com/kubernetes, or http://10.0.0.9:5000";
+    Err(Problem::new(format!("{} is not a mirror's address", quoted(text)), hint).at(given, ""))
+}
+
+fn fingerprint(given: &Text) -> Checked<String> {
+    let digits = given.value.to_ascii_uppercase().replace([' ', ':'], "");
+    let digits = digits.trim_start_matches("0X");
+    if digits.len() == 40 && digits.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return Ok(digits.into());
+    }
+    let hint = "write all 40 hexadecimal digits, as `gpg --show-keys Release.key` prints them";
+    Err(Problem::new(format!("{} is not a key's fingerprint", quoted(&given.value)), hint)
+        .at(given, ""))
+}
+
+fn proxy(written: &At<given::Written>) -> Checked<Given> {
+    match given::resolve(written)? {
+        // Not shown at its line, which may hold a password.
+        Given::Plain(url) if !Software::is_proxy(url.trim()) => {
+            Err(Problem::new("software.proxy is not a proxy's address", Software::PROXY_HINT))
+        }
+        given => Ok(given),
+    }
+}
+
+fn exception(given: &Text) -> Checked<String> {
+    let text = given.value.trim().trim_start_matches('*');
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-._:/".contains(c);
+    if !text.is_empty() && text.chars().all(is_plain) {
+        return Ok(text.into());
+    }
+    let hint = "list them one by one, as in [.example.com, 10.0.0.0/8]";
+    Err(Problem::new(format!("{} is not a name or a range", quoted(&given.value)), hint)
+        .at(given, ""))
+}
