@@ -27,6 +27,18 @@ pub struct Common {
     /// The cluster's name, in place of a file
     #[arg(long, global = true)]
     pub name: Option<String>,
+    /// A control plane, in place of a file; `doctor` takes any nodes of any cluster
+    #[arg(long = "host", value_name = "USER@ADDRESS", global = true)]
+    pub hosts: Vec<String>,
+    /// A private key for the hosts, in place of access.identityFile
+    #[arg(short, long, value_name = "FILE", global = true)]
+    pub identity_file: Option<PathBuf>,
+    /// In place of ~/.ssh/config
+    #[arg(long, value_name = "FILE", global = true)]
+    pub ssh_config: Option<PathBuf>,
+    /// The machine that logins go through, in place of access.bastion
+    #[arg(long, value_name = "USER@ADDRESS", global = true)]
+    pub bastion: Option<String>,
     /// Where the machines come from
     #[arg(long, global = true, value_enum, ignore_case = true)]
     pub provider: Option<ProviderName>,
@@ -138,20 +150,11 @@ pub struct DoctorArgs {
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// Examine any cluster through its API, read-only
-    #[arg(long, value_name = "FILE", conflicts_with = "hosts")]
+    #[arg(long, value_name = "FILE")]
     pub kubeconfig: Option<PathBuf>,
     /// A context of that kubeconfig [default: its current one]
     #[arg(long, requires = "kubeconfig")]
     pub context: Option<String>,
-    /// Examine any cluster through SSH to a node, best a control plane; may be repeated
-    #[arg(long = "host", value_name = "USER@ADDRESS")]
-    pub hosts: Vec<String>,
-    /// A private key for --host
-    #[arg(short, long, value_name = "FILE", requires = "hosts")]
-    pub identity_file: Option<PathBuf>,
-    /// In place of ~/.ssh/config, for --host
-    #[arg(long, value_name = "FILE", requires = "hosts")]
-    pub ssh_config: Option<PathBuf>,
     /// Show the safe cures, ask, carry them out and check again
     #[arg(long, conflicts_with_all = ["paths", "kubeconfig"])]
     pub fix: bool,
@@ -179,9 +182,10 @@ pub enum Format {
     Json,
 }
 
-#[derive(Debug, Clone, Copy, ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum ProviderName {
     Local,
+    Ssh,
 }
 
 #[derive(Debug, Clone, Copy, ValueEnum)]

@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod folders;
+mod hosts;
 mod kubeconfig_file;
 mod report;
 mod target;

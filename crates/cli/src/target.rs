@@ -10,12 +10,13 @@ use hullwright_core::cluster_file::{self, ClusterFile, DEFAULT_NAME, SIZE_LIMIT,
 use hullwright_core::{Context, Error, Result};
 use hullwright_engine::{Patience, Session};
 use hullwright_providers::Provider;
-use hullwright_providers::local::Local;
+use hullwright_providers::local::{self, Local};
+use hullwright_providers::ssh::Ssh;
 use hullwright_software::Cache;
 
-use crate::args::Common;
-use crate::folders;
+use crate::args::{Common, ProviderName};
 use crate::terminal::Terminal;
+use crate::{folders, hosts};
 
 pub const DEFAULT_FILE: &str = "cluster.yaml";
 
@@ -26,23 +27,43 @@ pub struct Target {
 
 impl Target {
     pub fn choose(common: &Common, terminal: &Arc<Terminal>) -> Result<Self> {
+        if common.file.is_some() && !common.hosts.is_empty() {
+            return Err(
+                Error::usage("that names two clusters").hint("give only one of -f and --host")
+            );
+        }
+        let is_named = common.name.is_some() || !common.hosts.is_empty();
         let beside = Some(Path::new(DEFAULT_FILE))
-            .filter(|path| common.name.is_none() && path.symlink_metadata().is_ok());
+            .filter(|path| !is_named && path.symlink_metadata().is_ok());
         let file = common.file.as_deref().or(beside).map(read).transpose()?;
-        let name = match (&file, common.name.as_deref()) {
-            (Some(file), Some(name)) if file.name() != name => {
+        let given = common.name.as_deref();
+        given.map(cluster_file::check_cluster_name).transpose()?;
+        let hosts = own_hosts(file.as_ref(), common)?;
+        let found = file.as_ref().map(ClusterFile::name).or(hosts.as_ref().map(Ssh::name));
+        let name = &match (found, given) {
+            (Some(found), Some(name)) if found != name => {
+                let (source, flag) =
+                    if file.is_some() { ("file", "-f") } else { ("host", "--host") };
                 let message = format!(
-                    "--name says {name:?}, but the file is for the cluster called {}",
-                    file.name()
+                    "--name says {name:?}, but the {source} is for the cluster called {found}"
                 );
-                return Err(Error::usage(message).hint("give only one of -f and --name"));
+                return Err(
+                    Error::usage(message).hint(format!("give only one of {flag} and --name"))
+                );
             }
-            (Some(file), _) => file.name(),
-            (None, name) => name.unwrap_or(DEFAULT_NAME),
+            _ => found.or(given).unwrap_or(DEFAULT_NAME).to_owned(),
         };
-        let session = session(name, terminal)?
+        let session = match hosts {
+            Some(hosts) => {
+                let folder = hosts.folder().to_owned();
+                session_at(name, Arc::new(hosts), terminal)?.in_folder(Some(&folder))
+            }
+            None => {
+                session(name, terminal)?.in_folder(common.file.as_deref().and_then(Path::parent))
+            }
+        };
+        let session = session
             .expecting_id(file.as_ref().and_then(ClusterFile::id))
-            .in_folder(common.file.as_deref().and_then(Path::parent))
             .with_timeout(common.timeout);
         terminal.log_to(folders::state_of(name)?.join("logs"));
         Ok(Self { session, file })
@@ -70,19 +91,48 @@ impl Target {
     }
 }
 
+/// None if the cluster that is meant is a local one.
+fn own_hosts(file: Option<&ClusterFile>, common: &Common) -> Result<Option<Ssh>> {
+    if let Some(file) = file {
+        let cluster = file.resolve(file.id().unwrap_or_default(), None)?;
+        return cluster.borrows_machines().then(|| hosts::of_file(cluster, common)).transpose();
+    }
+    if !common.hosts.is_empty() {
+        return hosts::of_host(common).map(Some);
+    }
+    let name = common.name.as_deref().unwrap_or(DEFAULT_NAME);
+    if common.provider == Some(ProviderName::Local) {
+        return Ok(None);
+    }
+    let remembered = hosts::of_name(name, hosts::route(common)?)?;
+    let is_local_too = || local::cluster_names().is_ok_and(|all| all.iter().any(|it| it == name));
+    match (common.provider, &remembered) {
+        (Some(_), None) => {
+            Err(Error::usage(format!("no cluster called {name} on your own hosts is known here"))
+                .hint("give its file with -f, or one of its control planes with --host"))
+        }
+        (None, Some(_)) if is_local_too() => {
+            Err(Error::usage(format!("two clusters are called {name}"))
+                .hint("add `--provider local` or `--provider ssh`"))
+        }
+        _ => Ok(remembered),
+    }
+}
+
+/// With a local cluster.
 pub fn session(name: &str, terminal: &Arc<Terminal>) -> Result<Session> {
     cluster_file::check_cluster_name(name)?;
-    let cache = folders::cache()?;
     let program = std::env::current_exe().context("cannot find this program's own file")?;
-    let provider: Arc<dyn Provider> =
-        Arc::new(Local::new(name, Cache::new(cache.clone()), program)?);
-    Ok(Session::new(
-        name,
-        provider,
-        DistributionName::Kubeadm.driver(),
-        Cache::new(cache),
-        terminal.clone(),
-    ))
+    session_at(name, Arc::new(Local::new(name, Cache::new(folders::cache()?), program)?), terminal)
+}
+
+pub fn session_at(
+    name: &str,
+    provider: Arc<dyn Provider>,
+    terminal: &Arc<Terminal>,
+) -> Result<Session> {
+    let (distribution, cache) = (DistributionName::Kubeadm.driver(), Cache::new(folders::cache()?));
+    Ok(Session::new(name, provider, distribution, cache, terminal.clone()))
 }
 
 fn read(path: &Path) -> Result<ClusterFile> {

@@ -11,6 +11,7 @@ use ipnet::Ipv4Net;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::hosts::{Access, HostSpec};
 use crate::machine::Role;
 pub use api::{Api, Endpoint};
 pub use given::{Given, SecretSource, Secrets};
@@ -32,6 +33,11 @@ pub struct Cluster {
     pub api: Api,
     #[serde(default)]
     pub software: Software,
+    #[serde(default, skip_serializing_if = "Access::is_default")]
+    pub access: Access,
+    /// Whether `delete` is refused.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub protect: bool,
     /// Filled in by the run that needs them, and never stored.
     #[serde(skip)]
     pub secrets: Secrets,
@@ -40,7 +46,13 @@ pub struct Cluster {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum ProviderSpec {
-    Local { uplink: bool },
+    Local {
+        uplink: bool,
+    },
+    #[serde(rename_all = "camelCase")]
+    Ssh {
+        config_file: Option<String>,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -92,6 +104,11 @@ pub struct Pool {
     /// How many of its nodes an upgrade or a change may take on at once.
     #[serde(default = "one")]
     pub max_unavailable: u32,
+    /// The user's own machines, as many as `count`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hosts: Vec<HostSpec>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub allow_undersized: bool,
 }
 
 fn one() -> u32 {

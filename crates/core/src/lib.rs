@@ -5,6 +5,7 @@ pub mod cluster_file;
 pub mod distribution;
 mod error;
 pub mod health;
+pub mod hosts;
 mod kubeadm;
 pub mod lease;
 pub mod machine;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::cluster::Cluster;
+use crate::hosts::KnownHost;
 use crate::machine::MachineSpec;
 use crate::{Context, Error, Result};
 
@@ -29,6 +30,9 @@ pub struct Record {
     pub cluster: Cluster,
     /// The nodes that are ours. Each is listed before its machine is created.
     pub nodes: Vec<MachineSpec>,
+    /// Those of the nodes that are the user's own machines.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hosts: Vec<KnownHost>,
 }
 
 impl Record {
@@ -47,6 +51,7 @@ impl Record {
             file: file.into(),
             cluster: cluster.clone(),
             nodes,
+            hosts: Vec::new(),
         }
     }
 
@@ -86,8 +91,8 @@ impl Record {
 
     /// Whether both describe the same cluster. Comments and order in the file do not count.
     pub fn agrees_with(&self, other: &Self) -> bool {
-        (self.established, &self.cluster, &self.nodes)
-            == (other.established, &other.cluster, &other.nodes)
+        (self.established, &self.cluster, &self.nodes, &self.hosts)
+            == (other.established, &other.cluster, &other.nodes, &other.hosts)
     }
 }
 

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use hullwright_core::Result;
 use hullwright_core::observed::Observed;
 use hullwright_core::plan::{self, Plan, operations};
+use hullwright_core::{Error, Result};
 
 use crate::execute::Failure;
 use crate::lease::Claim;
@@ -19,6 +19,10 @@ enum Then {
 
 impl Session {
     pub async fn stop(&self) -> Result<Outcome> {
+        self.require_own_machines(
+            "power them off",
+            "shut them down yourself; the cluster comes back when they boot",
+        )?;
         self.operate("stop", Patience::Glance, Then::Done, |observed| {
             self.record(observed).map(|_| operations::stop(observed))
         })
@@ -26,6 +30,10 @@ impl Session {
     }
 
     pub async fn start(&self) -> Result<Outcome> {
+        self.require_own_machines(
+            "power them on",
+            "start them yourself, then run `hullwright verify`",
+        )?;
         let record = self.record(&self.observe(Patience::ProviderOnly).await?)?;
         self.provider.check(&plan::site(&record.cluster)).await?;
         self.operate("start", Patience::Glance, Then::Verify, |observed| {
@@ -48,10 +56,10 @@ impl Session {
     }
 
     pub async fn delete(&self) -> Result<Outcome> {
-        if self.provider.observe().await.is_ok() {
+        if !self.provider.owns_machines() || self.provider.observe().await.is_ok() {
             return self
                 .operate("delete", Patience::Glance, Then::Done, |observed| {
-                    Ok(operations::delete(&self.name, observed))
+                    self.plan_deletion(observed)
                 })
                 .await;
         }
@@ -64,6 +72,41 @@ impl Session {
         };
         self.holding(&Claim::new("delete"), work).await?;
         Ok(self.outcome(proposal, Vec::new(), Vec::new()).await)
+    }
+
+    fn plan_deletion(&self, observed: &Observed) -> Result<Plan> {
+        let record = observed.record();
+        if let Ok(Some(record)) = &record {
+            operations::check_unprotected(&record.cluster)?;
+        }
+        if self.provider.owns_machines() {
+            return Ok(operations::delete(&self.name, observed));
+        }
+        match record? {
+            Some(record) => Ok(operations::give_back(&record, observed)),
+            None => self.require_all_seen(observed).map(|()| Plan::default()),
+        }
+    }
+
+    pub(crate) fn require_own_machines(&self, deed: &str, hint: &str) -> Result<()> {
+        if self.provider.owns_machines() {
+            return Ok(());
+        }
+        let name = &self.name;
+        Err(Error::usage(format!("the hosts of {name} are your own, so hullwright cannot {deed}"))
+            .hint(hint))
+    }
+
+    /// With no record found, there may still be one on a control plane that did not answer.
+    pub(crate) fn require_all_seen(&self, observed: &Observed) -> Result<()> {
+        let mut names = observed.control_planes().map(|machine| &machine.name);
+        match names.find_map(|name| Some((name, observed.unreachable(name)?))) {
+            Some((name, why)) => {
+                Err(Error::failed(format!("the control plane {name} cannot be reached: {why}"))
+                    .hint("mend the login, and run the command again"))
+            }
+            None => Ok(()),
+        }
     }
 
     async fn operate(
@@ -83,7 +126,7 @@ impl Session {
         self.holding(&claim, async {
             let now = self.connections.refresh().await?;
             if now.machines != observed.inventory.machines {
-                return Err(hullwright_core::Error::failed(
+                return Err(Error::failed(
                     "the cluster has changed since this plan was made. Nothing was changed.",
                 )
                 .hint("run the command again"));

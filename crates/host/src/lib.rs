@@ -10,7 +10,9 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::watch;
 
 pub use key_pair::KeyPair;
-pub use open_ssh::{Destination, OpenSsh};
+pub use open_ssh::{
+    Destination, Keyring, OpenSsh, PASSPHRASE_VARIABLE, Purpose, Refusal, Terms, Trust,
+};
 pub use ssh::{Login, SshHost};
 
 pub type Input = Box<dyn AsyncRead + Send + Unpin>;

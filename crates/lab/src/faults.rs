@@ -15,7 +15,7 @@ impl Lab {
         work: impl AsyncFnOnce(&Local) -> hullwright_core::Result<T>,
     ) -> T {
         let local =
-            Local::new(&self.name, Cache::new(cache_folder()), self.program.clone()).expect("root");
+            Local::new(&self.site, Cache::new(cache_folder()), self.program.clone()).expect("root");
         let runtime =
             tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime");
         runtime.block_on(work(&local)).expect("the provider")
@@ -44,7 +44,7 @@ impl Lab {
     fn set_link(&self, node: &str, state: &str) -> Ran {
         Ran::of(Command::new("ip").args([
             "-n",
-            &format!("hullwright-{}", self.name),
+            &format!("hullwright-{}", self.site),
             "link",
             "set",
             "dev",

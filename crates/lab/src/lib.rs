@@ -2,6 +2,7 @@
 //! on failure.
 
 mod faults;
+mod hosts;
 mod ran;
 mod remains;
 
@@ -12,6 +13,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+pub use hosts::Hosts;
 use hullwright_core::software::BUNDLED_VERSIONS;
 use hullwright_software::{Bundle, Cache};
 pub use ran::Ran;
@@ -21,6 +23,10 @@ use tempfile::TempDir;
 /// One cluster name, with a home folder of its own. The cluster is deleted on drop.
 pub struct Lab {
     pub name: String,
+    /// The local cluster that has the machines: its own, or that of its [`Hosts`].
+    site: String,
+    /// A teammate leaves the machines to their owner.
+    is_guest: bool,
     program: PathBuf,
     home: TempDir,
 }
@@ -53,8 +59,8 @@ pub fn until<T>(what: &str, mut look: impl FnMut() -> Result<T, String>) -> T {
 impl Lab {
     pub fn new(program: impl Into<PathBuf>) -> Self {
         let home = tempfile::tempdir().expect("a temporary folder");
-        let lab =
-            Self { name: format!("lab-{:08x}", fastrand::u32(..)), program: program.into(), home };
+        let name = format!("lab-{:08x}", fastrand::u32(..));
+        let lab = Self { site: name.clone(), name, is_guest: false, program: program.into(), home };
         lab.describe("");
         lab
     }
@@ -75,9 +81,9 @@ impl Lab {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(&self.program);
-        command.args(arguments).current_dir(self.home()).stdin(Stdio::null());
-        command.env("HOME", self.home()).env("HULLWRIGHT_HOME", self.home().join("state"));
+        let mut command = self.inside(&self.program);
+        command.args(arguments).stdin(Stdio::null());
+        command.env("HULLWRIGHT_HOME", self.home().join("state"));
         command
             .env("HULLWRIGHT_CACHE", cache_folder())
             .env_remove("KUBECONFIG")
@@ -118,8 +124,8 @@ impl Lab {
 
     /// Stock kubectl, from the host, with the kubeconfig that `apply` left.
     pub fn kubectl_command(&self, line: &str) -> Command {
-        let mut command = Command::new(bundle().program("kubectl"));
-        command.args(line.split(' ')).current_dir(self.home()).env("HOME", self.home());
+        let mut command = self.inside(bundle().program("kubectl"));
+        command.args(line.split(' '));
         command.env("KUBECONFIG", self.state_folder().join("kubeconfig"));
         command
     }
@@ -173,7 +179,10 @@ impl Lab {
 
 impl Drop for Lab {
     fn drop(&mut self) {
-        self.run(&format!("delete -y --name {}", self.name));
+        if !self.is_guest {
+            let site = std::mem::replace(&mut self.site, self.name.clone());
+            self.run(&format!("delete -y --provider local --name {site}"));
+        }
     }
 }
 

@@ -3,6 +3,8 @@
 #[cfg(feature = "local")]
 #[cfg_attr(not(target_os = "linux"), path = "local/unsupported.rs")]
 pub mod local;
+#[cfg(feature = "ssh")]
+pub mod ssh;
 
 use std::sync::Arc;
 
@@ -28,6 +30,11 @@ pub trait LeaseStore: Send + Sync {
 #[async_trait]
 pub trait Provider: LeaseStore {
     fn place(&self) -> Place;
+
+    /// False if the machines are the user's own, which it neither creates nor powers.
+    fn owns_machines(&self) -> bool {
+        true
+    }
 
     /// Fails, with the command to run, if this site could not be built. Changes nothing.
     async fn check(&self, site: &Site) -> Result<()>;

@@ -25,8 +25,8 @@ const SKIPPED_FOLDERS: [&str; 4] = [".git", ".terraform", ".terragrunt-cache", "
 
 pub async fn run(args: &DoctorArgs, common: &Common, terminal: &Arc<Terminal>) -> Result<Report> {
     let names_ours = common.file.is_some() || common.name.is_some();
-    let names_another = args.kubeconfig.is_some() || !args.hosts.is_empty();
-    if names_ours && names_another {
+    let names_another = args.kubeconfig.is_some() || !common.hosts.is_empty();
+    if (names_ours && names_another) || (args.kubeconfig.is_some() && !common.hosts.is_empty()) {
         return Err(Error::usage("that names two clusters")
             .hint("give only one of -f, --name, --host and --kubeconfig"));
     }
@@ -41,10 +41,10 @@ pub async fn run(args: &DoctorArgs, common: &Common, terminal: &Arc<Terminal>) -
     let session;
     let patient = if let Some(path) = &args.kubeconfig {
         Patient::by_kubeconfig(path, args.context.as_deref()).await?
-    } else if !args.hosts.is_empty() {
+    } else if !common.hosts.is_empty() {
         terminal.log_to(folders::state()?.join("logs"));
         Patient::by_ssh(
-            args.hosts.iter().map(|host| destination(host, args)).collect::<Result<_>>()?,
+            common.hosts.iter().map(|host| destination(host, common)).collect::<Result<_>>()?,
         )
     } else if names_ours || paths.is_empty() {
         session = Target::choose(common, terminal)?.session;
@@ -101,10 +101,10 @@ fn judged(report: &hullwright_doctor::Report) -> Report {
     })
 }
 
-fn destination(host: &str, args: &DoctorArgs) -> Result<Destination> {
+fn destination(host: &str, common: &Common) -> Result<Destination> {
     let mut destination = Destination::parse(host)?;
-    destination.identity_file = args.identity_file.clone();
-    destination.config_file = args.ssh_config.clone();
+    destination.identity_file = common.identity_file.clone();
+    destination.config_file = common.ssh_config.clone();
     Ok(destination)
 }
 

@@ -2,6 +2,7 @@
 
 mod api;
 mod given;
+mod hosts;
 mod located;
 mod names;
 mod pools;
@@ -18,7 +19,7 @@ pub use names::check_cluster_name;
 use problem::{Checked, Problem, choice};
 
 use crate::Result;
-use crate::cluster::{Cluster, DistributionName, ProviderSpec};
+use crate::cluster::{Cluster, DistributionName};
 
 pub const DEFAULT_NAME: &str = "default";
 pub const SIZE_LIMIT: usize = 1024 * 1024;
@@ -94,9 +95,7 @@ impl ClusterFile {
 
     fn cluster(&self, id: &str, recorded: Option<&Cluster>) -> Checked<Cluster> {
         let document = &self.document;
-        let local = document.provider.as_ref().and_then(|provider| provider.local.as_ref());
-        let provider =
-            ProviderSpec::Local { uplink: local.and_then(|local| local.uplink).unwrap_or(false) };
+        let provider = hosts::provider(document, recorded)?;
         let distribution =
             document.distribution.as_ref().map(|given| choice("distribution", given, &["kubeadm"]));
         let software = software::resolve(
@@ -119,6 +118,8 @@ impl ClusterFile {
             )?,
             secrets: Default::default(),
             provider,
+            access: hosts::access(document.access.as_ref())?,
+            protect: document.protect.unwrap_or(false),
             distribution: distribution.transpose()?.unwrap_or(DistributionName::Kubeadm),
             version: version::resolve(
                 document.version.as_ref(),

@@ -32,8 +32,7 @@ pub fn resolve(
     }
     let nodes: u32 = pools.iter().map(|pool| pool.count).sum();
     if nodes > NODE_LIMIT {
-        let title =
-            format!("{nodes} nodes are more than the {NODE_LIMIT} that a local cluster can have");
+        let title = format!("{nodes} nodes are more than the {NODE_LIMIT} that a cluster can have");
         return Err(Problem::new(title, "lower a pool's count").at(given, ""));
     }
     if nodes > network.room_for_nodes() {
@@ -55,6 +54,8 @@ fn plain(name: &str, role: Role, count: u32) -> Pool {
         labels: BTreeMap::new(),
         taints: Vec::new(),
         max_unavailable: 1,
+        hosts: Vec::new(),
+        allow_undersized: false,
     }
 }
 
@@ -103,7 +104,9 @@ fn read_all(given: &At<Vec<syntax::Pool>>, recorded: &[Pool]) -> Checked<Vec<Poo
 fn read(written: &syntax::Pool) -> Checked<Pool> {
     let name = names::name(&written.name, "a pool's name", names::POOL_NAME_LIMIT)?;
     let role = choice("role", &written.role, &["control-plane", "worker"])?;
-    let count = written.count.as_ref().map_or(Ok(1), |count| {
+    let hosts = super::hosts::of_pool(written)?;
+    let listed = written.hosts.as_ref().map_or(1, |_| hosts.len() as u32);
+    let count = written.count.as_ref().map_or(Ok(listed), |count| {
         count.value.trim().parse().ok().filter(|count| *count <= NODE_LIMIT).ok_or_else(|| {
             let hint = format!("write a whole number from 0 to {NODE_LIMIT}");
             Problem::new(format!("{} cannot be a pool's count", quoted(&count.value)), hint)
@@ -143,7 +146,16 @@ fn read(written: &syntax::Pool) -> Checked<Pool> {
     }
     let max_unavailable =
         written.max_unavailable.as_ref().map_or(Ok(1), |given| batch_size(given, role))?;
-    Ok(Pool { name, role, count, labels, taints: taints.into_values().collect(), max_unavailable })
+    Ok(Pool {
+        name,
+        role,
+        count,
+        labels,
+        taints: taints.into_values().collect(),
+        max_unavailable,
+        hosts,
+        allow_undersized: written.allow_undersized.unwrap_or(false),
+    })
 }
 
 fn batch_size(given: &syntax::Text, role: Role) -> Checked<u32> {

@@ -31,6 +31,9 @@ pub struct Document {
     /// Tells this cluster from another of the same name. Without it, the file takes the one it finds.
     #[schemars(regex(pattern = "^[a-z0-9-]{8,40}$"), extend("x-change" = "never"))]
     pub id: Option<Text>,
+    /// Refuses `delete`. The default is false.
+    #[schemars(extend("x-change" = "in-place"))]
+    pub protect: Option<bool>,
     /// Where the machines come from. The default is `local`.
     #[schemars(extend("x-change" = "never"))]
     pub provider: Option<Provider>,
@@ -43,6 +46,8 @@ pub struct Document {
     pub network: Option<Network>,
     /// Where Kubernetes and its images come from.
     pub software: Option<super::software::Written>,
+    /// How to log in to the nodes, and who may.
+    pub access: Option<super::hosts::WrittenAccess>,
     /// How users reach the API.
     pub api: Option<super::api::Written>,
     /// Groups of like nodes. The default is one `master` and two of `worker`.
@@ -55,6 +60,10 @@ pub struct Document {
 pub struct Provider {
     /// Nodes as containers on this machine. Needs Linux and root.
     pub local: Option<Local>,
+    /// Machines that you already have, listed in each pool's `hosts`.
+    #[serde(default, deserialize_with = "super::hosts::present")]
+    #[schemars(!default)]
+    pub ssh: Option<super::hosts::Ssh>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -97,6 +106,12 @@ pub struct Pool {
     /// How many machines. The default is 1.
     #[schemars(with = "Option<u32>", range(max = super::NODE_LIMIT), extend("x-change" = "in-place"))]
     pub count: Option<Text>,
+    /// With the ssh provider, its machines, in place of `count`. Their order means nothing.
+    #[schemars(extend("x-change" = "in-place"))]
+    pub hosts: Option<At<Vec<At<super::hosts::Host>>>>,
+    /// Lets a control plane have under 2 CPUs or 1700 MB of memory. The default is false.
+    #[schemars(extend("x-change" = "in-place"))]
+    pub allow_undersized: Option<bool>,
     /// Labels of its nodes. Those that others set are left alone.
     #[schemars(with = "Option<BTreeMap<String, LabelValue>>", extend("x-change" = "in-place"))]
     pub labels: Option<BTreeMap<Text, Option<Text>>>,

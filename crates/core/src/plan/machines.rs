@@ -7,6 +7,9 @@ pub const CONTROL_PLANE_LOSS: &str =
     "the cluster starts empty, as etcd and the CA go with the machine";
 
 pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
+    if scene.cluster.borrows_machines() {
+        return super::hosts::enrol(scene, draft);
+    }
     let selected = || scene.members.iter().filter(|member| member.selected);
     let arriving: Vec<_> = selected().filter(|member| member.fate == Fate::Arrives).collect();
     let is_off =

@@ -3,6 +3,7 @@
 mod change;
 mod draft;
 mod guards;
+mod hosts;
 mod machines;
 mod marks;
 pub mod operations;
@@ -50,6 +51,7 @@ pub struct Plan {
 
 pub fn plan(request: &Request<'_>, observed: &Observed) -> Result<Plan> {
     let scene = Scene::new(request, observed)?;
+    hosts::check(&scene)?;
     guards::check(&scene)?;
 
     let mut draft = Draft::default();
@@ -64,7 +66,7 @@ pub fn plan(request: &Request<'_>, observed: &Observed) -> Result<Plan> {
 
 /// What the provider must supply for this cluster's machines to share.
 pub fn site(cluster: &Cluster) -> Site {
-    let crate::cluster::ProviderSpec::Local { uplink } = cluster.provider;
+    let uplink = cluster.provider == crate::cluster::ProviderSpec::Local { uplink: true };
     Site {
         cluster_id: cluster.id.clone(),
         api_port: cluster.distribution.driver().api_port(),

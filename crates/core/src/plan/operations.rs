@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::{Action, Change, Draft, Plan, Stage, Step, StepId, Target, Verb};
+use super::{Action, Change, Draft, Plan, Stage, Step, StepId, Target, Verb, hosts};
+use crate::cluster::Cluster;
 use crate::machine::{Machine, Power, Role};
 use crate::observed::Observed;
 use crate::record::Record;
@@ -131,6 +132,47 @@ pub fn delete(name: &str, observed: &Observed) -> Plan {
         &[],
     );
     draft.finish(Vec::new())
+}
+
+/// Refuses to delete a cluster that its file protects.
+pub fn check_unprotected(cluster: &Cluster) -> Result<()> {
+    if !cluster.protect {
+        return Ok(());
+    }
+    Err(Error::failed(format!("{} has `protect: true`. Nothing was changed.", cluster.name))
+        .hint("to delete it, first set `protect: false` in its file and apply that"))
+}
+
+/// `delete` on the user's own hosts. The control planes go last, as they hold the record that an
+/// interrupted run is finished from.
+pub fn give_back(record: &Record, observed: &Observed) -> Plan {
+    let cluster = &record.cluster;
+    let ours = observed.inventory.machines.iter().filter(|machine| {
+        let host = observed.host(&machine.name);
+        let is_listed = record.nodes.iter().any(|node| node.name == machine.name);
+        host.is_none_or(|host| hosts::may_reset(cluster, host))
+            && (is_listed || host.is_some_and(|host| host.identity.is_some()))
+    });
+    let mut ours: Vec<_> = ours.collect();
+    ours.sort_by_key(|machine| (machine.role == Role::ControlPlane, &machine.name));
+    let (reachable, skipped) = reachable(observed, ours);
+    let mut draft = Draft::default();
+    let (mut workers, mut all) = (Vec::new(), Vec::new());
+    for name in reachable {
+        let reason = "it is reset, and the machine is left running";
+        draft.change(Verb::Remove, Target::node(name), reason).data_loss = true;
+        let is_worker = observed.control_planes().all(|machine| machine.name != name);
+        let after = if is_worker { &[] } else { workers.as_slice() };
+        let reset =
+            draft.step(STAGE, name, "reset the host", hosts::give_back(cluster, false), after);
+        all.push(reset);
+        workers.extend(is_worker.then_some(reset));
+    }
+    if skipped.is_empty() {
+        draft.change(Verb::Remove, Target::record(&cluster.name), "with the file last applied");
+        draft.step(STAGE, Step::CLUSTER, "forget the cluster", Action::DeleteCluster, &all);
+    }
+    draft.finish(skipped)
 }
 
 /// For a cluster that its provider cannot list.

@@ -1,21 +1,22 @@
 //! Machines that go: drained one at a time, once the nodes that stay can take their pods.
 
 use super::machines::CONTROL_PLANE_LOSS;
-use super::{Action, Draft, Fate, Member, Scene, Stage, StepId, Verb};
+use super::{Action, Draft, Fate, Member, Scene, Stage, StepId, Verb, hosts};
 use crate::observed::NodeObject;
 
 pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
     let going = scene.members.iter().rev().filter(|member| {
         let something_is_left =
             member.machine.is_some() || member.object.is_some() || scene.api.is_none();
-        let can_leave = something_is_left && scene.observed.unreachable(member.name()).is_none();
+        let can_leave = something_is_left
+            && (scene.observed.unreachable(member.name()).is_none() || scene.is_abandoned(member));
         member.selected
             && (member.fate == Fate::IsReplaced || member.fate == Fate::Leaves && can_leave)
     });
     let mut turn: Option<Vec<StepId>> = None;
     for member in going {
         let name = member.name();
-        if member.is_control_plane() {
+        if member.is_control_plane() && !scene.cluster.borrows_machines() {
             draft
                 .membership(Verb::Replace, name, format!("as asked; {CONTROL_PLANE_LOSS}"))
                 .data_loss = true;
@@ -26,7 +27,10 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
 
         let mut after = turn.take().unwrap_or_else(|| await_the_rest(scene, draft));
         if member.machine.is_some() {
-            if member.object.is_some() {
+            // The pods of a host that is dead have nothing left to finish.
+            let is_dead =
+                |node: &NodeObject| scene.is_abandoned(member) && node.not_ready().is_some();
+            if member.object.is_some_and(|node| !is_dead(node)) {
                 after = vec![draft.step(
                     Stage::Removals,
                     name,
@@ -36,13 +40,7 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
                 )];
             }
             turn = Some(after.clone());
-            after = vec![draft.step(
-                Stage::Removals,
-                name,
-                "destroy the machine",
-                Action::DestroyMachine,
-                &after,
-            )];
+            after = vec![dispose(scene, draft, member, &after)];
         }
         draft.step(
             Stage::Removals,
@@ -55,10 +53,31 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
     }
 }
 
+/// Destroys a machine of ours; gives the user's own back.
+fn dispose(scene: &Scene<'_>, draft: &mut Draft, member: &Member<'_>, after: &[StepId]) -> StepId {
+    let name = member.name();
+    if !scene.cluster.borrows_machines() {
+        return draft.step(
+            Stage::Removals,
+            name,
+            "destroy the machine",
+            Action::DestroyMachine,
+            after,
+        );
+    }
+    let mut after = after.to_vec();
+    if member.host.is_some_and(|host| hosts::may_reset(scene.cluster, host)) {
+        let reset = hosts::give_back(scene.cluster, true);
+        after = vec![draft.step(Stage::Removals, name, "reset the host", reset, &after)];
+    }
+    draft.step(Stage::Removals, name, "forget the host", Action::DestroyMachine, &after)
+}
+
 fn announce(scene: &Scene<'_>, draft: &mut Draft, member: &Member<'_>) {
     let pool = &member.spec.pool;
     let (verb, mut reason) = match (member.fate, member.pool) {
         (Fate::IsReplaced, _) => (Verb::Replace, "as asked".into()),
+        _ if scene.cluster.borrows_machines() => (Verb::Remove, hosts::farewell(scene, member)),
         (_, Some(kept)) => (Verb::Remove, format!("pool {pool} has count {}", kept.count)),
         (_, None) => (Verb::Remove, format!("pool {pool} is no longer in the file")),
     };

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Request;
+use super::{Request, hosts};
 use crate::cluster::{Cluster, Pool};
 use crate::machine::{Machine, MachineSpec, Role};
 use crate::observed::{ApiFacts, HostFacts, NodeObject, Observed};
@@ -65,7 +65,11 @@ impl<'a> Scene<'a> {
     pub fn new(request: &'a Request<'a>, observed: &'a Observed) -> Result<Self> {
         let record = observed.record()?;
         let api = observed.api.as_ref().ok();
-        let has_data = api.is_some() || record.as_ref().is_some_and(|record| record.established);
+        let has_data = api.is_some()
+            || record.as_ref().map_or_else(
+                || hosts::outlive_record(request.cluster, observed),
+                |record| record.established,
+            );
         let mut scene = Self {
             request,
             cluster: request.cluster,
@@ -112,21 +116,34 @@ impl<'a> Scene<'a> {
             Fate::Leaves => {
                 member.machine.is_some() || member.object.is_some() || self.api.is_none()
             }
+            // A host of the user's is ours only once it has told us its name.
+            Fate::Stays if self.cluster.borrows_machines() => {
+                self.is_listed(member) || member.selected && member.host.is_some()
+            }
             Fate::Stays | Fate::IsReplaced => true,
         });
-        Record::new(
-            serial,
-            established,
-            self.request.file,
-            self.cluster,
-            ours.map(|member| member.spec.clone()).collect(),
-        )
+        let specs = ours.clone().map(|member| member.spec.clone()).collect();
+        let mut record = Record::new(serial, established, self.request.file, self.cluster, specs);
+        record.hosts = ours.filter_map(|member| hosts::known(self, member)).collect();
+        record.hosts.sort_by(|a, b| a.name.cmp(&b.name));
+        record
+    }
+
+    /// Whether the record has this node, in whichever pool.
+    pub(super) fn is_listed(&self, member: &Member<'_>) -> bool {
+        self.record.iter().flat_map(|record| &record.nodes).any(|node| node.name == member.name())
+    }
+
+    /// Whether it goes although it cannot be reached, as a host does that has left the file.
+    pub fn is_abandoned(&self, member: &Member<'_>) -> bool {
+        self.cluster.borrows_machines() && member.fate == Fate::Leaves && member.host.is_none()
     }
 
     pub(super) fn skipped(&self) -> Vec<(String, String)> {
         let needed =
             self.members.iter().filter(|member| member.selected && member.fate != Fate::IsReplaced);
         needed
+            .filter(|member| !self.is_abandoned(member))
             .filter_map(|member| {
                 Some((member.name().into(), self.observed.unreachable(member.name())?.into()))
             })
@@ -153,6 +170,16 @@ impl<'a> Scene<'a> {
         }
         for (name, members) in &mut by_pool {
             let pool = self.cluster.pool(name);
+            if self.cluster.borrows_machines() {
+                let is_listed = |member: &Member<'_>| {
+                    member.machine.is_some_and(|it| hosts::entry(self.cluster, it).is_some())
+                };
+                members
+                    .iter_mut()
+                    .filter(|it| !is_listed(it))
+                    .for_each(|it| it.fate = Fate::Leaves);
+                continue;
+            }
             let count = pool.map_or(0, |pool| pool.count as usize);
             // Those cheapest to lose go last. Being unreachable or stopped does not count.
             members.sort_by_key(|member| {
@@ -177,7 +204,8 @@ impl<'a> Scene<'a> {
         }
         let mut members: Vec<_> = by_pool.into_values().flatten().collect();
         members.sort_by_cached_key(|member| {
-            (member.spec.role, member.spec.pool.clone(), member.number())
+            let is_former_host = self.cluster.borrows_machines() && member.fate == Fate::Leaves;
+            (member.spec.role, is_former_host, member.spec.pool.clone(), member.number())
         });
         members
     }

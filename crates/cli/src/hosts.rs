@@ -1,0 +1,89 @@
+//! Clusters on the user's own hosts: the way in from the command line, and the state folder's
+//! memory of them.
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use hullwright_core::cluster::Cluster;
+use hullwright_core::hosts::Login;
+use hullwright_core::{Context, Error, Result};
+use hullwright_host::Destination;
+use hullwright_providers::ssh::{Dialer, Memory, Route, Ssh};
+
+use crate::args::Common;
+use crate::folders;
+
+pub fn of_file(cluster: Cluster, common: &Common) -> Result<Ssh> {
+    let folder = common.file.as_deref().and_then(Path::parent).filter(|it| *it != Path::new(""));
+    let folder = absolute(folder.unwrap_or(Path::new(".")))?;
+    remembering(Ssh::of_file(cluster, folder, route(common)?, dialer()))
+}
+
+/// None if the state folder knows no such cluster.
+pub fn of_name(name: &str, route: Route) -> Result<Option<Ssh>> {
+    let memory = Memory::read(&folders::state_of(name)?);
+    memory.map(|memory| remembering(Ssh::of_memory(memory, route, dialer()))).transpose()
+}
+
+pub fn of_host(common: &Common) -> Result<Ssh> {
+    let (login, folder) = (only_host(common)?, absolute(Path::new("."))?);
+    let found = Ssh::of_host(&login, folder, route(common)?, dialer());
+    let runtime = tokio::runtime::Handle::current();
+    remembering(tokio::task::block_in_place(|| runtime.block_on(found))?)
+}
+
+pub fn only_host(common: &Common) -> Result<Login> {
+    match common.hosts.as_slice() {
+        [only] => Ok(Destination::parse(only)?.login().clone()),
+        _ => {
+            Err(Error::usage("this takes one --host").hint("give USER@ADDRESS of a control plane"))
+        }
+    }
+}
+
+/// What is remembered of each cluster, by name.
+pub fn remembered() -> Result<Vec<Memory>> {
+    let folders = std::fs::read_dir(folders::state()?.join("clusters")).into_iter().flatten();
+    let mut all: Vec<_> = folders.flatten().filter_map(|it| Memory::read(&it.path())).collect();
+    all.sort_by(|a, b| a.record.cluster.name.cmp(&b.record.cluster.name));
+    Ok(all)
+}
+
+pub fn route(common: &Common) -> Result<Route> {
+    let existing =
+        |path: &PathBuf| match path.metadata() {
+            Ok(_) => absolute(path),
+            Err(error) => Err(Error::usage(format!("cannot read {}: {error}", path.display()))
+                .hint("check the path")),
+        };
+    let bastion = common.bastion.as_deref().map(Destination::parse).transpose()?;
+    Ok(Route {
+        user: None,
+        identity_file: common.identity_file.as_ref().map(existing).transpose()?,
+        config_file: common.ssh_config.as_ref().map(existing).transpose()?,
+        bastion: bastion.map(|bastion| bastion.login().clone()),
+    })
+}
+
+pub fn dialer() -> Dialer {
+    Dialer::new(std::io::stderr().is_terminal())
+}
+
+fn absolute(path: &Path) -> Result<PathBuf> {
+    std::path::absolute(path).context(format!("cannot find {}", path.display()))
+}
+
+fn remembering(ssh: Ssh) -> Result<Ssh> {
+    let state = folders::state_of(ssh.name())?;
+    let memory = Memory::read(&state);
+    // It is only a cache, so a failure to keep it stops nothing.
+    let keep = move |memory: Option<&Memory>| match memory {
+        Some(memory) if Memory::read(&state).as_ref() == Some(memory) => {}
+        Some(memory) => {
+            let path = state.join(Memory::FILE);
+            let _ = memory.to_json().map(|text| folders::write_private(&path, &text));
+        }
+        None => _ = std::fs::remove_file(state.join(Memory::FILE)),
+    };
+    Ok(ssh.remembering(memory, Box::new(keep)))
+}

@@ -1,0 +1,195 @@
+//! The user's own hosts: which may come into the cluster, and how one is given back.
+
+use super::{Action, Draft, Fate, Member, Scene, Stage, Step, Verb};
+use crate::cluster::Cluster;
+use crate::hosts::{HostId, HostSpec, KnownHost};
+use crate::machine::Machine;
+use crate::network::routes;
+use crate::observed::{HostFacts, Observed};
+use crate::shell::Script;
+use crate::{Error, Result};
+
+/// What kubeadm's preflight asks of a control plane.
+const LEAST_CPUS: u32 = 2;
+const LEAST_MEMORY_MB: u64 = 1700;
+
+/// The host's entry in the file, while it has one.
+pub(super) fn entry<'a>(cluster: &'a Cluster, machine: &Machine) -> Option<&'a HostSpec> {
+    let place = HostId::parse(&machine.id).place?;
+    cluster.pool(&machine.pool)?.hosts.iter().find(|host| host.login.place() == place)
+}
+
+/// What the record is to hold of a member's host.
+pub(super) fn known(scene: &Scene<'_>, member: &Member<'_>) -> Option<KnownHost> {
+    let before = scene.record.iter().flat_map(|it| &it.hosts).find(|it| it.name == member.name());
+    let now = member.machine.filter(|_| member.host.is_some()).and_then(|machine| {
+        Some(KnownHost {
+            name: machine.name.clone(),
+            login: entry(scene.cluster, machine)?.login.clone(),
+            address: machine.address,
+            host_key: HostId::parse(&machine.id).key,
+        })
+    });
+    now.or(before.cloned())
+}
+
+/// Whether hosts have joined a cluster whose record is lost with its control planes.
+pub(super) fn outlive_record(cluster: &Cluster, observed: &Observed) -> bool {
+    let mut hosts = observed.hosts.values().flatten();
+    cluster.borrows_machines()
+        && hosts.any(|host| {
+            host.identity.as_ref().is_some_and(|identity| identity.cluster_id == cluster.id)
+                && cluster.distribution.driver().has_kubernetes(host)
+        })
+}
+
+pub(super) fn check(scene: &Scene<'_>) -> Result<()> {
+    if !scene.cluster.borrows_machines() {
+        return Ok(());
+    }
+    for member in scene.members.iter().filter(|member| member.fate == Fate::Stays) {
+        if let Some(host) = member.host {
+            check_owner(scene, member, host)?;
+            check_size(scene, member, host)?;
+        }
+    }
+    let leaving =
+        scene.members.iter().find(|member| member.fate == Fate::Leaves && member.selected);
+    let stranger = scene.members.iter().find(|member| {
+        let entry = member.machine.and_then(|machine| entry(scene.cluster, machine));
+        member.host.is_none()
+            && !scene.is_listed(member)
+            && entry.is_some_and(|it| it.name.is_none())
+    });
+    if let Some((leaving, stranger)) = leaving.zip(stranger) {
+        let (leaving, stranger) = (leaving.name(), stranger.name());
+        let why = scene.observed.unreachable(stranger).unwrap_or_default();
+        return Err(Error::failed(format!(
+            "{stranger} cannot be reached: {why}\nIt may be {leaving} under a new address, so {leaving} is not removed. Nothing was changed."
+        ))
+        .hint(format!("mend the login, or give {stranger} its `name` in the file")));
+    }
+    if !scene.has_data
+        && let Some(lost) =
+            scene.members.iter().find(|it| it.is_control_plane() && it.host.is_none())
+        && let Some(why) = scene.observed.unreachable(lost.name())
+    {
+        return Err(Error::failed(format!(
+            "the control plane {} cannot be reached: {why}\nNothing was changed.",
+            lost.name()
+        ))
+        .hint("mend the login, and run the command again"));
+    }
+    Ok(())
+}
+
+/// A node's name, with the address that the file has for it.
+fn called(scene: &Scene<'_>, member: &Member<'_>) -> String {
+    match member.machine.and_then(|machine| entry(scene.cluster, machine)) {
+        Some(entry) => format!("{} ({})", member.name(), entry.login.place()),
+        None => member.name().into(),
+    }
+}
+
+fn check_owner(scene: &Scene<'_>, member: &Member<'_>, host: &HostFacts) -> Result<()> {
+    let name = called(scene, member);
+    match &host.identity {
+        Some(identity) if identity.cluster_id != scene.cluster.id => Err(Error::failed(format!(
+            "{name} belongs to another cluster, {} (id {}). Nothing was changed.",
+            identity.cluster, identity.cluster_id
+        ))
+        .hint("take it out of this file; or take it out of that cluster's file and apply that first")),
+        None if scene.cluster.distribution.driver().has_kubernetes(host) => {
+            Err(Error::failed(format!(
+                "{name} has a Kubernetes that hullwright neither installed nor adopted. Nothing was changed."
+            ))
+            .hint("`hullwright adopt --host` takes over a whole cluster; to use only this host, run `kubeadm reset` there"))
+        }
+        None if !scene.is_listed(member) && member.object.is_some() => Err(Error::failed(format!(
+            "{name} has the name of a Node that is not in the record. Nothing was changed."
+        ))
+        .hint("give the host another `name` in the file, or delete that Node if it is gone")),
+        _ => Ok(()),
+    }
+}
+
+fn check_size(scene: &Scene<'_>, member: &Member<'_>, host: &HostFacts) -> Result<()> {
+    let Some(pool) = member.pool.filter(|pool| !pool.allow_undersized) else { return Ok(()) };
+    if !member.is_control_plane() || scene.cluster.distribution.driver().has_kubernetes(host) {
+        return Ok(());
+    }
+    let cpus = host.node.cpus().filter(|cpus| *cpus < LEAST_CPUS);
+    let memory = host.node.memory_bytes().map(|bytes| bytes >> 20);
+    let short: Vec<_> = [
+        cpus.map(|cpus| format!("{cpus} CPU")),
+        memory.filter(|mb| *mb < LEAST_MEMORY_MB).map(|mb| format!("{mb} MB of memory")),
+    ]
+    .into_iter()
+    .flatten()
+    .collect();
+    if short.is_empty() {
+        return Ok(());
+    }
+    Err(Error::failed(format!(
+        "{} has {}, and a control plane needs {LEAST_CPUS} CPUs and {LEAST_MEMORY_MB} MB. Nothing was changed.",
+        called(scene, member),
+        short.join(" and ")
+    ))
+    .hint(format!("use a larger host, or set `allowUndersized: true` on the pool {}", pool.name)))
+}
+
+/// A host is in the record before anything is written to it.
+pub(super) fn enrol(scene: &Scene<'_>, draft: &mut Draft) {
+    let mut any_is_new = false;
+    for (member, host) in scene.workable() {
+        let is_bare =
+            host.identity.is_none() && !scene.cluster.distribution.driver().has_kubernetes(host);
+        if is_bare {
+            let (role, version) = (member.spec.role.as_str(), &scene.cluster.version);
+            let place = known(scene, member).map(|host| host.login.place()).unwrap_or_default();
+            let reason = match member.object {
+                Some(_) => format!("{place} has lost all that was installed, so it is set up anew"),
+                None => format!("{role} on {place}, Kubernetes {version}"),
+            };
+            draft.membership(Verb::Create, member.name(), reason);
+        }
+        any_is_new |= !scene.is_listed(member);
+    }
+    if any_is_new {
+        let record = Action::SaveRecord(scene.next_record(scene.has_data).into());
+        draft.step(Stage::Machines, Step::CLUSTER, "note the new nodes in the record", record, &[]);
+    }
+}
+
+/// What becomes of a host that has left the file.
+pub(super) fn farewell(scene: &Scene<'_>, member: &Member<'_>) -> String {
+    let fate = match (member.host, scene.observed.unreachable(member.name())) {
+        (Some(host), _) if may_reset(scene.cluster, host) => "it is drained and reset".into(),
+        (Some(_), _) => "it is NOT reset, as its Kubernetes is not ours".into(),
+        (None, why) => format!(
+            "it is NOT reset, as it cannot be reached ({}); if it returns, run `kubeadm reset` there",
+            why.unwrap_or("no login")
+        ),
+    };
+    format!("it is no longer in the file; {fate}")
+}
+
+/// Whether resetting this host would take nothing but what is the cluster's.
+pub(super) fn may_reset(cluster: &Cluster, host: &HostFacts) -> bool {
+    match &host.identity {
+        Some(identity) => identity.cluster_id == cluster.id,
+        None => !cluster.distribution.driver().has_kubernetes(host),
+    }
+}
+
+/// Takes Kubernetes and our files off a host, and puts back the bytes that we replaced.
+pub(super) fn give_back(cluster: &Cluster, keep_etcd: bool) -> Action {
+    let reset = cluster.distribution.driver().reset();
+    let mut script = Script::new();
+    script
+        .set("keep_etcd", if keep_etcd { "yes" } else { "" })
+        .set("protocol", routes::PROTOCOL)
+        .set("reset", &reset.render())
+        .text(include_str!("give_back.sh"));
+    Action::job("reset", script)
+}

@@ -1,0 +1,180 @@
+//! Starts the `ssh` that holds a login open.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use hullwright_core::hosts::HostKey;
+use hullwright_core::shell;
+use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::sync::Semaphore;
+
+use super::transcript::{Refusal, Transcript};
+use super::{BEGINS, Destination, OpenSsh, SESSIONS_AT_ONCE, as_root, program, read_past, spawn};
+
+const CONNECTED: &str = "hullwright-connected";
+const PINNED: &str = "hullwright-pinned";
+/// For a host that takes the connection and then stalls.
+const LOGIN_DEADLINE: Duration = Duration::from_secs(60);
+
+/// Both remove the login's folder, which we cannot do if we are killed.
+const WITH_SHELL: &str =
+    r#"trap : INT HUP TERM; ssh "$@"; exec >&- 2>&-; while read -r _; do :; done; rm -rf "$0""#;
+const WITHOUT_SHELL: &str =
+    r#"ssh "$@" & trap '' INT HUP TERM; exec >&- 2>&-; read -r _; kill $!; rm -rf "$0""#;
+
+#[derive(Clone, Default)]
+pub struct Terms<'a> {
+    pub gateway: Option<Arc<OpenSsh>>,
+    pub trust: Trust,
+    pub purpose: Purpose<'a>,
+    /// Whether ssh may ask for a password or a passphrase.
+    pub may_ask: bool,
+    /// In place of the user's agent.
+    pub agent: Option<PathBuf>,
+}
+
+/// Which host keys are good.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum Trust {
+    /// The one in the user's `known_hosts`, where a new one is added.
+    #[default]
+    UsersOwn,
+    /// The one in the user's `known_hosts` if there is one, and otherwise any. Nothing is added.
+    FirstUse,
+    Only(Vec<HostKey>),
+}
+
+#[derive(Clone, Copy, Default)]
+pub enum Purpose<'a> {
+    #[default]
+    Commands,
+    /// Commands, and this script of ours as root at once, which saves a round trip.
+    Script(&'a str),
+    /// Only a way to other hosts, for which no shell is needed.
+    Gateway,
+}
+
+impl OpenSsh {
+    pub async fn log_in(destination: Destination, terms: &Terms<'_>) -> Result<Self, Refusal> {
+        let limit = if terms.may_ask { Duration::MAX } else { LOGIN_DEADLINE };
+        let login = tokio::time::timeout(limit, Self::start(destination, terms)).await;
+        let late = format!("the login did not finish in {} s", LOGIN_DEADLINE.as_secs());
+        let login = login.unwrap_or(Err(Refusal::Other(late)))?;
+        // ssh itself can check only a whole key. Nothing secret has been sent yet.
+        match (&terms.trust, &login.host_key) {
+            (Trust::Only(pins), key) if !key.iter().any(|it| pins.iter().any(|pin| pin.is(it))) => {
+                Err(Refusal::HostKey { offered: key.as_ref().map(HostKey::fingerprint) })
+            }
+            _ => Ok(login),
+        }
+    }
+
+    async fn start(destination: Destination, terms: &Terms<'_>) -> Result<Self, Refusal> {
+        let ours = |error: &dyn std::fmt::Display| Refusal::Other(error.to_string());
+        // A socket's path is short, and macOS's temporary folder is long.
+        let folder = tempfile::Builder::new().prefix("hullwright-ssh").tempdir_in("/tmp");
+        let folder = folder.map_err(|error| ours(&error))?;
+        let log = folder.path().join("log");
+
+        let is_gateway = matches!(terms.purpose, Purpose::Gateway);
+        let mut ssh = program("sh");
+        ssh.args(["-c", if is_gateway { WITHOUT_SHELL } else { WITH_SHELL }]).arg(folder.path());
+        ssh.args(["-a", "-x", "-TMS"]).arg(folder.path().join("socket")).arg("-E").arg(&log);
+        for option in options(terms, &destination, folder.path()).map_err(|error| ours(&error))? {
+            ssh.args(["-o", &option]);
+        }
+        if is_gateway {
+            let announce = format!("LocalCommand=echo {CONNECTED}");
+            ssh.args(["-N", "-o", "PermitLocalCommand=yes", "-o", &announce]);
+        }
+        ssh.args(destination.arguments()).args((!is_gateway).then_some("sh"));
+        let mut master = spawn(&mut ssh).map_err(|error| ours(&error))?;
+
+        let first = match terms.purpose {
+            Purpose::Gateway => String::new(),
+            Purpose::Commands => format!("echo {CONNECTED} 0\n"),
+            Purpose::Script(script) => {
+                format!("{} </dev/null 2>&1; echo {CONNECTED} $?\n", as_root(script, None, None))
+            }
+        };
+        // If ssh has ended already, its own words say why.
+        let _ = master.stdin.as_mut().expect("a pipe").write_all(first.as_bytes()).await;
+        let mut output = BufReader::new(master.stdout.as_mut().expect("a pipe"));
+        let greeting = read_past(&mut output, CONNECTED).await;
+        let mut transcript = Transcript(std::fs::read_to_string(&log).unwrap_or_default());
+        let Some((printed, status)) = greeting else {
+            let mut stderr = master.stderr.take().expect("a pipe");
+            let _ = stderr.read_to_string(&mut transcript.0).await;
+            return Err(transcript.refusal());
+        };
+        let printed = printed.split_once(BEGINS).map_or("", |(_, ours)| ours.trim());
+        if !is_gateway && status != "0" {
+            return Err(Refusal::NotRoot(printed.lines().next_back().unwrap_or_default().into()));
+        }
+        Ok(Self {
+            host_key: transcript.host_key(&folder.path().join("known_hosts")),
+            own_key: transcript.own_key(),
+            first_output: printed.into(),
+            destination,
+            folder,
+            _master: master,
+            _gateway: terms.gateway.clone(),
+            sessions: Semaphore::new(SESSIONS_AT_ONCE),
+        })
+    }
+}
+
+fn options(terms: &Terms<'_>, to: &Destination, folder: &Path) -> std::io::Result<Vec<String>> {
+    let mut options = [
+        "ControlPersist=no",
+        "ConnectTimeout=10",
+        "ServerAliveInterval=5",
+        // Only at this level does it name the keys that were used.
+        "LogLevel=DEBUG1",
+        // What the user has set up for their own sessions would get in the way of ours.
+        "ClearAllForwardings=yes",
+        "RemoteCommand=none",
+    ]
+    .map(String::from)
+    .to_vec();
+    options.extend((!terms.may_ask).then(|| "BatchMode=yes".into()));
+    options.extend(terms.agent.iter().map(|agent| format!("IdentityAgent={}", agent.display())));
+    // Or an agent's other keys could use up the tries that the server allows.
+    if terms.trust != Trust::UsersOwn && to.identity_file.as_deref().is_some_and(Path::exists) {
+        options.push("IdentitiesOnly=yes".into());
+    }
+    if let Some(gateway) = &terms.gateway {
+        let socket = shell::quote(&gateway.socket().to_string_lossy());
+        options.push(format!(
+            "ProxyCommand=ssh -F /dev/null -S {socket} -W '[%h]:%p' -o ProxyCommand=false gateway"
+        ));
+    }
+
+    let ours = folder.join("known_hosts");
+    let mut checking = "accept-new";
+    match &terms.trust {
+        Trust::UsersOwn => {}
+        Trust::FirstUse => options.extend([
+            format!("UserKnownHostsFile={} ~/.ssh/known_hosts", ours.display()),
+            "UpdateHostKeys=no".into(),
+        ]),
+        Trust::Only(pins) => {
+            let lines = pins.iter().map(|pin| Some(format!("{PINNED} {}\n", pin.whole()?)));
+            if let Some(lines) = lines.collect::<Option<String>>() {
+                std::fs::write(&ours, lines)?;
+                checking = "yes";
+            }
+            options.extend([
+                format!("UserKnownHostsFile={}", ours.display()),
+                format!("HostKeyAlias={PINNED}"),
+                "GlobalKnownHostsFile=/dev/null".into(),
+                "CheckHostIP=no".into(),
+                "VerifyHostKeyDNS=no".into(),
+                "UpdateHostKeys=no".into(),
+            ]);
+        }
+    }
+    options.push(format!("StrictHostKeyChecking={checking}"));
+    Ok(options)
+}

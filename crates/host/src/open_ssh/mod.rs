@@ -1,0 +1,200 @@
+//! A host reached through the user's own `ssh`, so that their keys, agent and configuration apply.
+
+mod destination;
+mod keyring;
+mod login;
+mod transcript;
+
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+pub use destination::Destination;
+use hullwright_core::hosts::HostKey;
+use hullwright_core::{Context, Error, Result, shell};
+pub use keyring::{Keyring, PASSPHRASE_VARIABLE};
+pub use login::{Purpose, Terms, Trust};
+use tempfile::TempDir;
+use tokio::io::{AsyncBufRead, AsyncBufReadExt, BufReader};
+use tokio::process::{Child, Command};
+use tokio::sync::Semaphore;
+pub use transcript::Refusal;
+
+use crate::{Host, Session, Stream, Terminal};
+
+/// What `ssh` exits with when it fails itself.
+const SSH_FAILED: i32 = 255;
+/// Opens a command's output, after whatever the user's shell prints as it starts.
+const BEGINS: &str = "hullwright-begins";
+/// sshd allows ten on one connection, and the login itself holds one.
+const SESSIONS_AT_ONCE: usize = 8;
+
+/// One login, which every command and forwarded port shares.
+pub struct OpenSsh {
+    destination: Destination,
+    folder: TempDir,
+    /// It ends when its input closes, so also if we are killed.
+    _master: Child,
+    _gateway: Option<Arc<OpenSsh>>,
+    sessions: Semaphore,
+    host_key: Option<HostKey>,
+    /// The fingerprint of the key that let us in.
+    own_key: Option<String>,
+    first_output: String,
+}
+
+impl OpenSsh {
+    /// A host key is accepted on first use and refused if it has changed. Only a host that is not
+    /// behind a `gateway` may ask for a password, as those are reached many at once.
+    pub async fn connect(destination: Destination, gateway: Option<Arc<Self>>) -> Result<Self> {
+        let terms = Terms { may_ask: gateway.is_none(), gateway, ..Terms::default() };
+        Self::log_in(destination, &terms)
+            .await
+            .map_err(|refusal| Error::failed(refusal.to_string()))
+    }
+
+    pub fn destination(&self) -> &Destination {
+        &self.destination
+    }
+
+    /// None if a certificate authority vouched for the host.
+    pub fn host_key(&self) -> Option<&HostKey> {
+        self.host_key.as_ref()
+    }
+
+    /// What the script of [`Purpose::Script`] printed.
+    pub fn first_output(&self) -> &str {
+        &self.first_output
+    }
+
+    fn socket(&self) -> PathBuf {
+        self.folder.path().join("socket")
+    }
+
+    /// If the shared login has ended, this fails rather than log in anew.
+    fn shared(&self) -> Command {
+        let mut ssh = ssh();
+        ssh.args(["-T", "-e", "none", "-F", "/dev/null", "-o", "ProxyCommand=false"]);
+        ssh.args(["-o", "LogLevel=ERROR", "-S"]).arg(self.socket());
+        ssh
+    }
+
+    /// ssh takes a terminal's size from its own input, which is a pipe.
+    async fn follow_size<T>(&self, terminal: Option<Terminal>, device: &str) -> T {
+        if let Some(mut terminal) = terminal {
+            while terminal.size.changed().await.is_ok() {
+                let (columns, rows) = *terminal.size.borrow_and_update();
+                let (columns, rows) = (columns.to_string(), rows.to_string());
+                let stty = shell::command(["stty", "-F", device, "cols", &columns, "rows", &rows]);
+                let _ = self.shared().args(["host", &stty]).stdin(Stdio::null()).output().await;
+            }
+        }
+        std::future::pending().await
+    }
+}
+
+fn ssh() -> Command {
+    program("ssh")
+}
+
+fn program(name: &str) -> Command {
+    let mut command = Command::new(name);
+    command.env_remove(PASSPHRASE_VARIABLE);
+    command
+}
+
+fn spawn(command: &mut Command) -> Result<Child> {
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command.spawn().context("cannot run ssh").map_err(|it| it.hint("install OpenSSH's client"))
+}
+
+/// A line for the user's login shell that runs `command` as root.
+fn as_root(command: &str, own_key: Option<&str>, size: Option<(u16, u16)>) -> String {
+    let size = size.map(|(columns, rows)| format!("cols {columns} rows {rows}"));
+    let words = [command, own_key.unwrap_or_default(), &size.unwrap_or_default(), BEGINS];
+    // On one line, which is all that some login shells can quote.
+    let lines = include_str!("as_root.sh").lines().filter(|line| !line.starts_with('#'));
+    let script = lines.collect::<Vec<_>>().join("; ");
+    shell::command(["sh", "-c", &script, "sh"].into_iter().chain(words))
+}
+
+/// Gives what came before the line that holds `marker`, and the rest of that line.
+async fn read_past(
+    output: &mut (impl AsyncBufRead + Unpin),
+    marker: &str,
+) -> Option<(String, String)> {
+    let mut before = String::new();
+    let mut bytes = Vec::new();
+    while output.read_until(b'\n', &mut bytes).await.ok()? > 0 {
+        let line = String::from_utf8_lossy(&bytes);
+        match line.split_once(marker) {
+            Some((start, rest)) => return Some((before + start, rest.trim().into())),
+            None => before += &line,
+        }
+        bytes.clear();
+    }
+    None
+}
+
+#[async_trait]
+impl Host for OpenSsh {
+    async fn attach(&self, mut session: Session<'_>) -> Result<u32> {
+        let lost = || Error::failed("the connection was lost");
+        let _turn = self.sessions.acquire().await.map_err(|_| lost())?;
+        let mut ssh = self.shared();
+        if let Some(terminal) = &session.terminal {
+            ssh.arg("-tt").env("TERM", &terminal.kind);
+        }
+        let size = session.terminal.as_ref().map(|terminal| *terminal.size.borrow());
+        let command = session.command.unwrap_or(r#"cd && exec "${SHELL:-sh}" -l"#);
+        ssh.args(["host", &as_root(command, self.own_key.as_deref(), size)]).kill_on_drop(true);
+        let mut child = spawn(&mut ssh)?;
+        let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let (Some(mut stdin), Some(stdout), Some(mut stderr)) = pipes else {
+            unreachable!("all three are piped")
+        };
+        // A command may end without reading all of its input.
+        let feed = async move {
+            let _ = tokio::io::copy(&mut session.input, &mut stdin).await;
+            drop(stdin);
+            std::future::pending().await
+        };
+        let mut stdout = BufReader::new(stdout);
+        let output = async {
+            let (_, device) = read_past(&mut stdout, BEGINS).await.unwrap_or_default();
+            tokio::select! {
+                copied = tokio::io::copy(&mut stdout, session.stdout) => copied,
+                never = self.follow_size(session.terminal, &device) => never,
+            }
+        };
+        let both = async { tokio::try_join!(output, tokio::io::copy(&mut stderr, session.stderr)) };
+        let copied = tokio::select! {
+            copied = both => copied,
+            never = feed => never,
+        };
+        copied.context("cannot pass on the command's output")?;
+        match child.wait().await.context("cannot run ssh")?.code() {
+            Some(SSH_FAILED) | None => Err(lost()),
+            Some(status) => Ok(status.unsigned_abs()),
+        }
+    }
+
+    async fn forward(&self, port: u16) -> Result<Box<dyn Stream>> {
+        // It ends by itself once its input is closed.
+        let mut ssh = self.shared();
+        ssh.args(["-W", &format!("127.0.0.1:{port}"), "host"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
+        let mut child = ssh.spawn().context("cannot run ssh")?;
+        Ok(Box::new(tokio::io::join(
+            child.stdout.take().expect("a pipe"),
+            child.stdin.take().expect("a pipe"),
+        )))
+    }
+
+    fn is_closed(&self) -> bool {
+        !self.socket().exists()
+    }
+}

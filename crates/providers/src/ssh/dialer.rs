@@ -1,0 +1,131 @@
+//! Logs in to hosts, through the bastion if there is one, and words a failure for the user.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use hullwright_core::hosts::{HostKey, Login};
+use hullwright_host::{Destination, Keyring, OpenSsh, Purpose, Refusal, Terms, Trust};
+use serde::{Deserialize, Serialize};
+use tokio::sync::{Mutex, Semaphore};
+
+/// Each holds a few file descriptors more while it is under way.
+const LOGINS_AT_ONCE: usize = 32;
+
+/// What all the logins to one cluster have in common.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Route {
+    pub user: Option<String>,
+    pub identity_file: Option<PathBuf>,
+    pub config_file: Option<PathBuf>,
+    pub bastion: Option<Login>,
+}
+
+impl Route {
+    /// Takes from `other` what this leaves open.
+    #[must_use]
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            user: self.user.or(other.user),
+            identity_file: self.identity_file.or(other.identity_file),
+            config_file: self.config_file.or(other.config_file),
+            bastion: self.bastion.or(other.bastion),
+        }
+    }
+
+    pub fn to(&self, login: &Login) -> Destination {
+        let user = login.user.clone().or(self.user.clone());
+        let mut destination = Destination::from(Login { user, ..login.clone() });
+        destination.identity_file = self.identity_file.clone();
+        destination.config_file = self.config_file.clone();
+        destination
+    }
+}
+
+pub struct Dialer {
+    keyring: Keyring,
+    bastion: Mutex<Option<Result<Arc<OpenSsh>, String>>>,
+    turns: Semaphore,
+}
+
+impl Dialer {
+    /// `may_ask` says whether there is someone to ask for a passphrase.
+    pub fn new(may_ask: bool) -> Self {
+        Self {
+            keyring: Keyring::new(may_ask),
+            bastion: Mutex::default(),
+            turns: Semaphore::new(LOGINS_AT_ONCE),
+        }
+    }
+
+    /// With no `pins`, this is the host's first use. `script` runs as root with the login.
+    pub async fn dial(
+        &self,
+        route: &Route,
+        login: &Login,
+        pins: &[HostKey],
+        script: &str,
+    ) -> Result<Arc<OpenSsh>, String> {
+        let gateway = self.gateway(route).await?;
+        let _turn = self.turns.acquire().await;
+        let trust = if pins.is_empty() { Trust::FirstUse } else { Trust::Only(pins.into()) };
+        let terms = Terms { gateway, trust, purpose: Purpose::Script(script), ..Terms::default() };
+        let to = route.to(login);
+        self.keyring.log_in(&to, terms).await.map(Arc::new).map_err(|refusal| match refusal {
+            Refusal::HostKey { offered } => {
+                let known = if pins.is_empty() { "in your known_hosts" } else { "pinned for it" };
+                changed_key(login, offered.as_deref().unwrap_or("unknown"), known)
+            }
+            other => explain(&to, &other),
+        })
+    }
+
+    async fn gateway(&self, route: &Route) -> Result<Option<Arc<OpenSsh>>, String> {
+        let Some(login) = &route.bastion else { return Ok(None) };
+        let mut bastion = self.bastion.lock().await;
+        if let Some(known) = bastion.clone().filter(|it| !it.as_ref().is_ok_and(|it| is_closed(it)))
+        {
+            return known.map(Some);
+        }
+        let to = route.to(login);
+        // It is the one login that may ask, as for a second factor.
+        let terms = Terms { purpose: Purpose::Gateway, may_ask: true, ..Terms::default() };
+        let opened = self.keyring.log_in(&to, terms).await.map(Arc::new).map_err(|refusal| {
+            let why = match refusal {
+                Refusal::HostKey { .. } => format!(
+                    "its host key is not the one in your known_hosts; if it was reinstalled, run `ssh-keygen -R {}`",
+                    login.address
+                ),
+                other => explain(&to, &other),
+            };
+            format!("the bastion {} cannot be used: {why}", login.place())
+        });
+        bastion.insert(opened).clone().map(Some)
+    }
+}
+
+pub fn is_closed(login: &OpenSsh) -> bool {
+    hullwright_host::Host::is_closed(login)
+}
+
+pub fn changed_key(login: &Login, offered: &str, known: &str) -> String {
+    format!(
+        "the host key at {} is not the one {known}. If the host was reinstalled or replaced, check the new key on its console and accept it with `hostKey: {offered}` in its entry",
+        login.place()
+    )
+}
+
+fn explain(to: &Destination, refusal: &Refusal) -> String {
+    match refusal {
+        Refusal::Denied(words) => format!("it refused our key: {words}"),
+        Refusal::NotRoot(words)
+            if words.contains("password") || words.contains("authentication") =>
+        {
+            format!(
+                "sudo wants a password for {to}; give that user NOPASSWD in sudoers, or log in as root"
+            )
+        }
+        Refusal::NotRoot(words) => format!("{to} cannot become root: {words}"),
+        other => other.to_string(),
+    }
+}

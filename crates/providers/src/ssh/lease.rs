@@ -1,0 +1,69 @@
+//! The lease, which is the file that the engine keeps on each control plane. Taking it on the first
+//! that answers covers the time before there is a cluster.
+
+use std::sync::atomic::Ordering;
+
+use async_trait::async_trait;
+use hullwright_core::Result;
+use hullwright_core::lease::PATH_ON_NODE;
+use hullwright_core::machine::Role;
+use hullwright_core::shell::Script;
+use hullwright_host::Output;
+
+use super::{Ssh, succeeded};
+use crate::LeaseStore;
+
+impl Ssh {
+    /// None if no host answers, as while the only one reboots. Nobody can take the lease then.
+    async fn on_first_keeper(&self, script: &Script) -> Result<Option<(String, Output)>> {
+        let found = self.found().await?;
+        let mut keepers = self.keepers(&found, Role::ControlPlane);
+        if keepers.is_empty() {
+            keepers = self.keepers(&found, Role::Worker);
+        }
+        drop(found);
+        for (name, login) in keepers {
+            if let Ok(output) = hullwright_host::Host::run(&*login, &script.render()).await {
+                return Ok(Some((name, output)));
+            }
+        }
+        Ok(None)
+    }
+}
+
+#[async_trait]
+impl LeaseStore for Ssh {
+    async fn read_lease(&self) -> Result<Option<String>> {
+        if !self.lease_was_read.swap(true, Ordering::Relaxed) {
+            let found = self.found().await?;
+            let keepers = self.keepers(&found, Role::ControlPlane);
+            let seat = found
+                .seats
+                .iter()
+                .find(|it| keepers.first().is_some_and(|(name, _)| *name == it.machine.name));
+            return Ok(seat.and_then(|seat| found.reached(&seat.login)?.1.lease.clone()));
+        }
+        let read = self.on_first_keeper(Script::new().run(["cat", PATH_ON_NODE])).await?;
+        Ok(read.map(|(_, it)| it.stdout.trim_end().to_owned()).filter(|text| !text.is_empty()))
+    }
+
+    async fn swap_lease(&self, current: Option<&str>, new: Option<&str>) -> Result<bool> {
+        let mut script = Script::new();
+        script
+            .set("path", PATH_ON_NODE)
+            .set("current", current.unwrap_or_default())
+            .set("text", new.unwrap_or_default())
+            .text(include_str!("swap_lease.sh"))
+            .text(include_str!("store.sh"));
+        let Some((name, output)) = self.on_first_keeper(&script).await? else { return Ok(true) };
+        if output.stdout.trim() == "changed" {
+            return Ok(false);
+        }
+        succeeded(&output, &format!("{name}: cannot write the lease"))?;
+        // Until now, another run could have changed what the hosts told us.
+        if new.is_some() && !self.lease_was_taken.swap(true, Ordering::Relaxed) {
+            self.found.lock().await.is_current = false;
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,39 @@
+//! What the state folder remembers of a cluster, so that its name is enough to find it again.
+
+use std::path::{Path, PathBuf};
+
+use hullwright_core::record::Record;
+use serde::{Deserialize, Serialize};
+
+use super::Route;
+
+const FORMAT: u32 = 1;
+
+/// Only a cache: one that cannot be read is as good as none.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Memory {
+    format: u32,
+    /// Where the cluster file's relative paths start from.
+    pub folder: PathBuf,
+    /// What the command line said of the way in.
+    pub route: Route,
+    pub record: Record,
+}
+
+impl Memory {
+    pub const FILE: &str = "hosts.json";
+
+    pub fn new(folder: &Path, route: &Route, record: &Record) -> Self {
+        Self { format: FORMAT, folder: folder.into(), route: route.clone(), record: record.clone() }
+    }
+
+    /// `state` is the cluster's own folder.
+    pub fn read(state: &Path) -> Option<Self> {
+        let text = std::fs::read(state.join(Self::FILE)).ok()?;
+        serde_json::from_slice(&text).ok().filter(|memory: &Self| memory.format == FORMAT)
+    }
+
+    pub fn to_json(&self) -> Option<String> {
+        serde_json::to_string_pretty(self).ok()
+    }
+}

@@ -1,0 +1,351 @@
+//! Machines that the user already has, reached through their own `ssh`.
+//!
+//! Nothing is created, powered or destroyed. The control planes hold the record and the lease, and
+//! each host is logged in to once.
+
+mod dialer;
+mod lease;
+mod memory;
+mod roster;
+mod rounds;
+mod survey;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, PoisonError};
+use std::time::{Duration, Instant};
+
+use async_trait::async_trait;
+pub use dialer::{Dialer, Route};
+use futures::future::join_all;
+use hullwright_core::cluster::{Cluster, ProviderSpec};
+use hullwright_core::hosts::Login;
+use hullwright_core::machine::{Inventory, Machine, MachineSpec, Place, Role, Site, SiteFacts};
+use hullwright_core::record::{self, Record};
+use hullwright_core::shell::Script;
+use hullwright_core::{Error, Result};
+use hullwright_host::{Host, OpenSsh, Output};
+pub use memory::Memory;
+use rounds::{Found, Visit};
+use tokio::sync::{Mutex, MutexGuard};
+
+use crate::{Progress, Provider};
+
+/// A host that was lost on the way and took this long to fail is not tried again for a while.
+const SLOW_FAILURE: Duration = Duration::from_secs(8);
+const RESPITE: Duration = Duration::from_secs(60);
+
+/// Stores what is to be remembered of the cluster, or forgets it.
+pub type Keep = Box<dyn Fn(Option<&Memory>) + Send + Sync>;
+
+pub struct Ssh {
+    name: String,
+    /// None with no cluster file, when the hosts are those of the record.
+    wanted: Option<Cluster>,
+    remembered: Option<Record>,
+    folder: PathBuf,
+    /// What the command line says, which counts for more than the file.
+    route: Route,
+    keep: Keep,
+    dialer: Dialer,
+    found: Mutex<Found>,
+    released: std::sync::Mutex<BTreeSet<String>>,
+    lost: std::sync::Mutex<BTreeMap<String, (Instant, String)>>,
+    lease_was_read: AtomicBool,
+    lease_was_taken: AtomicBool,
+}
+
+impl Ssh {
+    /// The hosts of a cluster file, which lies in `folder`.
+    pub fn of_file(cluster: Cluster, folder: PathBuf, route: Route, dialer: Dialer) -> Self {
+        let name = cluster.name.clone();
+        Self { wanted: Some(cluster), ..Self::new(name, folder, route, dialer) }
+    }
+
+    /// The cluster that the state folder remembers.
+    pub fn of_memory(memory: Memory, route: Route, dialer: Dialer) -> Self {
+        let Memory { folder, route: earlier, record, .. } = memory;
+        let name = record.cluster.name.clone();
+        Self { remembered: Some(record), ..Self::new(name, folder, route.or(earlier), dialer) }
+    }
+
+    /// The cluster whose record this control plane holds.
+    pub async fn of_host(
+        login: &Login,
+        folder: PathBuf,
+        route: Route,
+        dialer: Dialer,
+    ) -> Result<Self> {
+        let unusable = |why| Error::failed(format!("cannot use {login}: {why}"));
+        let reached = dialer.dial(&route, login, &[], survey::SCRIPT).await.map_err(unusable)?;
+        let survey = survey::Survey::read(reached.first_output());
+        let Some(record) = Record::newest(survey.record.as_deref())? else {
+            return Err(match survey.identity {
+                Some(it) => unusable(format!(
+                    "it is a node of {}, but does not hold its record",
+                    it.cluster
+                ))
+                .hint("give --host a control plane"),
+                None => unusable("it is no node of a cluster that hullwright manages".into())
+                    .hint("`hullwright adopt --host` takes over a cluster that was built by hand"),
+            });
+        };
+        if !record.cluster.borrows_machines() {
+            return Err(unusable(format!(
+                "the machines of {} have another provider",
+                record.cluster.name
+            ))
+            .hint(format!("use `--name {}` where it was created", record.cluster.name)));
+        }
+        let route = Route { user: login.user.clone(), ..Route::default() }.or(route);
+        let mut ssh = Self::new(record.cluster.name.clone(), folder, route, dialer);
+        // The user may know it by another address than the record does.
+        let own =
+            record.hosts.iter().find(|host| survey.identity.iter().any(|it| it.node == host.name));
+        let place = own.map_or(login, |host| &host.login).place();
+        ssh.found.get_mut().visits.insert(place, Visit::of(Vec::new(), Ok(reached)));
+        Ok(Self { remembered: Some(record), ..ssh })
+    }
+
+    fn new(name: String, folder: PathBuf, route: Route, dialer: Dialer) -> Self {
+        Self {
+            name,
+            wanted: None,
+            remembered: None,
+            folder,
+            route,
+            keep: Box::new(|_| ()),
+            dialer,
+            found: Mutex::default(),
+            released: Default::default(),
+            lost: Default::default(),
+            lease_was_read: AtomicBool::new(false),
+            lease_was_taken: AtomicBool::new(false),
+        }
+    }
+
+    /// Starts from what was remembered, if it is of this cluster, and keeps that up to date.
+    #[must_use]
+    pub fn remembering(mut self, memory: Option<Memory>, keep: Keep) -> Self {
+        let id = self.wanted.as_ref().map(|cluster| cluster.id.as_str());
+        let fits = |record: &Record| id.is_some_and(|id| id.is_empty() || id == record.cluster.id);
+        self.remembered = self.remembered.or(memory.map(|memory| memory.record).filter(fits));
+        Self { keep, ..self }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Where the cluster file's relative paths start from.
+    pub fn folder(&self) -> &std::path::Path {
+        &self.folder
+    }
+
+    fn route_for(&self, cluster: &Cluster) -> Route {
+        let path = |text: &String| match text.strip_prefix("~/").zip(std::env::home_dir()) {
+            Some((rest, home)) => home.join(rest),
+            None => self.folder.join(text),
+        };
+        let config_file = match &cluster.provider {
+            ProviderSpec::Ssh { config_file } => config_file.as_ref().map(path),
+            _ => None,
+        };
+        self.route.clone().or(Route {
+            user: cluster.access.user.clone(),
+            identity_file: cluster.access.identity_file.as_ref().map(path),
+            // Away from the file, as with --host, this may lead nowhere.
+            config_file: config_file.filter(|path| self.wanted.is_some() || path.exists()),
+            bastion: cluster.access.bastion.clone(),
+        })
+    }
+
+    async fn found(&self) -> Result<MutexGuard<'_, Found>> {
+        let mut found = self.found.lock().await;
+        if !found.is_current {
+            self.make_rounds(&mut found).await?;
+        }
+        Ok(found)
+    }
+
+    fn remember(&self, found: &Found) {
+        if let Some(record) = &found.record {
+            (self.keep)(Some(&Memory::new(&self.folder, &self.route, record)));
+        }
+    }
+
+    fn is_released(&self, name: &str) -> bool {
+        self.released.lock().unwrap_or_else(PoisonError::into_inner).contains(name)
+    }
+
+    /// The id that the hosts bear: the record's, or that of nodes whose control planes are lost.
+    fn id_found(&self, found: &Found) -> Option<String> {
+        let expected = self.wanted.as_ref().map_or("", |cluster| &cluster.id);
+        let mut identities = found.surveys().filter_map(|survey| survey.identity.as_ref());
+        let borne = identities.find(|it| it.cluster == self.name && it.cluster_id == expected);
+        let recorded = found.record.as_ref().map(|record| &record.cluster.id);
+        recorded.or(borne.map(|identity| &identity.cluster_id)).cloned()
+    }
+
+    /// The hosts of a role that may be written to, by name.
+    fn keepers(&self, found: &Found, role: Role) -> Vec<(String, Arc<OpenSsh>)> {
+        let id = self.id_found(found);
+        let seats = found.seats.iter().filter(|seat| {
+            seat.barred.is_none()
+                && seat.machine.role == role
+                && !self.is_released(&seat.machine.name)
+        });
+        let ours = seats.filter_map(|seat| {
+            let (login, survey) = found.reached(&seat.login)?;
+            let is_ours = survey.identity.iter().all(|it| Some(&it.cluster_id) == id.as_ref());
+            is_ours.then(|| (survey.identity.is_none(), seat.machine.name.clone(), login.clone()))
+        });
+        let mut ours: Vec<_> = ours.collect();
+        ours.sort_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
+        ours.into_iter().map(|(_, name, login)| (name, login)).collect()
+    }
+}
+
+fn succeeded(output: &Output, what: &str) -> Result<()> {
+    match output.status {
+        0 => Ok(()),
+        _ => Err(Error::failed(format!("{what}: {}", output.stderr.trim()))
+            .hint("mend the cause there, and run the command again")),
+    }
+}
+
+fn not_ours(machine: &str) -> Error {
+    Error::failed(format!(
+        "{machine} is a host of yours, which hullwright neither creates nor powers"
+    ))
+}
+
+#[async_trait]
+impl Provider for Ssh {
+    fn place(&self) -> Place {
+        let cluster = self.wanted.as_ref().or(self.remembered.as_ref().map(|it| &it.cluster));
+        let Route { user, bastion, .. } = cluster.map(|it| self.route_for(it)).unwrap_or_default();
+        Place {
+            provider: "ssh".into(),
+            account: user.unwrap_or("default".into()),
+            region: bastion.map_or("direct".into(), |login| format!("behind {}", login.place())),
+        }
+    }
+
+    fn owns_machines(&self) -> bool {
+        false
+    }
+
+    async fn check(&self, _: &Site) -> Result<()> {
+        Ok(())
+    }
+
+    async fn observe(&self) -> Result<Inventory> {
+        let found = self.found().await?;
+        let site = self.id_found(&found).zip(found.endpoint).map(|(cluster_id, api_endpoint)| {
+            SiteFacts { cluster_id, api_endpoint, up: true, uplink: false }
+        });
+        let machines = found.seats.iter().map(|seat| seat.machine.clone());
+        Ok(Inventory {
+            site,
+            machines: machines.filter(|machine| !self.is_released(&machine.name)).collect(),
+            record: found.record.as_ref().map(Record::to_json),
+        })
+    }
+
+    async fn raise_site(&self, _: &Site, _: Progress) -> Result<()> {
+        Ok(())
+    }
+
+    async fn lower_site(&self) -> Result<()> {
+        Ok(())
+    }
+
+    async fn save_record(&self, text: &str) -> Result<()> {
+        let record = Record::parse(text)?;
+        let found = self.found().await?;
+        let mut keepers = self.keepers(&found, Role::ControlPlane);
+        keepers.retain(|(name, _)| record.nodes.iter().any(|node| node.name == *name));
+        drop(found);
+        let mut script = Script::new();
+        script.set("path", record::PATH_ON_NODE).set("text", text).text(include_str!("store.sh"));
+        let script = &script.render();
+        let outputs = join_all(keepers.iter().map(|(_, login)| login.run(script))).await;
+        // One that was lost on the way gets its copy from the next run.
+        let answered: Vec<_> = keepers
+            .iter()
+            .zip(outputs)
+            .filter_map(|((name, _), it)| Some((name, it.ok()?)))
+            .collect();
+        if answered.is_empty() {
+            return Err(Error::failed("no control plane can be reached to hold the record"));
+        }
+        for (name, output) in answered {
+            succeeded(&output, &format!("{name} cannot store it"))?;
+        }
+        let mut found = self.found.lock().await;
+        found.record = Some(record);
+        self.remember(&found);
+        Ok(())
+    }
+
+    async fn create(&self, machine: &MachineSpec, _: Progress) -> Result<()> {
+        Err(not_ours(&machine.name))
+    }
+
+    async fn start(&self, machine: &str) -> Result<()> {
+        Err(not_ours(machine))
+    }
+
+    async fn stop(&self, machine: &str) -> Result<()> {
+        Err(not_ours(machine))
+    }
+
+    /// The machine stays as it is; it is only no longer the cluster's.
+    async fn destroy(&self, machine: &str) -> Result<()> {
+        self.released.lock().unwrap_or_else(PoisonError::into_inner).insert(machine.into());
+        Ok(())
+    }
+
+    async fn connect(&self, machine: &Machine) -> Result<Arc<dyn Host>> {
+        let mut found = self.found().await?;
+        let seat = found.seats.iter().find(|seat| seat.machine.name == machine.name).cloned();
+        let seat = seat.ok_or_else(|| Error::failed("it is not among the cluster's hosts"))?;
+        seat.barred.map_or(Ok(()), |why| Err(Error::failed(why)))?;
+        let (place, route) = (seat.login.place(), found.route.clone());
+        let visit = found.visits.get_mut(&place).expect("a seat that is not barred was visited");
+        let (login, _) = visit.outcome.clone().map_err(Error::failed)?;
+        if !std::mem::replace(&mut visit.lent, true) && !login.is_closed() {
+            return Ok(login);
+        }
+        drop(found);
+
+        let lost = || self.lost.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, why)) = lost().get(&place).filter(|(when, _)| when.elapsed() < RESPITE) {
+            return Err(Error::failed(why));
+        }
+        let started = Instant::now();
+        let pins = Vec::from_iter(login.host_key().cloned());
+        let again = self.dialer.dial(&route, login.destination().login(), &pins, ":").await;
+        let again = again.map_err(|why| {
+            if started.elapsed() > SLOW_FAILURE {
+                lost().insert(place.clone(), (Instant::now(), why.clone()));
+            }
+            Error::failed(why)
+        })?;
+        if let Some(Visit { outcome: Ok((login, _)), .. }) =
+            self.found.lock().await.visits.get_mut(&place)
+        {
+            *login = again.clone();
+        }
+        Ok(again)
+    }
+
+    /// The hosts have been reset by then, and the record has gone with that.
+    async fn delete(&self) -> Result<()> {
+        self.found.lock().await.record = None;
+        (self.keep)(None);
+        Ok(())
+    }
+}
