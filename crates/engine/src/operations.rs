@@ -75,17 +75,16 @@ impl Session {
     }
 
     fn plan_deletion(&self, observed: &Observed) -> Result<Plan> {
-        let record = observed.record();
-        if let Ok(Some(record)) = &record {
+        if let Ok(Some(record)) = observed.record() {
             operations::check_unprotected(&record.cluster)?;
         }
         if self.provider.owns_machines() {
             return Ok(operations::delete(&self.name, observed));
         }
-        match record? {
-            Some(record) => Ok(operations::give_back(&record, observed)),
-            None => self.require_all_seen(observed).map(|()| Plan::default()),
+        if observed.inventory.site.is_none() {
+            self.require_all_seen(observed)?;
         }
+        operations::give_back(&self.name, self.distribution, observed)
     }
 
     pub(crate) fn require_own_machines(&self, deed: &str, hint: &str) -> Result<()> {

@@ -85,7 +85,11 @@ impl Session {
 
     /// The record of a cluster that must exist.
     pub fn record(&self, observed: &Observed) -> Result<Record> {
-        observed.record()?.ok_or_else(|| {
+        let record = observed.record()?;
+        if record.is_none() {
+            self.require_all_seen(observed)?;
+        }
+        record.ok_or_else(|| {
             Error::failed(format!("there is no cluster called {}", self.name))
                 .hint("`hullwright list` shows the clusters, and `hullwright apply` creates one")
         })

@@ -100,6 +100,11 @@ pub async fn load(session: &Session, archive: &Path) -> Result<Report> {
 
 pub async fn delete(session: &Session) -> Result<Report> {
     let plan = session.delete().await?.proposal;
+    if let Some(error) = proposal::skipped(&plan) {
+        let hint =
+            "the others are reset; run this again once it is back, or run `kubeadm reset` there";
+        return Ok(Report::new(String::new(), proposal::json(&plan)).failing(error.hint(hint)));
+    }
     let state = folders::state_of(&plan.name)?;
     // By name, so that nothing of the user's in that folder goes with them.
     for file in log::logs_in(&state.join("logs")).into_iter().chain([state.join(KUBECONFIG)]) {

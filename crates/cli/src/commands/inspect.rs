@@ -97,7 +97,15 @@ fn state_of(observed: &Observed, name: &str) -> &'static str {
 pub async fn list(terminal: &Arc<Terminal>) -> Result<Report> {
     let mut clusters = Vec::new();
     let mut rows = vec![["NAME", "ID", "PROVIDER", "VERSION", "RUNNING"].map(String::from)];
-    for name in local::cluster_names()? {
+    let remembered = crate::hosts::remembered()?;
+    let local = match local::cluster_names() {
+        Err(error) if !remembered.is_empty() => {
+            terminal.say(&format!("Local clusters are left out: {error}"));
+            Vec::new()
+        }
+        other => other?,
+    };
+    for name in local {
         // One damaged cluster must not hide the others.
         let observed = target::session(&name, terminal)?.observe(Patience::ProviderOnly).await;
         let (machines, record) =
@@ -120,6 +128,12 @@ pub async fn list(terminal: &Arc<Terminal>) -> Result<Report> {
             known(version),
             format!("{running}/{}", machines.len()),
         ]);
+    }
+    // No host is logged in to for this, so how many run is not known.
+    for memory in remembered {
+        let (cluster, nodes) = (memory.record.cluster, memory.record.nodes.len());
+        clusters.push(json!({"name": cluster.name, "id": cluster.id, "provider": "ssh", "version": cluster.version, "nodes": nodes, "running": null}));
+        rows.push([cluster.name, cluster.id, "ssh".into(), cluster.version, format!("?/{nodes}")]);
     }
     let text = if clusters.is_empty() {
         "No clusters. `hullwright apply` creates one.\n".into()

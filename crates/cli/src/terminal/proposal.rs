@@ -43,7 +43,10 @@ pub fn skipped(proposal: &Proposal) -> Option<Error> {
         .iter()
         .map(|(node, why)| format!("{node} was skipped, as it cannot be reached: {why}"))
         .collect();
-    Some(Error::failed(lines.join("\n")).hint(format!(
-        "run this again once it is back; if it is lost, run `hullwright replace {first}`"
-    )))
+    let if_lost = match proposal.place.provider.as_str() {
+        "ssh" => "take it out of the file".into(),
+        _ => format!("run `hullwright replace {first}`"),
+    };
+    let hint = format!("run this again once it is back; if it is lost, {if_lost}");
+    Some(Error::failed(lines.join("\n")).hint(hint))
 }

@@ -8,6 +8,7 @@ mod deleting;
 mod diagnoses;
 mod interruptions;
 mod losses;
+mod own_hosts;
 mod predictions;
 mod restarts;
 mod scaling;
@@ -60,6 +61,7 @@ fn main() {
         interruptions::a_killed_apply_is_finished_beside_another_cluster,
         deleting::nothing_is_left_and_no_mount_is_crossed,
         deleting::nothing_is_left_of_a_failed_apply,
+        own_hosts::a_team_runs_a_cluster_through_a_bastion_and_gives_the_hosts_back,
     );
     let long = trials!("long::":
         predictions::a_sysctl_file_that_is_read_later,

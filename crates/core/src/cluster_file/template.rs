@@ -2,6 +2,7 @@
 
 use super::ranges::{DEFAULT_PODS, DEFAULT_SERVICES};
 use super::{API_VERSION, KIND, version};
+use crate::software::NEWEST_MINOR;
 
 /// What `init` asks for.
 #[derive(Debug, Clone)]
@@ -71,9 +72,64 @@ pools:
     )
 }
 
+/// For the user's own hosts, each given as `[USER@]ADDRESS[:PORT]`.
+pub fn for_hosts(name: &str, id: &str, control_planes: &[String], workers: &[String]) -> String {
+    let (name, id) = (scalar(name), scalar(id));
+    let list = |hosts: &[String]| match hosts {
+        [] => " []".into(),
+        _ => hosts.iter().map(|host| format!("\n      - {}", scalar(host))).collect::<String>(),
+    };
+    let (control_planes, workers) = (list(control_planes), list(workers));
+    format!(
+        "\
+# `hullwright plan` shows what this file would change, and `hullwright apply` does it.
+# `hullwright schema` prints every field, for your editor.
+apiVersion: {API_VERSION}
+kind: {KIND}
+name: {name}
+# Tells this cluster from any other of the same name. Keep it.
+id: {id}
+# true refuses `hullwright delete`.
+protect: false
+
+provider:
+  # Machines of your own, reached with your ssh, its agent and ~/.ssh/config.
+  ssh: {{}}
+
+# access:
+#   user: ubuntu                    # root, or a user whose sudo asks for no password
+#   identityFile: ~/.ssh/id_ed25519
+#   bastion: jump@bastion.example.com
+#   authorizedKeys: []              # your teammates' public keys
+
+distribution: kubeadm
+# Its newest patch at creation, which is then kept.
+version: \"1.{NEWEST_MINOR}\"
+software:
+  source: upstream
+
+# Fixed once the cluster exists.
+network:
+  podCidr: {DEFAULT_PODS}
+  serviceCidr: {DEFAULT_SERVICES}
+  plugin: flannel
+
+# A host is [USER@]ADDRESS[:PORT], or {{address, privateAddress, name, user, port, hostKey}}.
+pools:
+  - name: master
+    role: control-plane
+    # One, three or five.
+    hosts:{control_planes}
+  - name: worker
+    role: worker
+    hosts:{workers}
+"
+    )
+}
+
 /// Quoted unless every YAML reader would take it as this same text.
-fn scalar(text: &str) -> String {
-    let plain = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-.".contains(&byte))
+pub(crate) fn scalar(text: &str) -> String {
+    let plain = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-.@/".contains(&byte))
         && serde_saphyr::from_str::<serde_json::Value>(text).is_ok_and(|value| value == text);
     if plain { text.into() } else { serde_json::Value::from(text).to_string() }
 }

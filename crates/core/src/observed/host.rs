@@ -67,6 +67,7 @@ fn sections(distribution: &dyn Distribution) -> Vec<(&'static str, String)> {
             "cd /etc/systemd/system/multi-user.target.wants && printf '%s\\n' hullwright-*".into(),
         ),
     ];
+    sections.push(crate::plan::access::section());
     sections.extend(network::sections());
     sections.extend(distribution.sections());
     sections

@@ -1,12 +1,12 @@
 //! The user's own hosts: which may come into the cluster, and how one is given back.
 
-use super::{Action, Draft, Fate, Member, Scene, Stage, Step, Verb};
+use super::{Action, Draft, Fate, Member, Scene, Stage, Step, Verb, access};
 use crate::cluster::Cluster;
+use crate::distribution::Distribution;
 use crate::hosts::{HostId, HostSpec, KnownHost};
 use crate::machine::Machine;
 use crate::network::routes;
 use crate::observed::{HostFacts, Observed};
-use crate::shell::Script;
 use crate::{Error, Result};
 
 /// What kubeadm's preflight asks of a control plane.
@@ -164,7 +164,11 @@ pub(super) fn enrol(scene: &Scene<'_>, draft: &mut Draft) {
 /// What becomes of a host that has left the file.
 pub(super) fn farewell(scene: &Scene<'_>, member: &Member<'_>) -> String {
     let fate = match (member.host, scene.observed.unreachable(member.name())) {
-        (Some(host), _) if may_reset(scene.cluster, host) => "it is drained and reset".into(),
+        (Some(host), _)
+            if may_reset(scene.cluster.distribution.driver(), &scene.cluster.id, host) =>
+        {
+            "it is drained and reset".into()
+        }
         (Some(_), _) => "it is NOT reset, as its Kubernetes is not ours".into(),
         (None, why) => format!(
             "it is NOT reset, as it cannot be reached ({}); if it returns, run `kubeadm reset` there",
@@ -175,17 +179,21 @@ pub(super) fn farewell(scene: &Scene<'_>, member: &Member<'_>) -> String {
 }
 
 /// Whether resetting this host would take nothing but what is the cluster's.
-pub(super) fn may_reset(cluster: &Cluster, host: &HostFacts) -> bool {
+pub(super) fn may_reset(distribution: &dyn Distribution, id: &str, host: &HostFacts) -> bool {
     match &host.identity {
-        Some(identity) => identity.cluster_id == cluster.id,
-        None => !cluster.distribution.driver().has_kubernetes(host),
+        Some(identity) => identity.cluster_id == id,
+        None => !distribution.has_kubernetes(host),
     }
 }
 
 /// Takes Kubernetes and our files off a host, and puts back the bytes that we replaced.
-pub(super) fn give_back(cluster: &Cluster, keep_etcd: bool) -> Action {
-    let reset = cluster.distribution.driver().reset();
-    let mut script = Script::new();
+pub(super) fn give_back(
+    distribution: &dyn Distribution,
+    host: &HostFacts,
+    keep_etcd: bool,
+) -> Action {
+    let reset = distribution.reset();
+    let mut script = access::withdrawal(host);
     script
         .set("keep_etcd", if keep_etcd { "yes" } else { "" })
         .set("protocol", routes::PROTOCOL)

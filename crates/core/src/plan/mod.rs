@@ -1,5 +1,6 @@
 //! From the cluster that is wanted and the one that was found, to changes and steps.
 
+pub(crate) mod access;
 mod change;
 mod draft;
 mod guards;
@@ -58,6 +59,7 @@ pub fn plan(request: &Request<'_>, observed: &Observed) -> Result<Plan> {
     machines::plan(&scene, &mut draft);
     removals::plan(&scene, &mut draft);
     scene.cluster.distribution.driver().plan(&scene, &mut draft)?;
+    access::plan(&scene, &mut draft)?;
     marks::plan(&scene, &mut draft);
     routes::plan(&scene, &mut draft);
     recording::plan(&scene, &mut draft);

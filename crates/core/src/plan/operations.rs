@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::{Action, Change, Draft, Plan, Stage, Step, StepId, Target, Verb, hosts};
 use crate::cluster::Cluster;
+use crate::distribution::Distribution;
 use crate::machine::{Machine, Power, Role};
 use crate::observed::Observed;
 use crate::record::Record;
@@ -145,34 +146,39 @@ pub fn check_unprotected(cluster: &Cluster) -> Result<()> {
 
 /// `delete` on the user's own hosts. The control planes go last, as they hold the record that an
 /// interrupted run is finished from.
-pub fn give_back(record: &Record, observed: &Observed) -> Plan {
-    let cluster = &record.cluster;
-    let ours = observed.inventory.machines.iter().filter(|machine| {
-        let host = observed.host(&machine.name);
-        let is_listed = record.nodes.iter().any(|node| node.name == machine.name);
-        host.is_none_or(|host| hosts::may_reset(cluster, host))
-            && (is_listed || host.is_some_and(|host| host.identity.is_some()))
-    });
-    let mut ours: Vec<_> = ours.collect();
-    ours.sort_by_key(|machine| (machine.role == Role::ControlPlane, &machine.name));
-    let (reachable, skipped) = reachable(observed, ours);
+pub fn give_back(name: &str, distribution: &dyn Distribution, observed: &Observed) -> Result<Plan> {
+    let Some(site) = &observed.inventory.site else { return Ok(Plan::default()) };
+    let record = observed.record()?;
+    let is_listed = |name: &str| record.iter().flat_map(|it| &it.nodes).any(|it| it.name == name);
+    let mut machines: Vec<_> = observed.inventory.machines.iter().collect();
+    machines.sort_by_key(|machine| (machine.role == Role::ControlPlane, &machine.name));
+
     let mut draft = Draft::default();
-    let (mut workers, mut all) = (Vec::new(), Vec::new());
-    for name in reachable {
+    let (mut workers, mut all, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
+    for Machine { name, role, .. } in machines {
+        let Some(host) = observed.host(name) else {
+            let why = observed.unreachable(name).filter(|_| is_listed(name) || record.is_none());
+            skipped.extend(why.map(|why| (name.clone(), why.into())));
+            continue;
+        };
+        let was_touched = is_listed(name) || host.identity.is_some();
+        if !was_touched || !hosts::may_reset(distribution, &site.cluster_id, host) {
+            continue;
+        }
         let reason = "it is reset, and the machine is left running";
         draft.change(Verb::Remove, Target::node(name), reason).data_loss = true;
-        let is_worker = observed.control_planes().all(|machine| machine.name != name);
-        let after = if is_worker { &[] } else { workers.as_slice() };
-        let reset =
-            draft.step(STAGE, name, "reset the host", hosts::give_back(cluster, false), after);
+        let after = if *role == Role::Worker { &[] } else { workers.as_slice() };
+        let reset = hosts::give_back(distribution, host, false);
+        let reset = draft.step(STAGE, name, "reset the host", reset, after);
         all.push(reset);
-        workers.extend(is_worker.then_some(reset));
+        workers.extend((*role == Role::Worker).then_some(reset));
     }
+    // The state folder keeps the record while there is a host left to reset.
     if skipped.is_empty() {
-        draft.change(Verb::Remove, Target::record(&cluster.name), "with the file last applied");
+        draft.change(Verb::Remove, Target::record(name), "with the file last applied");
         draft.step(STAGE, Step::CLUSTER, "forget the cluster", Action::DeleteCluster, &all);
     }
-    draft.finish(skipped)
+    Ok(draft.finish(skipped))
 }
 
 /// For a cluster that its provider cannot list.

@@ -66,8 +66,10 @@ fn dispose(scene: &Scene<'_>, draft: &mut Draft, member: &Member<'_>, after: &[S
         );
     }
     let mut after = after.to_vec();
-    if member.host.is_some_and(|host| hosts::may_reset(scene.cluster, host)) {
-        let reset = hosts::give_back(scene.cluster, true);
+    let driver = scene.cluster.distribution.driver();
+    if let Some(host) = member.host.filter(|host| hosts::may_reset(driver, &scene.cluster.id, host))
+    {
+        let reset = hosts::give_back(driver, host, true);
         after = vec![draft.step(Stage::Removals, name, "reset the host", reset, &after)];
     }
     draft.step(Stage::Removals, name, "forget the host", Action::DestroyMachine, &after)

@@ -26,7 +26,7 @@ impl Session {
     ) -> Result<()> {
         let kept = changes
             .iter()
-            .filter(|change| change.target.kind == "node" && change.action <= Verb::Restart);
+            .filter(|change| change.target.kind == "node" && change.action <= Verb::Create);
         let touched: Vec<_> = kept
             .map(|change| change.target.name.as_str())
             .filter(|name| observed.host(name).is_some())

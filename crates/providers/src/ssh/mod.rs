@@ -183,7 +183,9 @@ impl Ssh {
     fn id_found(&self, found: &Found) -> Option<String> {
         let expected = self.wanted.as_ref().map_or("", |cluster| &cluster.id);
         let mut identities = found.surveys().filter_map(|survey| survey.identity.as_ref());
-        let borne = identities.find(|it| it.cluster == self.name && it.cluster_id == expected);
+        let borne = identities.find(|it| {
+            it.cluster == self.name && (expected.is_empty() || it.cluster_id == expected)
+        });
         let recorded = found.record.as_ref().map(|record| &record.cluster.id);
         recorded.or(borne.map(|identity| &identity.cluster_id)).cloned()
     }

@@ -1,0 +1,68 @@
+//! Clusters on machines that the user already has.
+
+use std::fs;
+
+use hullwright_lab::{Hosts, changes};
+
+use crate::shared::new_lab;
+
+/// The places where setting a host up leaves something.
+const TRACES: &str = "find /etc/hullwright /var/lib/hullwright /etc/kubernetes /etc/cni/net.d \
+    /etc/sysctl.d /etc/systemd/system /etc/containerd /etc/hosts /usr/local/bin /home/ops/.ssh \
+    -type f -exec sha256sum {} + 2>/dev/null | sort; ip route; pgrep -c '^(kube|etcd|catatonit)' || true";
+
+fn lifeline(hosts: &Hosts, name: &str) -> String {
+    hosts.on(name, "pgrep -l '^(kubelet|containerd|etcd|kube-.*)$'")
+}
+
+pub fn a_team_runs_a_cluster_through_a_bastion_and_gives_the_hosts_back() {
+    let hosts = Hosts::bare(new_lab(), &["ant", "bee", "cat"]);
+    hosts.add_user("ops");
+    let bastion = hosts.add_bastion("ops");
+    let untouched = ["ant", "bee", "cat"].map(|name| hosts.on(name, TRACES));
+    let teammate = hosts.teammate();
+    hosts.authorize("bastion", "ops", &teammate.public_key());
+    let access = format!(
+        "access: {{user: ops, bastion: {bastion}, authorizedKeys: [{}]}}",
+        teammate.public_key()
+    );
+    hosts.describe_hosts(&["ant"], &["bee"], &access);
+    hosts.apply();
+    assert_eq!(hosts.ready_nodes(), ["ant", "bee"]);
+    assert_eq!(hosts.plan(), [""; 0]);
+    assert_eq!(hosts.ssh("bee", "id -un; hostname"), "root\nbee");
+
+    // The teammate knows one address, and has nothing but a key.
+    let [ant, bee, cat] = ["ant", "bee", "cat"].map(|name| hosts.address(name));
+    let way_in = format!("--host ops@{ant} --bastion {bastion}");
+    let file = teammate.run(&format!("config {way_in}")).exits(0).stdout;
+    assert_eq!(file, fs::read_to_string(hosts.home().join("cluster.yaml")).unwrap());
+    teammate.run(&format!("kubeconfig --merge {way_in}")).exits(0);
+    teammate.run("list").exits(0).says(&hosts.name);
+    teammate.run(&format!("status --name {}", hosts.name)).exits(0).says("is healthy");
+    hosts.authorize("cat", "ops", &teammate.public_key());
+    let untouched_cat = hosts.on("cat", TRACES);
+    let grown = file.replace(&format!("[{bee}]"), &format!("[{bee}, {cat}]"));
+    fs::write(teammate.home().join("cluster.yaml"), grown).unwrap();
+    assert_eq!(teammate.apply(), ["create node cat", "update network routes"]);
+    assert_eq!(teammate.ready_nodes(), ["ant", "bee", "cat"]);
+
+    hosts.describe_hosts(&["ant"], &["cat", "bee"], &access);
+    assert_eq!(hosts.plan(), [""; 0]);
+    let others = ["ant", "cat"].map(|name| lifeline(&hosts, name));
+    hosts.describe_hosts(&["ant"], &["cat"], &format!("protect: true\n{access}"));
+    assert_eq!(hosts.apply(), ["remove node bee", "update network routes"]);
+    assert_eq!(hosts.ready_nodes(), ["ant", "cat"]);
+    assert_eq!(["ant", "cat"].map(|name| lifeline(&hosts, name)), others);
+    assert_eq!(hosts.on("bee", TRACES), untouched[1]);
+
+    teammate.run("delete -y").exits(1).says("protect: true");
+    hosts.run("stop -y").exits(2).says("are your own");
+    hosts.describe_hosts(&["ant"], &["cat"], &access);
+    hosts.apply();
+    let deleted = changes(&hosts.json("delete -y"));
+    assert_eq!(deleted[..2], ["remove node cat", "remove node ant"]);
+    assert_eq!(hosts.on("ant", TRACES), untouched[0]);
+    assert_eq!(hosts.on("cat", TRACES), untouched_cat);
+    teammate.run("status").exits(1).says("there is no cluster");
+}
