@@ -154,7 +154,7 @@ impl Hosts {
         let address = self.address("bastion");
         self.on(
             "bastion",
-            &format!("useradd --create-home --password '*' --shell /usr/sbin/nologin {user}"),
+            &format!("useradd --create-home --password '*' --shell /bin/false {user}"),
         );
         self.authorize("bastion", user, &self.public_key());
         for name in others {
