@@ -2,6 +2,7 @@
 
 mod api;
 mod given;
+mod settings;
 mod software;
 
 use std::collections::BTreeMap;
@@ -15,6 +16,7 @@ use crate::hosts::{Access, HostSpec};
 use crate::machine::Role;
 pub use api::{Api, Endpoint};
 pub use given::{Given, SecretSource, Secrets};
+pub use settings::{ApiArgs, Flags, PoolFile, Settings};
 pub use software::{Mirrors, Proxy, Software, Source};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -104,6 +106,8 @@ pub struct Pool {
     /// How many of its nodes an upgrade or a change may take on at once.
     #[serde(default = "one")]
     pub max_unavailable: u32,
+    #[serde(default, skip_serializing_if = "Settings::is_empty")]
+    pub settings: Settings,
     /// The user's own machines, as many as `count`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub hosts: Vec<HostSpec>,

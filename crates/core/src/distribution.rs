@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use crate::cluster::{Cluster, DistributionName};
+use hullwright_facts::Proposal;
+
+use crate::cluster::{Cluster, DistributionName, Pool};
 use crate::kubeadm::Kubeadm;
 use crate::observed::{ApiFacts, HostFacts};
 use crate::plan::{Draft, Scene};
@@ -19,6 +21,11 @@ pub trait Distribution: Send + Sync {
     fn objects(&self) -> &'static [&'static str];
 
     fn plan(&self, scene: &Scene<'_>, draft: &mut Draft) -> Result<()>;
+
+    /// What a pool's declared settings would make of its nodes' files, for the doctor's rules.
+    fn foresee(&self, cluster: &Cluster, _: &Pool) -> Result<Proposal> {
+        Ok(Proposal::new(&cluster.version))
+    }
 
     /// The doctor's rules whose faults its plans mend, on any node that they touch.
     fn cures(&self) -> &'static [&'static str];

@@ -3,6 +3,7 @@
 pub mod cluster;
 pub mod cluster_file;
 pub mod distribution;
+mod document;
 mod error;
 pub mod health;
 pub mod hosts;
@@ -14,6 +15,7 @@ pub mod observed;
 pub mod plan;
 pub mod record;
 mod secret;
+pub mod settings;
 mod setup;
 pub mod shell;
 pub mod software;

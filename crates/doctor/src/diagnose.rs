@@ -45,6 +45,12 @@ pub fn diagnose(facts: &Facts) -> Report {
     Report { findings, unseen: unseen(facts, judged, live), judged }
 }
 
+/// Judges by these rules alone, for facts that say nothing of what the others look at.
+pub fn findings_of(ids: &[&str], facts: &Facts) -> Vec<Finding> {
+    let chosen = rules::all().filter(|rule| ids.contains(&rule.id));
+    chosen.flat_map(|rule| check(rule, facts)).map(masked).collect()
+}
+
 /// One finding for each subject.
 fn check(rule: &'static Rule, facts: &Facts) -> Vec<Finding> {
     let mut found = (rule.check)(facts);

@@ -22,7 +22,7 @@ mod rule;
 mod rules;
 
 pub use cure::{ApiPatch, Cure, Edit};
-pub use diagnose::{collector, diagnose};
+pub use diagnose::{collector, diagnose, findings_of};
 pub use explain::{UnknownRule, explain, is_symptom, list_rules, rule_ids, rule_reference};
 pub use finding::{Evidence, Finding, Fix, Severity};
 pub use hullwright_facts::Unseen;

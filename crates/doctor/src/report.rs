@@ -52,7 +52,9 @@ impl fmt::Display for Finding {
         if !self.explains.is_empty() {
             writeln!(out, "  explains: {}", self.explains.join(", "))?;
         }
-        writeln!(out, "  fix: {}", self.fix.text)?;
+        if !self.fix.text.is_empty() {
+            writeln!(out, "  fix: {}", self.fix.text)?;
+        }
         self.fix.commands.iter().try_for_each(|command| writeln!(out, "     $ {command}"))?;
         if self.fix.automatic {
             writeln!(out, "  `hullwright doctor --fix` can do this.")?;

@@ -62,7 +62,10 @@ impl Goal<'_> {
 impl Session {
     pub async fn plan(&self, file: &ClusterFile, intent: Intent<'_>) -> Result<Proposal> {
         let observed = self.observe(Patience::Settle).await?;
-        Ok(self.proposal(&observed, &self.goal(file, intent, &observed)?.plan(&observed)?))
+        let goal = self.goal(file, intent, &observed)?;
+        let plan = goal.plan(&observed)?;
+        self.refuse_known_bad(&goal.cluster, &observed, &plan.changes, intent.ignored).await?;
+        Ok(self.proposal(&observed, &plan))
     }
 
     pub async fn apply(&self, file: &ClusterFile, intent: Intent<'_>) -> Result<Outcome> {
@@ -128,6 +131,8 @@ impl Session {
         if first.steps.iter().any(|step| matches!(step.action, plan::Action::RaiseSite(_))) {
             self.provider.check(&plan::site(&goal.cluster)).await?;
         }
+        self.refuse_known_bad(&goal.cluster, &observed, &first.changes, goal.intent.ignored)
+            .await?;
         self.preflight(&observed, &first.changes, goal.intent.ignored).await?;
         self.seek_approval(&proposal, goal.intent)?;
 

@@ -10,6 +10,7 @@ mod lease;
 mod observe;
 mod operations;
 mod operator;
+mod rollout;
 mod secrets;
 mod session;
 mod verify;

@@ -20,10 +20,22 @@ impl Session {
         what: &str,
         limit: Duration,
         progress: &Progress,
+        attempt: impl AsyncFnMut() -> Result<T>,
+    ) -> Result<T> {
+        let left = self.deadline.map(|end| end.saturating_duration_since(Instant::now()));
+        self.wait_within(what, left.unwrap_or(limit), progress, attempt).await
+    }
+
+    /// As [`Session::wait_for`], with a limit that `--timeout` does not move.
+    pub(crate) async fn wait_within<T>(
+        &self,
+        what: &str,
+        limit: Duration,
+        progress: &Progress,
         mut attempt: impl AsyncFnMut() -> Result<T>,
     ) -> Result<T> {
         let started = Instant::now();
-        let deadline = self.deadline.unwrap_or(started + limit).max(started + LEAST_TIME);
+        let deadline = started + limit.max(LEAST_TIME);
         let mut pause = FIRST_PAUSE;
         let mut last_seen = String::from("no answer");
         while let Ok(result) = timeout_at(deadline, attempt()).await {

@@ -72,6 +72,11 @@ impl Collector {
         self.facts.unseen.extend(gaps);
     }
 
+    /// Takes in a node as a change would leave it.
+    pub fn read_proposal(&mut self, name: &str, proposal: &crate::Proposal) {
+        proposal.read(name, &mut self.facts);
+    }
+
     /// Records a node that could not be examined. `command` is what the user can run to look.
     pub fn node_unreachable(&mut self, name: &str, error: &str, command: &str) {
         self.facts.unseen.push(Unseen::new(name, format!("the whole node: {error}"), command));

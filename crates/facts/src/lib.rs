@@ -22,6 +22,7 @@ pub mod infra;
 mod mention;
 pub mod node;
 pub mod probe;
+mod proposal;
 mod text;
 
 pub use cluster::api::{API_LISTS, ApiError, ApiList, LogRequest};
@@ -30,6 +31,7 @@ pub use fact::{Fact, Origin};
 pub use facts::{Api, Facts, Unseen, same_host};
 pub use mention::{Mention, Sign, Watchlist};
 pub use node::NodeFacts;
+pub use proposal::Proposal;
 #[doc(hidden)]
 pub use regex_lite::Regex;
 pub use text::time::parse_time;

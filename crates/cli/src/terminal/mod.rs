@@ -1,5 +1,6 @@
 //! The person at the terminal, or the script in their place: progress, the log, and questions.
 
+mod diffs;
 mod live;
 pub mod log;
 pub mod proposal;

@@ -27,7 +27,8 @@ pub fn text(proposal: &Proposal) -> String {
         .iter()
         .map(|(node, why)| ["skip".into(), format!("node {node}"), why.clone()]);
     let nothing = if proposal.changes.is_empty() { "No changes.\n" } else { "" };
-    format!("{heading}{}{nothing}", table("  ", changes.chain(skipped)))
+    let diffs = super::diffs::text(&proposal.changes);
+    format!("{heading}{}{diffs}{nothing}", table("  ", changes.chain(skipped)))
 }
 
 pub fn json(proposal: &Proposal) -> Value {

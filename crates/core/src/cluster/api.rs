@@ -4,6 +4,8 @@ use std::net::Ipv4Addr;
 
 use serde::{Deserialize, Serialize};
 
+use super::ApiArgs;
+
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Api {
@@ -12,6 +14,8 @@ pub struct Api {
     /// An address that one working control plane holds at a time.
     pub virtual_ip: Option<Ipv4Addr>,
     pub extra_names: Vec<String>,
+    #[serde(skip_serializing_if = "ApiArgs::is_empty")]
+    pub args: ApiArgs,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -23,6 +23,8 @@ pub struct Written {
     /// More names and addresses for the API's certificate.
     #[schemars(extend("x-change" = "restart"))]
     pub extra_names: Option<Vec<Text>>,
+    #[schemars(extend("x-change" = "restart"))]
+    pub args: Option<super::flags::WrittenApiArgs>,
 }
 
 pub fn resolve(given: &Written, provider: &ProviderSpec, network: &Network) -> Checked<Api> {
@@ -38,6 +40,7 @@ pub fn resolve(given: &Written, provider: &ProviderSpec, network: &Network) -> C
             .map(|given| virtual_ip(given, provider, network))
             .transpose()?,
         extra_names,
+        args: super::flags::api(given.args.as_ref())?,
     })
 }
 

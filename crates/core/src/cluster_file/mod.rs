@@ -1,6 +1,7 @@
 //! Reads a cluster file into a [`Cluster`], or says which line is wrong.
 
 mod api;
+mod flags;
 mod given;
 mod hosts;
 mod located;
@@ -8,6 +9,7 @@ mod names;
 mod pools;
 mod problem;
 mod ranges;
+mod settings;
 mod software;
 mod syntax;
 pub mod template;

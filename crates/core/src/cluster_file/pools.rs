@@ -54,6 +54,7 @@ fn plain(name: &str, role: Role, count: u32) -> Pool {
         labels: BTreeMap::new(),
         taints: Vec::new(),
         max_unavailable: 1,
+        settings: Default::default(),
         hosts: Vec::new(),
         allow_undersized: false,
     }
@@ -152,6 +153,7 @@ fn read(written: &syntax::Pool) -> Checked<Pool> {
         count,
         labels,
         taints: taints.into_values().collect(),
+        settings: super::settings::resolve(written)?,
         max_unavailable,
         hosts,
         allow_undersized: written.allow_undersized.unwrap_or(false),

@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use super::located::At;
 use super::names::{CLUSTER_NAME_LIMIT, NAME_PATTERN, POOL_NAME_LIMIT};
+use super::{flags, settings};
 use crate::cluster::{DistributionName, Effect, Plugin};
 use crate::machine::Role;
 
@@ -121,6 +122,21 @@ pub struct Pool {
     /// How many of its nodes an upgrade or a change takes on at once. The default is 1.
     #[schemars(with = "Option<u32>", range(min = 1), extend("x-change" = "in-place"))]
     pub max_unavailable: Option<Text>,
+    /// Merged into its nodes' KubeletConfiguration.
+    #[schemars(extend("x-change" = "restart"))]
+    pub kubelet: Option<settings::Tree>,
+    /// The kubelet's flags by name, without their dashes.
+    #[schemars(with = "Option<BTreeMap<String, flags::Scalar>>", extend("x-change" = "restart"))]
+    pub kubelet_args: Option<flags::Written>,
+    /// Merged into containerd's config.toml, with tables written as maps.
+    #[schemars(extend("x-change" = "restart"))]
+    pub containerd: Option<settings::Tree>,
+    /// Set now and at each boot.
+    #[schemars(with = "Option<BTreeMap<String, flags::Scalar>>", extend("x-change" = "in-place"))]
+    pub sysctls: Option<flags::Written>,
+    /// Files on each of its nodes.
+    #[schemars(extend("x-change" = "restart"))]
+    pub files: Option<Vec<settings::WrittenFile>>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

@@ -7,6 +7,7 @@ mod host_settings;
 mod join;
 mod node;
 mod prepare;
+mod settings;
 mod software;
 mod upgrade;
 
@@ -40,6 +41,7 @@ impl Distribution for Kubeadm {
         }
         join::plan(scene, draft);
         addons::plan(scene, draft);
+        settings::plan(scene, draft)?;
         Ok(())
     }
 
@@ -48,7 +50,15 @@ impl Distribution for Kubeadm {
     }
 
     fn sections(&self) -> Vec<(&'static str, String)> {
-        node::sections()
+        [node::sections(), settings::sections()].concat()
+    }
+
+    fn foresee(
+        &self,
+        cluster: &Cluster,
+        pool: &crate::cluster::Pool,
+    ) -> Result<hullwright_facts::Proposal> {
+        settings::foresee(cluster, pool)
     }
 
     fn objects(&self) -> &'static [&'static str] {

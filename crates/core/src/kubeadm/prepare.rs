@@ -2,7 +2,7 @@
 
 use super::node::Node;
 use super::software::{self, Install, Installed, Parts};
-use super::{config, host_settings, upgrade};
+use super::{config, host_settings, settings, upgrade};
 use crate::network::api_name;
 use crate::observed::Identity;
 use crate::plan::{Action, Draft, Member, Scene, Stage, StepId, Target, Verb};
@@ -18,18 +18,18 @@ pub fn plan(
     after: &[StepId],
 ) -> Result<Vec<StepId>> {
     let (cluster, name) = (scene.cluster, member.name());
-    let Some(cni_folder) = node.cni_folder().filter(|_| node.has_program("containerd", "")) else {
+    if node.cni_folder().is_none() || !node.has_program("containerd", "") {
         return Err(Error::failed(format!("{name} lacks containerd or the CNI plugins"))
             .hint(format!("`hullwright replace {name}` gives it a new machine")));
-    };
+    }
     let version = upgrade::version_held(scene, member);
     let mut setup = Setup::new(node.0);
     setup.file(Identity::PATH, &Identity::new(&cluster.name, &cluster.id, name).to_json());
     host_settings::ensure(&mut setup)?;
     api_name::ensure(&mut setup, scene, member);
     setup.file(config::KUBELET_PATCH, &config::kubelet_patch(node));
-    let new_config =
-        setup.file("/etc/containerd/config.toml", &config::containerd(version, node, cni_folder));
+    let containerd = settings::containerd::confirmed(node, &stock_containerd(scene, member, node))?;
+    let new_config = setup.file("/etc/containerd/config.toml", &containerd);
     service(&mut setup, "containerd", new_config, true);
 
     let install = |parts, after| Install { stage: Stage::Hosts, member, version, parts, after };
@@ -68,7 +68,13 @@ pub fn plan(
             reasons.join("; "),
         );
     }
-    Ok(tools.after)
+    settings::seed(scene, draft, member, node, tools.after)
+}
+
+/// containerd's configuration, before a pool's `containerd` is merged into it.
+pub fn stock_containerd(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> String {
+    let cni_folder = node.cni_folder().unwrap_or_default();
+    config::containerd(upgrade::version_held(scene, member), node, cni_folder)
 }
 
 fn service(setup: &mut Setup<'_>, unit: &str, changed: bool, should_run: bool) {

@@ -9,6 +9,9 @@ pub struct Change {
     pub target: Target,
     pub reason: String,
     pub data_loss: bool,
+    /// For each file a line `=== PATH`, then its lines with `+`, `-` or a space before each.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub diff: String,
 }
 
 /// From the mildest to the gravest.
@@ -56,7 +59,7 @@ impl Verb {
 
 impl Change {
     pub fn new(action: Verb, target: Target, reason: impl Into<String>) -> Self {
-        Self { action, target, reason: reason.into(), data_loss: false }
+        Self { action, target, reason: reason.into(), data_loss: false, diff: String::new() }
     }
 
     /// Whether agreeing to `approved` was agreeing to this too.

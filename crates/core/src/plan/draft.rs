@@ -8,6 +8,8 @@ use super::{Action, Change, Plan, Step, StepId, Target, Verb};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
     Machines,
+    /// Changes that were left open, and those that a node which is down may need.
+    Recovery,
     Hosts,
     Upgrade,
     Joins,

@@ -68,6 +68,8 @@ pub enum Action {
         path: String,
     },
     Mark(Marks),
+    /// Changes nodes batch by batch behind a health gate, and undoes it on all if one fails.
+    RollOut(crate::settings::Rollout),
     /// Cordons the node and evicts its pods. If that fails, the cordon is lifted.
     Drain {
         /// Pods that no controller would make again are spared if the node is coming back.

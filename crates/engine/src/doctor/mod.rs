@@ -1,5 +1,6 @@
 //! Gathers the facts of a live cluster for the rules. Only `fix` changes anything.
 
+mod changes;
 mod fix;
 mod hosts;
 mod preflight;

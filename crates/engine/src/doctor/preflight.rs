@@ -55,6 +55,7 @@ impl Session {
         let mut findings = diagnose(&collector.finish()).findings;
         findings.retain(|finding| {
             let passes = is_symptom(finding.rule)
+                || super::changes::is_superseded(finding, observed, changes)
                 || self.distribution.cures().contains(&finding.rule)
                 || ignored.iter().any(|rule| rule == finding.rule);
             finding.severity == Severity::Error && finding.node.is_some() && !passes

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use hullwright_core::observed::NodeObject;
 use hullwright_core::plan::{Action, BundleFile, Marks};
+use hullwright_core::shell::Script;
 use hullwright_core::{Context, Error, Result};
 use hullwright_host::Output;
 use hullwright_providers::Progress;
@@ -40,19 +41,8 @@ impl Session {
             Action::DestroyMachine => self.take_down(provider.destroy(node)).await,
             Action::DeleteCluster => self.take_down(provider.delete()).await,
 
-            Action::Job { name, script } => {
-                let job = script.as_job(name).render();
-                let output = tokio::time::timeout(JOB_DEADLINE, self.connections.run(node, &job))
-                    .await
-                    .map_err(|_| {
-                        Error::failed(format!(
-                            "it is still running after {} s",
-                            JOB_DEADLINE.as_secs()
-                        ))
-                        .hint(format!("its output is in /var/log/hullwright/{name}.log on {node}"))
-                    })?;
-                self.judge(node, output?)
-            }
+            Action::Job { name, script } => self.run_job(node, name, script).await,
+            Action::RollOut(rollout) => self.roll_out(rollout).await,
             Action::Push { version, file, command } => {
                 self.upload(node, &self.bundled(version, *file, progress).await?, command).await
             }
@@ -99,6 +89,17 @@ impl Session {
                 self.wait_for("it to be Ready", NODE_DEADLINE, &progress, is_ready).await
             }
         }
+    }
+
+    pub(crate) async fn run_job(&self, node: &str, name: &str, script: &Script) -> Result<()> {
+        let job = script.as_job(name).render();
+        let output = tokio::time::timeout(JOB_DEADLINE, self.connections.run(node, &job))
+            .await
+            .map_err(|_| {
+                Error::failed(format!("it is still running after {} s", JOB_DEADLINE.as_secs()))
+                    .hint(format!("its output is in /var/log/hullwright/{name}.log on {node}"))
+            })?;
+        self.judge(node, output?)
     }
 
     pub(crate) async fn node(&self, name: &str) -> Result<NodeObject> {

@@ -11,7 +11,7 @@ use hullwright_core::machine::Power;
 use hullwright_core::observed::{NodeObject, Observed, items};
 use hullwright_core::plan::Step;
 use hullwright_core::{Error, Result};
-use objects::Objects;
+pub(crate) use objects::{LABEL, NAMESPACE, Objects};
 use serde::Serialize;
 use serde_json::Value;
 use traffic::Traffic;

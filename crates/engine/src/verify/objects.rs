@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 /// Quotas and admission policies seldom apply here.
 pub const NAMESPACE: &str = "kube-system";
 pub const PORT: u16 = 8080;
-const LABEL: &str = "hullwright/verify";
+pub const LABEL: &str = "hullwright/verify";
 const LIFETIME_SECONDS: u32 = 900;
 
 pub struct Objects {

@@ -76,7 +76,7 @@ impl Probe {
 }
 
 /// Dots separate a key's parts unless a slash comes first, as in sysctl.d(5).
-fn sysctl_path(key: &str) -> String {
+pub fn sysctl_path(key: &str) -> String {
     let dotted = key.chars().find(|c| matches!(c, '.' | '/')) == Some('.');
     let swap = |c| match c {
         '.' if dotted => '/',

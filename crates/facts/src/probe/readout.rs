@@ -47,6 +47,10 @@ impl Readout {
         self.own(&format!("{CALLER_PREFIX}{label}"))
     }
 
+    pub(crate) fn of(sections: Vec<(String, String)>) -> Self {
+        Self { sections }
+    }
+
     pub(crate) fn own(&self, label: &str) -> Option<&str> {
         self.sections.iter().find(|(name, _)| name == label).map(|(_, body)| body.as_str())
     }

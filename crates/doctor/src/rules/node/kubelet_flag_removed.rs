@@ -16,7 +16,7 @@ Cure: Delete the flag from /var/lib/kubelet/kubeadm-flags.env, /etc/default/kube
 static UNKNOWN: Sign = Sign::printed(&["unknown flag: --", "flag provided but not defined: -"]);
 
 /// Each flag, and the first minor release without it.
-const REMOVED: [(&str, u32); 20] = [
+const REMOVED: [(&str, u32); 22] = [
     ("require-kubeconfig", 10),
     ("cadvisor-port", 12),
     ("allow-privileged", 15),
@@ -36,6 +36,8 @@ const REMOVED: [(&str, u32); 20] = [
     ("stderrthreshold", 26),
     ("container-runtime", 27),
     ("keep-terminated-pod-volumes", 31),
+    ("cloud-config", 34),
+    ("register-schedulable", 34),
     ("pod-infra-container-image", 35),
 ];
 

@@ -1,0 +1,52 @@
+//! Others' YAML as values: read as Kubernetes reads it, merged, and written as kubeadm writes it.
+
+use serde_json::{Value, json};
+
+use crate::{Context, Result};
+
+/// YAML 1.1, in which `0644` is octal and `yes` is true.
+pub fn read(text: &str) -> Result<Value> {
+    let options = serde_saphyr::options! {
+        with_snippet: false,
+        legacy_octal_numbers: true,
+        duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins,
+    };
+    serde_saphyr::from_str_with_options(text, options).context("it is not YAML")
+}
+
+/// With sorted keys.
+pub fn write(value: &Value) -> Result<String> {
+    let mut sorted = value.clone();
+    sorted.sort_all_objects();
+    let options =
+        serde_saphyr::ser_options! { prefer_block_scalars: false, compact_list_indent: true };
+    serde_saphyr::to_string_with_options(&sorted, options).context("cannot write YAML")
+}
+
+/// RFC 7386: maps are merged, null removes a key, and anything else replaces.
+pub fn merge(target: &mut Value, patch: &Value) {
+    let Some(changes) = patch.as_object() else { return *target = patch.clone() };
+    if !target.is_object() {
+        *target = json!({});
+    }
+    let Some(fields) = target.as_object_mut() else { return };
+    for (key, change) in changes {
+        match change {
+            Value::Null => _ = fields.shift_remove(key),
+            _ => merge(fields.entry(key).or_insert(Value::Null), change),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_that_looks_like_something_else_stays_text() {
+        let words = ["yes", "n", "on", "0644", "1e3", "1.10", "null", "~", "a: b", "#", "", "a\nb"];
+        let value = json!({"words": words, "y": 420, "empty": {}, "none": []});
+        assert_eq!(read(&write(&value).unwrap()).unwrap(), value);
+        assert_eq!(read("mode: 0644\nok: yes").unwrap(), json!({"mode": 420, "ok": true}));
+    }
+}

@@ -1,0 +1,82 @@
+//! Where declared settings go on a kubeadm node, what they restart, and what must work afterwards.
+//!
+//! kubeadm rewrites the kubelet's configuration and the static pods when it joins or upgrades a
+//! node. So each setting is written twice: as a patch that kubeadm applies then, and into the file
+//! itself, which is what runs now.
+
+pub mod containerd;
+mod control_plane;
+mod kubelet;
+
+use hullwright_facts::Proposal;
+
+use super::node::Node;
+use crate::Result;
+use crate::cluster::{Cluster, Pool};
+use crate::machine::Role;
+use crate::observed::HostFacts;
+use crate::plan::{Draft, Member, Scene, StepId};
+use crate::settings::{self, Editor, Vital};
+use crate::shell::command;
+
+const PATCHES: &str = "/etc/hullwright/patches";
+
+/// Each file's section is labelled with its path.
+pub fn sections() -> Vec<(&'static str, String)> {
+    let files = kubelet::FILES.into_iter().chain(control_plane::manifests());
+    let files = files.map(|path| (path, command(["cat", path])));
+    let family = ("family", "[ -d /etc/yum.repos.d ] && echo rpm".into());
+    files.chain([family]).chain(settings::sections()).collect()
+}
+
+pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
+    let has_joined = |member: &Member<'_>, host: &HostFacts| !is_new(scene, member, Node(host));
+    settings::plan(scene, draft, &has_joined, &|member, editor| extend(scene, member, editor))
+}
+
+/// Gives the steps after which a node that is to join has its pool's settings.
+pub fn seed(
+    scene: &Scene<'_>,
+    draft: &mut Draft,
+    member: &Member<'_>,
+    node: Node<'_>,
+    prepared: Vec<StepId>,
+) -> Result<Vec<StepId>> {
+    // A control plane that is being mended gets a change later, through the whole gate.
+    let is_being_mended = node.has_etcd_data() && scene.has_data;
+    if !is_new(scene, member, node) || is_being_mended || settings::has_open_transaction(node.0) {
+        return Ok(prepared);
+    }
+    let extend = |member: &Member<'_>, editor: &mut Editor<'_>| extend(scene, member, editor);
+    settings::seed(scene, draft, (member, node.0), &extend, prepared)
+}
+
+/// What a pool's nodes would be told, for the doctor's rules to judge.
+pub fn foresee(cluster: &Cluster, pool: &Pool) -> Result<Proposal> {
+    let mut proposal = Proposal::new(&cluster.version);
+    kubelet::foresee(pool, &mut proposal)?;
+    containerd::foresee(pool, &mut proposal)?;
+    if pool.role == Role::ControlPlane {
+        control_plane::foresee(cluster, &mut proposal);
+    }
+    Ok(proposal)
+}
+
+/// Whether kubeadm has yet to write its files here.
+fn is_new(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> bool {
+    let never_registered = scene.api.is_some() && member.object.is_none();
+    !scene.has_data || never_registered || node.missing_joined_file().is_some()
+}
+
+fn extend(scene: &Scene<'_>, member: &Member<'_>, editor: &mut Editor<'_>) -> Result<()> {
+    containerd::edit(scene, member, editor)?;
+    kubelet::edit(scene, editor)?;
+    editor.watch(Vital::unit("containerd", false));
+    if editor.has_joined {
+        editor.watch(Vital::unit("kubelet", false));
+    }
+    if member.is_control_plane() {
+        control_plane::edit(editor)?;
+    }
+    Ok(())
+}

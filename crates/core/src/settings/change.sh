@@ -1,0 +1,72 @@
+# shellcheck shell=sh disable=SC2154
+lock
+if [ -e "$home/armed" ]; then
+  echo 'an earlier change has been neither confirmed nor undone'
+  exit 1
+fi
+rm -rf "$home"
+install -d -m 700 "${home%/*}" "$home" "$home/old"
+echo "$id" >"$home/id"
+: >"$home/new-folders"
+: >"$home/were-active"
+
+keep_file() {
+  if [ -d "$2" ]; then
+    echo "$2 is a folder"
+    exit 1
+  fi
+  if [ -e "$2" ] || [ -L "$2" ]; then cp -aT -- "$2" "$home/old/$1"; fi
+  folder=${2%/*}
+  while [ -n "$folder" ] && [ ! -e "$folder" ]; do
+    printf '%s\n' "$folder" >>"$home/new-folders"
+    folder=${folder%/*}
+  done
+}
+keep_sysctl() {
+  if [ ! -e "$2" ]; then
+    echo "this kernel has no $2"
+    exit 1
+  fi
+  cat "$2" >"$home/old/$1"
+}
+keep_unit() {
+  case $(systemctl is-active -- "$1") in
+    active | activating | reloading) printf '%s\n' "$1" >>"$home/were-active" ;;
+  esac
+}
+
+start_timer() {
+  systemd-run --quiet --collect --unit "$(timer)" --on-active="$delay" \
+    --timer-property=AccuracySec=1s /bin/sh "$home/undo.sh"
+}
+
+write_file() {
+  mkdir -p -- "${1%/*}/"
+  rm -f -- "$(beside "$1")"
+  (umask 077 && base64 -d >"$(beside "$1")")
+  if [ "$2" != same ]; then
+    chmod "$2" -- "$(beside "$1")"
+  elif [ -e "$1" ]; then
+    chmod --reference="$1" -- "$(beside "$1")"
+  fi
+  move_into_place "$1"
+}
+write_sysctl() {
+  if ! printf '%s\n' "$2" >"$1"; then
+    echo "the kernel refuses $2 for $1"
+    exit 1
+  fi
+  now=$(tr -s '\t ' ' ' <"$1")
+  if [ "$now" != "$2" ]; then
+    echo "$1 reads back as $now, not as $2; declare it in that form"
+    exit 1
+  fi
+}
+set_sysctl_aside() {
+  mkdir -p "${2%/*}"
+  cat "$1" >"$2"
+}
+give_sysctl_back() {
+  if [ -e "$1" ]; then cat "$1" >"$2"; fi
+  rm -f "$1"
+}

@@ -1,0 +1,100 @@
+//! Declared settings, and the transactions that bring them to nodes.
+//!
+//! This knows files, sysctls and units. A distribution adds its own files to an [`Editor`], and
+//! says by [`Vital`]s what must work afterwards.
+
+mod editor;
+mod found;
+mod rollout;
+mod transaction;
+
+pub(crate) use editor::{Editor, Owned};
+pub use found::has_open_transaction;
+pub(crate) use found::{Found, sections};
+pub(crate) use rollout::{plan, seed};
+pub use transaction::{Transaction, UNDO_DELAY};
+
+use crate::cluster::Secrets;
+use crate::machine::Machine;
+use crate::shell::Script;
+
+/// A change to several nodes, which all keep it or all lose it.
+#[derive(Debug, Clone)]
+pub struct Rollout {
+    /// Each starts once the one before it is confirmed.
+    pub batches: Vec<Vec<Edit>>,
+    /// For a pod that shows that a node can still start one.
+    pub trial_image: String,
+}
+
+/// What changes on one node.
+#[derive(Debug, Clone)]
+pub struct Edit {
+    pub machine: Machine,
+    /// False for a node that has yet to join, of which the API knows nothing.
+    pub has_joined: bool,
+    /// Whether a running program or the kernel is touched, so that a failure may come late.
+    pub disturbs: bool,
+    pub vitals: Vec<Vital>,
+    /// In the order in which they restart.
+    pub units: Vec<String>,
+    pub writes: Vec<Write>,
+    /// To mask in what the node logs.
+    pub secrets: Secrets,
+}
+
+#[derive(Debug, Clone)]
+pub enum Write {
+    /// With no mode, the file keeps its own.
+    File {
+        path: String,
+        mode: Option<u32>,
+        content: crate::Secret<String>,
+    },
+    Remove {
+        path: String,
+    },
+    Sysctl {
+        path: String,
+        value: String,
+    },
+    /// Keeps what a file or a sysctl holds before it is first declared.
+    SetAside {
+        path: String,
+    },
+    /// Puts that back.
+    GiveBack {
+        path: String,
+    },
+}
+
+/// Something on a node that must be up once the change is made.
+#[derive(Debug, Clone)]
+pub struct Vital {
+    pub name: String,
+    /// Prints `up RUN`, `starting WHY` or `down WHY`. RUN differs from one start to the next.
+    /// `$1` is a file as old as the change.
+    pub state: Script,
+    /// Prints what it has logged since then.
+    pub log: Script,
+    /// Whether the change restarts it. If not, it counts only if it was up before.
+    pub restarts: bool,
+    /// Whether it may start twice, as a program does whose API is away for a moment.
+    pub may_stumble: bool,
+    /// Words in its log that mean that it ignores the change.
+    pub complaints: Vec<String>,
+}
+
+impl Vital {
+    pub fn unit(name: &str, restarts: bool) -> Self {
+        let script = |text| Script::new().set("unit", name).text(text).clone();
+        Self {
+            name: name.into(),
+            state: script(include_str!("unit_state.sh")),
+            log: script(r#"journalctl -q -b -o cat -u "$unit" --since "@$(stat -c %.3Y "$1")""#),
+            restarts,
+            may_stumble: false,
+            complaints: Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! Which nodes change, and in what order.
+
+use std::collections::BTreeMap;
+
+use super::editor::Proposed;
+use super::{Editor, Rollout, has_open_transaction, transaction};
+use crate::observed::HostFacts;
+use crate::plan::{Action, Draft, Member, Scene, Stage, Step, StepId, Target, Verb};
+use crate::{Error, Result};
+
+/// Adds a distribution's own files, restarts and vitals.
+pub type Extend<'a> = &'a dyn Fn(&Member<'_>, &mut Editor<'_>) -> Result<()>;
+
+/// Changes the nodes that have joined, after undoing whatever a killed run left open.
+pub fn plan(
+    scene: &Scene<'_>,
+    draft: &mut Draft,
+    has_joined: &dyn Fn(&Member<'_>, &HostFacts) -> bool,
+    extend: Extend<'_>,
+) -> Result<()> {
+    let (mut ailing, mut sound) = (Vec::new(), Vec::new());
+    let mut is_settling = false;
+    for (member, host) in scene.workable() {
+        if has_open_transaction(host) {
+            settle(scene, draft, member, host);
+            is_settling = true;
+        } else if has_joined(member, host)
+            && let Some(proposed) = propose(scene, member, host, true, extend)?
+        {
+            check_quorum(scene, member, &proposed)?;
+            announce(draft, member, &proposed);
+            let group = if may_be_the_cure(scene, member, host) { &mut ailing } else { &mut sound };
+            group.push((member, proposed));
+        }
+    }
+    for (stage, nodes) in [(Stage::Recovery, ailing), (Stage::Settings, sound)] {
+        if !(nodes.is_empty() || is_settling && stage == Stage::Recovery) {
+            let action = rollout(scene, in_batches(scene, nodes));
+            draft.step(stage, Step::CLUSTER, "roll out the settings", action, &[]);
+        }
+    }
+    Ok(())
+}
+
+/// Gives a node its settings before it joins. Returns the steps after which it has them.
+pub fn seed(
+    scene: &Scene<'_>,
+    draft: &mut Draft,
+    (member, host): (&Member<'_>, &HostFacts),
+    extend: Extend<'_>,
+    after: Vec<StepId>,
+) -> Result<Vec<StepId>> {
+    let Some(proposed) = propose(scene, member, host, false, extend)? else { return Ok(after) };
+    announce(draft, member, &proposed);
+    let action = rollout(scene, vec![vec![proposed.edit]]);
+    Ok(vec![draft.step(Stage::Hosts, member.name(), "take the pool's settings", action, &after)])
+}
+
+fn propose(
+    scene: &Scene<'_>,
+    member: &Member<'_>,
+    host: &HostFacts,
+    has_joined: bool,
+    extend: Extend<'_>,
+) -> Result<Option<Proposed>> {
+    let Some((pool, machine)) = member.pool.zip(member.machine) else { return Ok(None) };
+    let mut editor = Editor::new(scene.cluster, pool, host, has_joined)?;
+    extend(member, &mut editor)?;
+    Ok(editor.finish(machine))
+}
+
+fn announce(draft: &mut Draft, member: &Member<'_>, proposed: &Proposed) {
+    let verb = if proposed.restarts { Verb::Restart } else { Verb::Update };
+    draft.change(verb, Target::node(member.name()), &proposed.reason).diff += &proposed.diff;
+}
+
+fn rollout(scene: &Scene<'_>, batches: Vec<Vec<super::Edit>>) -> Action {
+    let trial_image = scene.cluster.distribution.driver().probe_image(scene.cluster);
+    Action::RollOut(Rollout { batches, trial_image })
+}
+
+fn settle(scene: &Scene<'_>, draft: &mut Draft, member: &Member<'_>, host: &HostFacts) {
+    let name = member.name();
+    let reason = "an interrupted run left a change unconfirmed, so that is undone first";
+    draft.change(Verb::Restart, Target::node(name), reason);
+    let undo = Action::job("undo", transaction::undo_any());
+    let undone = draft.step(Stage::Recovery, name, "undo the unconfirmed change", undo, &[]);
+    if scene.has_data && scene.cluster.distribution.driver().expects_api(host) {
+        draft.step(Stage::Recovery, name, "wait for the API", Action::AwaitApi, &[undone]);
+    }
+}
+
+/// A node that is down and has had declared settings may be down because of them. Restarting it
+/// as it is would get nowhere, so its change goes before all else.
+fn may_be_the_cure(scene: &Scene<'_>, member: &Member<'_>, host: &HostFacts) -> bool {
+    let is_down =
+        ["containerd", "kubelet"].iter().any(|it| host.node.unit_active(it) == Some(false))
+            || member.is_control_plane() && scene.api.is_none();
+    is_down && super::Found::on(host).is_ok_and(|found| !found.note.is_empty())
+}
+
+fn check_quorum(scene: &Scene<'_>, member: &Member<'_>, proposed: &Proposed) -> Result<()> {
+    let others = scene.members.iter().filter(|other| {
+        other.is_control_plane() && other.object.is_some() && other.name() != member.name()
+    });
+    // One that is only stopped is started before any setting changes.
+    let (lost, up): (Vec<_>, Vec<_>) =
+        others.map(Member::name).partition(|name| scene.observed.unreachable(name).is_some());
+    let members = lost.len() + up.len() + 1;
+    if !proposed.pauses_datastore || lost.is_empty() || up.len() * 2 > members {
+        return Ok(());
+    }
+    Err(Error::failed(format!(
+        "restarting etcd on {} would lose its quorum, as {} cannot be reached. Nothing was changed.",
+        member.name(),
+        lost.join(" and ")
+    ))
+    .hint(format!("bring it back, or run `hullwright replace {}`; then apply this", lost[0])))
+}
+
+/// Workers go before control planes. Of each pool one node goes first, and one that is Ready, so
+/// that the gate has something to see.
+fn in_batches(scene: &Scene<'_>, nodes: Vec<(&Member<'_>, Proposed)>) -> Vec<Vec<super::Edit>> {
+    let mut pools = BTreeMap::<_, Vec<_>>::new();
+    for (member, proposed) in nodes {
+        let size = member.pool.map_or(1, |pool| pool.max_unavailable as usize);
+        let size = if member.is_control_plane() { 1 } else { size.max(1) };
+        let pool = (member.is_control_plane(), &member.spec.pool, size);
+        pools.entry(pool).or_default().push(proposed.edit);
+    }
+    let mut batches = Vec::new();
+    for ((_, _, size), mut edits) in pools {
+        edits.sort_by_key(|edit| !scene.observed.is_ready(&edit.machine.name));
+        let (first, rest) = edits.split_at(1);
+        batches.extend([first].into_iter().chain(rest.chunks(size)).map(<[_]>::to_vec));
+    }
+    batches
+}

@@ -1,0 +1,51 @@
+# shellcheck shell=sh
+home=/var/lib/hullwright/transaction
+boot_unit=/etc/systemd/system/hullwright-undo.service
+boot_link=/etc/systemd/system/sysinit.target.wants/hullwright-undo.service
+
+# A change, its confirmation and its undoing never overlap.
+lock() {
+  exec 9>/run/hullwright-transaction.lock
+  flock 9
+}
+
+# The leading dot hides it from the kubelet, which would start a pod from it.
+beside() { printf '%s/.%s.hullwright-new' "${1%/*}" "${1##*/}"; }
+
+move_into_place() {
+  [ -L "$(beside "$1")" ] || sync -- "$(beside "$1")"
+  mv -fT -- "$(beside "$1")" "$1"
+  sync -- "${1%/*}/"
+}
+
+# Makes the second path as the first is, and removes it if the first does not exist.
+mirror() {
+  rm -f -- "$(beside "$2")"
+  if [ -e "$1" ] || [ -L "$1" ]; then
+    mkdir -p -- "${2%/*}/"
+    cp -aT -- "$1" "$(beside "$2")"
+    move_into_place "$2"
+  elif [ -e "$2" ] || [ -L "$2" ]; then
+    rm -f -- "$2"
+    sync -- "${2%/*}/"
+  fi
+}
+
+timer() { printf 'hullwright-undo-%s' "$(cat "$home/id")"; }
+
+disarm() {
+  rm -f "$home/armed"
+  sync "$home"
+  systemctl stop --no-block "$(timer).timer" 2>/dev/null || true
+  rm -f "$boot_link" "$boot_unit"
+}
+
+# A unit that has gone with its file is stopped instead.
+restart_unit() {
+  systemctl reset-failed -- "$1" 2>/dev/null || true
+  if [ "$(systemctl show -p LoadState --value -- "$1")" = not-found ]; then
+    systemctl stop -- "$1" 2>/dev/null || true
+  else
+    timeout 120 systemctl restart -- "$1"
+  fi
+}

@@ -1,0 +1,181 @@
+//! How a node and its pods stand in the API.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use hullwright_core::observed::{NodeObject, items};
+use hullwright_core::{Error, Result};
+use jiff::{SignedDuration, Timestamp};
+use serde_json::Value;
+
+use crate::api::Api;
+use crate::wait::unless;
+
+/// Longer than the kubelet's longest back-off, after which it forgets a container's crashes.
+const CRASHES_ARE_FORGOTTEN: SignedDuration = SignedDuration::from_mins(10);
+
+#[derive(Clone)]
+pub struct Standing {
+    node: NodeObject,
+    /// When the kubelet last renewed its Lease.
+    renewed: Value,
+    /// By namespace and name.
+    pods: BTreeMap<String, Value>,
+    at: Timestamp,
+}
+
+impl Standing {
+    pub async fn read(api: &Api, name: &str) -> Result<Self> {
+        let node = NodeObject::path(name);
+        let lease =
+            format!("/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/{name}");
+        let pods = format!("/api/v1/pods?fieldSelector=spec.nodeName%3D{name}");
+        let (node, lease, pods) =
+            tokio::try_join!(api.fetch(&node), api.get(&lease), api.fetch(&pods))?;
+        let named = |pod: &Value| {
+            let part = |key: &str| pod["metadata"][key].as_str().unwrap_or_default();
+            (format!("{}/{}", part("namespace"), part("name")), pod.clone())
+        };
+        let renewed = lease.unwrap_or_default()["spec"]["renewTime"].clone();
+        Ok(Self {
+            node: NodeObject(node),
+            // The node's clock, like the times that it is compared with.
+            at: time(&renewed).unwrap_or_else(Timestamp::now),
+            renewed,
+            pods: items(&pods["items"]).iter().map(named).collect(),
+        })
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.node.not_ready().is_none()
+    }
+
+    pub fn is_as_well_as(&self, before: &Self) -> Result<()> {
+        if !before.is_ready() {
+            return Ok(());
+        }
+        unless(self.node.not_ready().map(|why| format!("the node is not Ready: {why}")))?;
+        let new_pressure = self.pressures().difference(&before.pressures()).next().copied();
+        unless(new_pressure.map(|kind| format!("the node reports {kind}")))?;
+        for (name, was) in before.pods.iter().filter(|(_, pod)| runs_steadily(pod, before.at)) {
+            let why = match self.pods.get(name) {
+                Some(pod) if is_static(was) || pod["metadata"]["uid"] == was["metadata"]["uid"] => {
+                    let is_done = pod["status"]["phase"] == "Succeeded" || is_ending(pod);
+                    (!is_done && !is_ready(pod)).then(|| trouble(pod))
+                }
+                None if is_static(was) => Some("it is gone".into()),
+                // Its owner or a user has deleted it.
+                _ => None,
+            };
+            unless(why.map(|why| format!("pod {name} ran before, and does not now: {why}")))?;
+        }
+        Ok(())
+    }
+
+    /// A report from before the change stays in the API for most of a minute, and proves nothing.
+    pub fn has_reported_since(&self, before: &Self, first: &Self, restarted: bool) -> Result<()> {
+        let is_new = if restarted {
+            self.heartbeat() != before.heartbeat()
+        } else {
+            self.renewed != first.renewed
+        };
+        if is_new { Ok(()) } else { Err(Error::failed("the node has not reported anew")) }
+    }
+
+    fn conditions(&self) -> impl Iterator<Item = &Value> {
+        items(&self.node.0["status"]["conditions"]).iter()
+    }
+
+    fn heartbeat(&self) -> Option<&Value> {
+        self.conditions().find(|it| it["type"] == "Ready").map(|it| &it["lastHeartbeatTime"])
+    }
+
+    fn pressures(&self) -> BTreeSet<&str> {
+        let raised = self.conditions().filter(|it| it["status"] == "True");
+        raised.filter_map(|it| it["type"].as_str()).filter(|it| it.ends_with("Pressure")).collect()
+    }
+}
+
+fn time(value: &Value) -> Option<Timestamp> {
+    value.as_str()?.parse().ok()
+}
+
+fn is_static(pod: &Value) -> bool {
+    pod["metadata"]["annotations"]["kubernetes.io/config.mirror"].is_string()
+}
+
+fn is_ending(pod: &Value) -> bool {
+    pod["metadata"]["deletionTimestamp"].is_string()
+}
+
+fn is_ready(pod: &Value) -> bool {
+    let conditions = items(&pod["status"]["conditions"]);
+    conditions.iter().any(|it| it["type"] == "Ready" && it["status"] == "True")
+}
+
+/// A pod that crashes now and then may be caught running, and must not hold a change up. Nor must
+/// a Job's, which ends when it likes.
+fn runs_steadily(pod: &Value, now: Timestamp) -> bool {
+    let is_settled = |container: &Value| {
+        let last = &container["lastState"]["terminated"];
+        let started = time(&container["state"]["running"]["startedAt"]);
+        // The kubelet says `Unknown` of a container that a reboot ended.
+        last.is_null()
+            || last["reason"] == "Unknown"
+            || started.is_some_and(|started| now.duration_since(started) > CRASHES_ARE_FORGOTTEN)
+    };
+    let containers = items(&pod["status"]["containerStatuses"]);
+    is_ready(pod)
+        && !is_ending(pod)
+        && pod["spec"]["restartPolicy"] == "Always"
+        && pod["metadata"]["labels"][crate::verify::LABEL].is_null()
+        && (is_static(pod) || containers.iter().all(is_settled))
+}
+
+pub fn trouble(pod: &Value) -> String {
+    let status = &pod["status"];
+    let states = items(&status["containerStatuses"]).iter().map(|it| &it["state"]);
+    let states = states.flat_map(|state| [&state["waiting"], &state["terminated"]]);
+    let said = [status].into_iter().chain(states).flat_map(|it| [&it["message"], &it["reason"]]);
+    said.filter_map(Value::as_str).next().unwrap_or("it is not ready").into()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn standing(ready: bool, last: &Value) -> Standing {
+        let condition =
+            |holds| json!([{"type": "Ready", "status": if holds { "True" } else { "False" }}]);
+        let state = json!({"running": {"startedAt": "2026-01-01T00:00:00Z"}});
+        let pod = json!({
+            "metadata": {"uid": "1"},
+            "spec": {"restartPolicy": "Always"},
+            "status": {
+                "conditions": condition(ready),
+                "containerStatuses": [{"state": state, "lastState": {"terminated": last}}],
+            },
+        });
+        Standing {
+            node: NodeObject(json!({"status": {"conditions": condition(true)}})),
+            renewed: Value::Null,
+            pods: [("default/web".into(), pod)].into(),
+            at: "2026-01-01T00:00:05Z".parse().unwrap(),
+        }
+    }
+
+    #[test]
+    fn only_a_pod_that_ran_steadily_must_run_again() {
+        let stops =
+            |before: &Standing| standing(false, &Value::Null).is_as_well_as(before).is_err();
+        assert!(stops(&standing(true, &Value::Null)));
+        assert!(stops(&standing(true, &json!({"reason": "Unknown"}))));
+        assert!(!stops(&standing(false, &Value::Null)));
+
+        let mut crashing = standing(true, &json!({"reason": "Error"}));
+        assert!(!stops(&crashing));
+        crashing.at += SignedDuration::from_hours(1);
+        assert!(stops(&crashing));
+    }
+}

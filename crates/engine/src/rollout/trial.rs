@@ -1,0 +1,137 @@
+//! A new pod on a node. Those that run already would go on running under many a broken setting.
+
+use std::time::Duration;
+
+use hullwright_core::observed::items;
+use hullwright_core::{Error, Result};
+use serde_json::Value;
+use tokio::time::{Instant, sleep, timeout};
+
+use super::standing::trouble;
+use crate::api::Api;
+use crate::verify::{NAMESPACE, Objects};
+
+/// How long each ability is given to show itself before the change.
+const PATIENCE: [(Ability, Duration); 3] = [
+    (Ability::Starts, Duration::from_secs(30)),
+    (Ability::Answers, Duration::from_secs(5)),
+    (Ability::Resolves, Duration::from_secs(5)),
+];
+const EXEC_DEADLINE: Duration = Duration::from_secs(10);
+
+/// How far a new pod gets. Each takes the ones before it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Ability {
+    #[default]
+    None,
+    Starts,
+    /// The API server reaches it through the kubelet, as `kubectl exec` and `logs` need.
+    Answers,
+    Resolves,
+}
+
+pub struct Trial {
+    api: Api,
+    node: String,
+    objects: Objects,
+    is_made: bool,
+    reached: Ability,
+}
+
+impl Trial {
+    pub fn new(api: &Api, node: &str, image: &str) -> Result<Self> {
+        let name = format!("hullwright-trial-{}", hex::encode(crate::apply::random::<3>()?));
+        Ok(Self {
+            api: api.clone(),
+            node: node.into(),
+            objects: Objects { name, image: image.into() },
+            is_made: false,
+            reached: Ability::None,
+        })
+    }
+
+    pub async fn measure(mut self) -> Ability {
+        for (ability, patience) in PATIENCE {
+            let started = Instant::now();
+            while self.reaches(ability).await.is_err() && started.elapsed() < patience {
+                sleep(Duration::from_millis(300)).await;
+            }
+            if self.reached < ability {
+                break;
+            }
+        }
+        let reached = self.reached;
+        self.end().await;
+        reached
+    }
+
+    /// One try, which carries on from the last.
+    pub async fn reaches(&mut self, wanted: Ability) -> Result<()> {
+        while self.reached < wanted {
+            self.reached = match self.reached {
+                Ability::None => self.starts().await.map(|()| Ability::Starts)?,
+                Ability::Starts => {
+                    let answer = self.exec("echo ok").await;
+                    answer.map_err(|error| error.within("the API cannot reach a pod there"))?;
+                    Ability::Answers
+                }
+                Ability::Answers | Ability::Resolves => {
+                    let ask = "timeout 2 nslookup -type=a kubernetes.default.svc.cluster.local.";
+                    let answer = self.exec(&format!("{ask} >/dev/null && echo ok")).await;
+                    answer
+                        .map_err(|_| Error::failed("a new pod there cannot resolve a Service"))?;
+                    Ability::Resolves
+                }
+            };
+        }
+        Ok(())
+    }
+
+    /// What cannot be deleted now expires with its owner.
+    pub async fn end(self) {
+        if self.is_made {
+            let owner = format!("{}?propagationPolicy=Background", self.objects.owner_path());
+            let _ = self.api.delete(&self.objects.pod_path(&self.node)).await;
+            let _ = self.api.delete(&owner).await;
+        }
+    }
+
+    async fn starts(&mut self) -> Result<()> {
+        let (api, objects) = (&self.api, &self.objects);
+        let path = objects.pod_path(&self.node);
+        if !self.is_made {
+            let owner = api.put(&objects.owner_path(), &objects.owner()).await?;
+            api.put(&path, &objects.pod(&self.node, &owner)).await?;
+            self.is_made = true;
+        }
+        let pod = api.fetch(&path).await?;
+        if pod["status"]["phase"] == "Running" {
+            return Ok(());
+        }
+        let why = self.last_warning().await.unwrap_or_else(|| trouble(&pod));
+        Err(Error::failed(format!("a new pod does not start there: {why}")))
+    }
+
+    /// A sandbox that cannot be made shows only in an event.
+    async fn last_warning(&self) -> Option<String> {
+        let name = self.objects.pod_name(&self.node);
+        let selector = format!("involvedObject.name%3D{name},type%3DWarning");
+        let path = format!("/api/v1/namespaces/{NAMESPACE}/events?fieldSelector={selector}");
+        let events = self.api.fetch(&path).await.ok()?;
+        items(&events["items"])
+            .last()
+            .map(|it| &it["message"])
+            .and_then(Value::as_str)
+            .map(Into::into)
+    }
+
+    async fn exec(&self, shell: &str) -> Result<()> {
+        let (pod, command) = (self.objects.pod_name(&self.node), ["sh", "-c", shell]);
+        let printed = self.api.exec(NAMESPACE, &pod, command.map(String::from).into());
+        match timeout(EXEC_DEADLINE, printed).await {
+            Ok(Ok(printed)) if printed.trim() == "ok" => Ok(()),
+            Ok(Err(error)) => Err(error),
+            _ => Err(Error::failed("it does not answer")),
+        }
+    }
+}
