@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use crate::commands::{BackupArgs, RestoreArgs};
+
 #[derive(Debug, Parser)]
 #[command(name = "hullwright", version, about, max_term_width = 100)]
 #[command(
@@ -119,6 +121,20 @@ pub enum Command {
     /// Drain a node and give it a new machine
     Replace {
         node: String,
+        #[command(flatten)]
+        consent: Consent,
+    },
+    /// Save the cluster's objects and authorities in one file; volumes are not in it
+    Backup(BackupArgs),
+    /// Bring the cluster back from a backup, or from one surviving control plane
+    Restore {
+        #[command(flatten)]
+        origin: RestoreArgs,
+        #[command(flatten)]
+        consent: Consent,
+    },
+    /// Renew the control planes' certificates, also once they have expired
+    RenewCerts {
         #[command(flatten)]
         consent: Consent,
     },

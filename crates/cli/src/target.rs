@@ -71,6 +71,19 @@ impl Target {
 
     /// With no file, a cluster that exists keeps the one last applied, and a new one has the defaults.
     pub async fn with_file(self, terminal: &Terminal) -> Result<(Session, ClusterFile)> {
+        let defaults = |name: &str| {
+            terminal.say(&format!("No cluster file: using a local cluster called {name}, with one control plane and two workers."));
+            Ok(template::minimal(name))
+        };
+        self.with_file_or(terminal, defaults).await
+    }
+
+    /// `for_new` gives the text for a cluster of this name that has no file and does not exist.
+    pub async fn with_file_or(
+        self,
+        terminal: &Terminal,
+        for_new: impl FnOnce(&str) -> Result<String>,
+    ) -> Result<(Session, ClusterFile)> {
         let Self { session, file } = self;
         if let Some(file) = file {
             return Ok((session, file));
@@ -81,10 +94,7 @@ impl Target {
                 terminal.say(&format!("No cluster file: using the one last applied to {name}."));
                 record.file
             }
-            None => {
-                terminal.say(&format!("No cluster file: using a local cluster called {name}, with one control plane and two workers."));
-                template::minimal(name)
-            }
+            None => for_new(name)?,
         };
         let file = ClusterFile::parse("the file last applied", text.as_bytes())?;
         Ok((session, file))
@@ -132,7 +142,12 @@ pub fn session_at(
     terminal: &Arc<Terminal>,
 ) -> Result<Session> {
     let (distribution, cache) = (DistributionName::Kubeadm.driver(), Cache::new(folders::cache()?));
-    Ok(Session::new(name, provider, distribution, cache, terminal.clone()))
+    let backups = || {
+        let folder = folders::state()?.join("backups");
+        folders::create(&folder).map(|()| folder)
+    };
+    Ok(Session::new(name, provider, distribution, cache, terminal.clone())
+        .keeping_backups_in(backups))
 }
 
 fn read(path: &Path) -> Result<ClusterFile> {

@@ -6,9 +6,10 @@ use hullwright_facts::Proposal;
 
 use crate::cluster::{Cluster, DistributionName, Pool};
 use crate::kubeadm::Kubeadm;
-use crate::observed::{ApiFacts, HostFacts};
-use crate::plan::{Draft, Scene};
+use crate::observed::{ApiFacts, HostFacts, Observed};
+use crate::plan::{Draft, Member, Scene, StepId};
 use crate::shell::Script;
+use crate::version::Version;
 use crate::{Result, Secret};
 
 pub trait Distribution: Send + Sync {
@@ -41,6 +42,36 @@ pub trait Distribution: Send + Sync {
         Script::new()
     }
 
+    fn standing(&self, host: &HostFacts) -> Standing {
+        if self.has_kubernetes(host) { Standing::HoldsData } else { Standing::Empty }
+    }
+
+    /// Adds the steps that take a control plane out of the data store, and gives the last of them.
+    fn leave(
+        &self,
+        _: &Scene<'_>,
+        _: &mut Draft,
+        _: &Member<'_>,
+        after: &[StepId],
+    ) -> Result<Vec<StepId>> {
+        Ok(after.into())
+    }
+
+    /// Fails if the data store would lose its quorum while this node is down.
+    fn check_downtime(&self, _: &Observed, _node: &str) -> Result<()> {
+        Ok(())
+    }
+
+    /// The version of this control plane's servers.
+    fn server_version(&self, _: &HostFacts) -> Option<Version> {
+        None
+    }
+
+    /// The files of a backup, each with the script that prints it on a serving control plane.
+    fn backup_parts(&self) -> Vec<(&'static str, Script)> {
+        Vec::new()
+    }
+
     /// What is wrong with the add-ons that it installs.
     fn addon_problems(&self, api: &ApiFacts) -> Vec<String>;
 
@@ -57,6 +88,17 @@ pub trait Distribution: Send + Sync {
 
     /// An image that every node has, with a shell, `httpd`, `wget` and `nslookup`.
     fn probe_image(&self, cluster: &Cluster) -> String;
+}
+
+/// What a control plane has of the cluster's data, from least to most.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    Empty,
+    /// It is stopped or unreachable, and may hold anything.
+    Unseen,
+    HoldsData,
+    /// It is whole, and its data store has just answered with a quorum.
+    Serving,
 }
 
 #[derive(Debug, Clone)]

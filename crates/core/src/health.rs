@@ -1,6 +1,7 @@
 //! The quick health check: what one observation shows to be wrong.
 
-use crate::machine::Power;
+use crate::distribution::{Distribution, Standing};
+use crate::machine::{Power, Role};
 use crate::observed::Observed;
 use crate::record::Record;
 
@@ -8,15 +9,17 @@ pub fn problems(record: &Record, observed: &Observed) -> Vec<String> {
     if observed.is_stopped() {
         return vec!["the cluster is stopped".into()];
     }
+    let driver = record.cluster.distribution.driver();
     let mut problems: Vec<_> = record
         .nodes
         .iter()
         .filter_map(|node| {
-            node_problem(&node.name, observed).map(|problem| format!("{} {problem}", node.name))
+            node_problem(driver, &node.name, observed)
+                .map(|problem| format!("{} {problem}", node.name))
         })
         .collect();
     match &observed.api {
-        Ok(api) => problems.extend(record.cluster.distribution.driver().addon_problems(api)),
+        Ok(api) => problems.extend(driver.addon_problems(api)),
         Err(why) => problems.push(format!("the API does not answer: {why}")),
     }
     if observed.inventory.site.as_ref().is_some_and(|site| !site.up) {
@@ -25,13 +28,22 @@ pub fn problems(record: &Record, observed: &Observed) -> Vec<String> {
     problems
 }
 
-fn node_problem(name: &str, observed: &Observed) -> Option<String> {
+fn node_problem(driver: &dyn Distribution, name: &str, observed: &Observed) -> Option<String> {
     let Some(machine) = observed.machine(name) else { return Some("has no machine".into()) };
     if machine.power == Power::Off {
         return Some("is stopped".into());
     }
     if let Some(why) = observed.unreachable(name) {
         return Some(format!("is unreachable: {why}"));
+    }
+    let serves = |name: &str| {
+        observed.host(name).is_some_and(|host| driver.standing(host) == Standing::Serving)
+    };
+    if machine.role == Role::ControlPlane
+        && !serves(name)
+        && observed.control_planes().any(|other| serves(&other.name))
+    {
+        return Some("is not serving, though other control planes are".into());
     }
     let host = &observed.host(name)?.node;
     // The API takes most of a minute to notice these.

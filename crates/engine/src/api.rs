@@ -23,6 +23,7 @@ const REQUEST_DEADLINE: Duration = Duration::from_secs(20);
 pub struct Api {
     client: kube::Client,
     kubeconfig: Secret<String>,
+    node: String,
     /// Closes with the last clone.
     _tunnel: Arc<JoinSet<()>>,
 }
@@ -76,7 +77,7 @@ impl Api {
         let client = kube::Client::try_from(config).context("cannot set up a Kubernetes client")?;
         let mut tunnel = JoinSet::new();
         tunnel.spawn(relay(listener, connections, node.into(), port));
-        Ok(Self { client, kubeconfig, _tunnel: Arc::new(tunnel) })
+        Ok(Self { client, kubeconfig, node: node.into(), _tunnel: Arc::new(tunnel) })
     }
 
     /// Straight to the server that a user's own kubeconfig names.
@@ -99,7 +100,12 @@ impl Api {
             .map_err(|error| unusable(error.to_string()))?;
         config.default_retry = false;
         let client = kube::Client::try_from(config).map_err(|error| unusable(error.to_string()))?;
-        Ok(Self { client, kubeconfig: Secret::new(String::new()), _tunnel: Arc::default() })
+        Ok(Self {
+            client,
+            kubeconfig: Secret::new(String::new()),
+            node: String::new(),
+            _tunnel: Arc::default(),
+        })
     }
 
     /// An answer as it came.
@@ -109,8 +115,8 @@ impl Api {
             .map_err(|status| refusal(&status))
     }
 
-    pub fn uses(&self, kubeconfig: &Secret<String>) -> bool {
-        self.kubeconfig == *kubeconfig
+    pub fn uses(&self, node: &str, kubeconfig: &Secret<String>) -> bool {
+        self.node == node && self.kubeconfig == *kubeconfig
     }
 
     pub async fn get(&self, path: &str) -> Result<Option<Value>> {

@@ -6,7 +6,7 @@ use hullwright_core::cluster::Cluster;
 use hullwright_core::cluster_file::ClusterFile;
 use hullwright_core::machine::Role;
 use hullwright_core::observed::Observed;
-use hullwright_core::plan::{self, Change, Plan, Request, Step, operations};
+use hullwright_core::plan::{self, Change, Errand, Plan, Request, Step, operations};
 use hullwright_core::{Error, Result, Secret, health};
 
 use crate::lease::Claim;
@@ -43,6 +43,7 @@ struct Goal<'a> {
     file: &'a str,
     intent: Intent<'a>,
     replace: Option<&'a str>,
+    errand: Errand,
 }
 
 impl Goal<'_> {
@@ -55,7 +56,7 @@ impl Goal<'_> {
             now: jiff::Timestamp::now(),
             entropy: Secret::new(random()?),
         };
-        plan::plan(&request, observed)
+        plan::plan_errand(&request, &self.errand, observed)
     }
 }
 
@@ -92,8 +93,43 @@ impl Session {
         let intent = Intent { only: (role == Role::Worker).then_some(node), ..intent };
         let mut cluster = record.cluster.clone();
         secrets::load(&mut cluster, self.folder())?;
-        let goal = Goal { cluster, file: &record.file, intent, replace: machine.as_deref() };
+        let goal = Goal {
+            cluster,
+            file: &record.file,
+            intent,
+            replace: machine.as_deref(),
+            errand: Errand::None,
+        };
         self.converge(&claim, goal, observed).await
+    }
+
+    /// Renews the control planes' certificates, going by the file last applied.
+    pub async fn renew_certificates(&self, intent: Intent<'_>) -> Result<Outcome> {
+        let claim = Claim::new("renew-certs");
+        let observed = self.observe_unless_held(&claim, Patience::Settle).await?;
+        let mut record = self.record(&observed)?;
+        secrets::load(&mut record.cluster, self.folder())?;
+        self.run_errand(
+            &claim,
+            record.cluster,
+            &record.file,
+            intent,
+            Errand::renew(&observed),
+            observed,
+        )
+        .await
+    }
+
+    pub(crate) async fn run_errand(
+        &self,
+        claim: &Claim,
+        cluster: Cluster,
+        file: &str,
+        intent: Intent<'_>,
+        errand: Errand,
+        observed: Observed,
+    ) -> Result<Outcome> {
+        self.converge(claim, Goal { cluster, file, intent, replace: None, errand }, observed).await
     }
 
     pub(crate) async fn observe_unless_held(
@@ -118,10 +154,15 @@ impl Session {
         let mut cluster =
             file.resolve(&id, observed.record()?.as_ref().map(|record| &record.cluster))?;
         secrets::load(&mut cluster, self.folder())?;
-        Ok(Goal { cluster, file: file.text(), intent, replace: None })
+        Ok(Goal { cluster, file: file.text(), intent, replace: None, errand: Errand::None })
     }
 
-    async fn converge(&self, claim: &Claim, goal: Goal<'_>, observed: Observed) -> Result<Outcome> {
+    async fn converge(
+        &self,
+        claim: &Claim,
+        mut goal: Goal<'_>,
+        observed: Observed,
+    ) -> Result<Outcome> {
         let first = goal.plan(&observed)?;
         let mut proposal = self.proposal(&observed, &first);
         if first.changes.is_empty() {
@@ -133,7 +174,10 @@ impl Session {
         }
         self.refuse_known_bad(&goal.cluster, &observed, &first.changes, goal.intent.ignored)
             .await?;
-        self.preflight(&observed, &first.changes, goal.intent.ignored).await?;
+        // What a restore finds broken is what it is for.
+        if goal.errand.restoring().is_none() {
+            self.preflight(&observed, &first.changes, goal.intent.ignored).await?;
+        }
         self.seek_approval(&proposal, goal.intent)?;
 
         self.holding(claim, async {
@@ -180,6 +224,7 @@ impl Session {
                 if let Err(failures) = self.execute(&plan.steps).await {
                     return Err(self.explained(failures).await);
                 }
+                goal.errand = std::mem::take(&mut goal.errand).after(&plan.steps);
                 if plan.is_last {
                     break Observed { inventory: self.connections.refresh().await?, ..observed };
                 }

@@ -1,6 +1,9 @@
 //! Kubeconfigs for users: a control plane's own, pointed at the users' endpoint.
 
+use futures::future::select_ok;
 use hullwright_core::distribution::NewUser;
+use hullwright_core::machine::Machine;
+use hullwright_core::observed::{HostFacts, Observed};
 use hullwright_core::{Error, Result, Secret};
 use kube::config::Kubeconfig;
 use serde_json::{Value, json};
@@ -22,15 +25,11 @@ impl Session {
     /// The administrator's kubeconfig, or a new one for `user`.
     pub async fn kubeconfig(&self, user: Option<&NewUser>) -> Result<Secret<Value>> {
         let observed = self.observe(Patience::ProviderOnly).await?;
-        self.record(&observed)?;
-        let Some((machine, site)) =
-            observed.control_planes().next().zip(observed.inventory.site.as_ref())
-        else {
-            return Err(
-                Error::failed("the cluster has no control plane").hint("run `hullwright apply`")
-            );
-        };
-        let node = &machine.name;
+        let chosen =
+            self.record(&observed)?.cluster.api.users_endpoint(self.distribution.api_port());
+        let provided = observed.inventory.site.as_ref().map(|site| site.api_endpoint.to_string());
+        let (node, host) = self.any_control_plane(&observed).await?;
+        let endpoint = chosen.or(provided).ok_or_else(no_control_plane)?;
         let text = match user {
             Some(user) => {
                 let output = self
@@ -45,14 +44,12 @@ impl Session {
                 }
                 Some(Secret::new(output.stdout))
             }
-            None => self.distribution.admin_kubeconfig(&self.probe(node).await?),
+            None => self.distribution.admin_kubeconfig(&host),
         };
         // The parser's message could quote the key.
         let parsed = text
             .and_then(|text| serde_json::to_value(Kubeconfig::from_yaml(text.reveal()).ok()?).ok());
-        let parsed = parsed.ok_or_else(|| {
-            Error::failed(format!("{node} has no usable kubeconfig")).hint("run `hullwright apply`")
-        })?;
+        let parsed = parsed.ok_or_else(|| unusable(node))?;
 
         let cluster = self.context_name();
         let name = user.map_or(cluster.clone(), |user| format!("{}@{cluster}", user.name));
@@ -62,7 +59,7 @@ impl Session {
             "apiVersion": "v1",
             "kind": "Config",
             "clusters": [{"name": cluster, "cluster": {
-                "server": format!("https://{}", site.api_endpoint),
+                "server": format!("https://{endpoint}"),
                 "certificate-authority-data": authority["certificate-authority-data"],
             }}],
             "users": [{"name": name, "user": {
@@ -73,4 +70,29 @@ impl Session {
             "current-context": name,
         })))
     }
+
+    /// The first to answer of those that have credentials.
+    async fn any_control_plane<'a>(&self, observed: &'a Observed) -> Result<(&'a str, HostFacts)> {
+        let ask = async |machine: &'a Machine| {
+            let (node, host) = (machine.name.as_str(), self.probe(&machine.name).await?);
+            self.distribution
+                .admin_kubeconfig(&host)
+                .map(|_| (node, host))
+                .ok_or_else(|| unusable(node))
+        };
+        let asked: Vec<_> =
+            observed.control_planes().map(|machine| Box::pin(ask(machine))).collect();
+        if asked.is_empty() {
+            return Err(no_control_plane());
+        }
+        select_ok(asked).await.map(|(first, _)| first)
+    }
+}
+
+fn no_control_plane() -> Error {
+    Error::failed("the cluster has no control plane").hint("run `hullwright apply`")
+}
+
+fn unusable(node: &str) -> Error {
+    Error::failed(format!("{node} has no usable kubeconfig")).hint("run `hullwright apply`")
 }

@@ -2,6 +2,8 @@
 
 mod api;
 mod apply;
+mod backup;
+mod backup_file;
 mod connections;
 mod credentials;
 mod doctor;
@@ -17,6 +19,7 @@ mod verify;
 mod wait;
 
 pub use apply::{Intent, Outcome, new_id};
+pub use backup::Backup;
 pub use doctor::{Fixed, Patient};
 pub use observe::Patience;
 pub use operator::{Event, Operator, Proposal};

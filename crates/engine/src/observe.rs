@@ -1,11 +1,15 @@
 //! Looks at a cluster: its provider, then every node at once, then its API. Changes nothing.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::sync::PoisonError;
 use std::time::Duration;
 
 use futures::future::{join_all, try_join_all};
+use hullwright_core::distribution::Standing;
 use hullwright_core::machine::{Machine, Power, Role};
 use hullwright_core::observed::{ApiFacts, HostFacts, Observed, Seen};
+use hullwright_core::shell::Script;
 use hullwright_core::{Context, Error, Result};
 use hullwright_facts::probe::{Depth, Readout};
 use tokio::time::{Instant, sleep};
@@ -20,6 +24,8 @@ const LOGIN_GRACE: Duration = Duration::from_secs(5);
 const JOB_DEADLINE: Duration = Duration::from_secs(600);
 /// How long after its boot a control plane may take to answer.
 const API_GRACE: Duration = Duration::from_secs(90);
+
+type Hosts = BTreeMap<String, Seen<HostFacts>>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Patience {
@@ -48,26 +54,28 @@ impl Session {
             .machines
             .iter()
             .filter(|machine| machine.power == Power::On && patience != Patience::ProviderOnly);
-        let examined = join_all(on.map(|machine| async move {
-            let host = self.examine(&machine.name, patience).await?;
-            let api = match &host {
-                Ok(host) if machine.role == Role::ControlPlane => {
-                    Some(self.read_api(machine, host, patience).await)
+        let (control_planes, workers): (Vec<_>, Vec<_>) =
+            on.partition(|machine| machine.role == Role::ControlPlane);
+        let examine = async |machines: Vec<&Machine>| {
+            let one = async |machine: &Machine| {
+                let mut host = self.examine(&machine.name, patience).await?;
+                if let Ok(host) = &mut host
+                    && machine.role == Role::ControlPlane
+                    && patience == Patience::Settle
+                {
+                    self.let_api_start(&machine.name, host).await;
                 }
-                _ => None,
+                Ok::<_, Error>((machine.name.clone(), host))
             };
-            Ok::<_, Error>((machine.name.clone(), host, api))
-        }))
-        .await;
-
-        let Observed { mut hosts, mut api, .. } = Observed::default();
-        for result in examined {
-            let (name, host, seen) = result?;
-            hosts.insert(name, host);
-            if let Some(seen) = seen {
-                api = api.or(seen);
-            }
-        }
+            join_all(machines.into_iter().map(one)).await.into_iter().collect::<Result<Hosts>>()
+        };
+        let with_api = async {
+            let hosts = examine(control_planes).await?;
+            Ok::<_, Error>((self.read_any_api(&hosts).await, hosts))
+        };
+        let (with_api, workers) = tokio::join!(with_api, examine(workers));
+        let (api, mut hosts) = with_api?;
+        hosts.extend(workers?);
         Ok(Observed { inventory, hosts, api })
     }
 
@@ -78,29 +86,41 @@ impl Session {
     }
 
     pub(crate) async fn probe(&self, name: &str) -> Result<HostFacts> {
-        let output = self
-            .connections
-            .run(name, &HostFacts::probe(self.distribution, Depth::Settings))
-            .await?;
-        HostFacts::read(
-            name,
-            self.distribution,
-            &Readout::parse(&output.stdout).context("cannot examine it")?,
-        )
+        let remembered = || self.remembered.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut script = Script::new();
+        script.set("remembered", remembered().get(name).map_or("", String::as_str));
+        let script =
+            format!("{}{}", script.body(), HostFacts::probe(self.distribution, Depth::Settings));
+        let output = self.connections.run(name, &script).await?;
+        let readout = Readout::parse(&output.stdout).context("cannot examine it")?;
+        let host = HostFacts::read(name, self.distribution, &readout)?;
+        remembered().insert(name.into(), host.section(HostFacts::REMEMBERED).into());
+        Ok(host)
     }
 
+    /// Reaches the API through this control plane from now on.
     pub(crate) async fn connect_api(&self, name: &str, host: &HostFacts) -> Result<Api> {
+        let api = self.open_api(name, host).await?;
+        *self.api.lock().unwrap_or_else(PoisonError::into_inner) = Some(api.clone());
+        Ok(api)
+    }
+
+    pub(crate) async fn open_api(&self, name: &str, host: &HostFacts) -> Result<Api> {
         let kubeconfig = self.distribution.admin_kubeconfig(host);
         let kubeconfig = kubeconfig
             .ok_or_else(|| Error::failed(format!("{name} has no administrator's kubeconfig")))?;
-        if let Some(api) = self.api().ok().filter(|api| api.uses(&kubeconfig)) {
-            return Ok(api);
+        match self.api().ok().filter(|api| api.uses(name, &kubeconfig)) {
+            Some(api) => Ok(api),
+            None => {
+                Api::connect(
+                    self.connections.clone(),
+                    name,
+                    self.distribution.api_port(),
+                    kubeconfig,
+                )
+                .await
+            }
         }
-        let api =
-            Api::connect(self.connections.clone(), name, self.distribution.api_port(), kubeconfig)
-                .await?;
-        *self.api.lock().unwrap_or_else(PoisonError::into_inner) = Some(api.clone());
-        Ok(api)
     }
 
     async fn examine(&self, name: &str, patience: Patience) -> Result<Seen<HostFacts>> {
@@ -130,34 +150,52 @@ impl Session {
         settled.await.map(Ok).context(name)
     }
 
-    async fn read_api(
-        &self,
-        machine: &Machine,
-        host: &HostFacts,
-        patience: Patience,
-    ) -> Seen<ApiFacts> {
-        let api = self.connect_api(&machine.name, host).await.map_err(|error| error.message)?;
-        let read = async || {
-            let paths = ApiFacts::paths(self.distribution);
-            let answers = try_join_all(paths.iter().map(|path| api.get(path))).await?;
-            let found =
-                paths.into_iter().zip(answers).filter_map(|(path, answer)| Some((path, answer?)));
-            Ok::<_, Error>(ApiFacts::read(found.collect()))
-        };
-        let mut result = read().await;
+    /// Gives a control plane that has just booted the time to come up, and looks at it again.
+    async fn let_api_start(&self, name: &str, host: &mut HostFacts) {
         let grace = API_GRACE.saturating_sub(Duration::from_secs(host.uptime_seconds));
-        if result.is_err()
-            && patience == Patience::Settle
-            && !grace.is_zero()
-            && self.distribution.expects_api(host)
+        if grace.is_zero() || !self.distribution.expects_api(host) {
+            return;
+        }
+        let Ok(api) = self.open_api(name, host).await else { return };
+        let serves = self.distribution.standing(host) == Standing::Serving;
+        if serves && api.get("/version").await.is_ok() {
+            return;
+        }
+        let wait = async |progress| {
+            self.wait_for("the API", grace, &progress, async || api.is_ready().await).await
+        };
+        if self.task(name, "wait for the API", wait).await.is_ok()
+            && let Ok(now) = self.probe(name).await
         {
-            let wait = async |progress| {
-                self.wait_for("the API", grace, &progress, async || api.is_ready().await).await
-            };
-            if self.task(&machine.name, "wait for the API", wait).await.is_ok() {
-                result = read().await;
+            *host = now;
+        }
+    }
+
+    /// Asks the control planes in turn, those that serve first. The one that answers is kept.
+    async fn read_any_api(&self, hosts: &Hosts) -> Seen<ApiFacts> {
+        let mut candidates: Vec<_> =
+            hosts.iter().filter_map(|(name, host)| Some((name, host.as_ref().ok()?))).collect();
+        candidates.sort_by_key(|(_, host)| Reverse(self.distribution.standing(host)));
+        let mut complaint = None;
+        for (name, host) in candidates {
+            // One whose store does not serve would only make us wait.
+            if complaint.is_some() && self.distribution.standing(host) != Standing::Serving {
+                break;
+            }
+            match self.read_api(name, host).await {
+                Ok(facts) => return Ok(facts),
+                Err(error) => complaint = complaint.or(Some(error.message)),
             }
         }
-        result.map_err(|error| error.message)
+        complaint.map_or(Observed::default().api, Err)
+    }
+
+    async fn read_api(&self, name: &str, host: &HostFacts) -> Result<ApiFacts> {
+        let api = self.connect_api(name, host).await?;
+        let paths = ApiFacts::paths(self.distribution);
+        let answers = try_join_all(paths.iter().map(|path| api.get(path))).await?;
+        let found =
+            paths.into_iter().zip(answers).filter_map(|(path, answer)| Some((path, answer?)));
+        Ok(ApiFacts::read(found.collect()))
     }
 }

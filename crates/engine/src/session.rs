@@ -1,5 +1,6 @@
 //! One command's dealings with one cluster.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
@@ -30,6 +31,10 @@ pub struct Session {
     pub(crate) connections: Arc<Connections>,
     pub(crate) api: Mutex<Option<Api>>,
     pub(crate) deadline: Option<Instant>,
+    /// By node, the answers that a probe need not find again.
+    pub(crate) remembered: Mutex<BTreeMap<String, String>>,
+    pub(crate) backup_folder: Box<dyn Fn() -> Result<PathBuf> + Send + Sync>,
+    pub(crate) backups: Mutex<Vec<PathBuf>>,
     folder: PathBuf,
     tasks: AtomicU64,
 }
@@ -52,6 +57,9 @@ impl Session {
             operator,
             api: Mutex::default(),
             deadline: None,
+            remembered: Mutex::default(),
+            backup_folder: Box::new(|| Ok(".".into())),
+            backups: Mutex::default(),
             folder: PathBuf::new(),
             tasks: AtomicU64::new(0),
         }
@@ -73,6 +81,15 @@ impl Session {
     #[must_use]
     pub fn in_folder(self, folder: Option<&Path>) -> Self {
         Self { folder: folder.map(PathBuf::from).unwrap_or_default(), ..self }
+    }
+
+    /// `make` gives the folder for backups, when one is first needed. The default is the working one.
+    #[must_use]
+    pub fn keeping_backups_in(
+        self,
+        make: impl Fn() -> Result<PathBuf> + Send + Sync + 'static,
+    ) -> Self {
+        Self { backup_folder: Box::new(make), ..self }
     }
 
     pub fn folder(&self) -> &Path {

@@ -1,5 +1,6 @@
 //! What each command does with the engine's answers.
 
+mod backup;
 mod change;
 mod doctor;
 mod init;
@@ -9,6 +10,7 @@ mod ssh;
 
 use std::sync::Arc;
 
+pub use backup::{BackupArgs, RestoreArgs};
 use clap::CommandFactory;
 use hullwright_core::{Result, cluster_file};
 use hullwright_engine::Intent;
@@ -35,7 +37,7 @@ pub async fn run(cli: &Cli, terminal: &Arc<Terminal>) -> Result<Report> {
         Command::Apply { only, consent } => {
             let (session, file) = target()?.with_file(terminal).await?;
             let intent = Intent { only: only.as_deref(), ..intent(consent) };
-            change::running(&session, &session.apply(&file, intent).await?, terminal).await
+            backup::mentioned(&session, session.apply(&file, intent).await, terminal).await
         }
         Command::Start => {
             let session = session()?;
@@ -47,8 +49,17 @@ pub async fn run(cli: &Cli, terminal: &Arc<Terminal>) -> Result<Report> {
         }
         Command::Replace { node, consent } => {
             let session = session()?;
-            change::running(&session, &session.replace(node, intent(consent)).await?, terminal)
+            backup::mentioned(&session, session.replace(node, intent(consent)).await, terminal)
                 .await
+        }
+        Command::RenewCerts { consent } => {
+            let session = session()?;
+            backup::mentioned(&session, session.renew_certificates(intent(consent)).await, terminal)
+                .await
+        }
+        Command::Backup(args) => backup::backup(&session()?, args).await,
+        Command::Restore { origin, consent } => {
+            backup::restore(origin, intent(consent), target()?, terminal).await
         }
         Command::Stop => change::stop(&session()?).await,
         Command::Load { archive } => change::load(&session()?, archive).await,

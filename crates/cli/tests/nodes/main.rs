@@ -2,7 +2,10 @@
 //! one at a time and in this order, and most share one cluster. Those under `long` are left out
 //! of CI.
 
+mod availability;
+mod backups;
 mod building;
+mod certificates;
 mod commands;
 mod deleting;
 mod diagnoses;
@@ -13,6 +16,7 @@ mod predictions;
 mod restarts;
 mod scaling;
 mod shared;
+mod upgrades;
 
 use libtest_mimic::{Arguments, Trial};
 
@@ -57,6 +61,7 @@ fn main() {
         losses::an_unreachable_worker_is_skipped_until_replaced,
         losses::an_unreachable_control_plane_stops_everything,
         losses::no_object_is_lost_with_etc_kubernetes,
+        backups::a_destroyed_control_plane_is_restored,
         losses::a_destroyed_control_plane_needs_consent,
         interruptions::a_killed_apply_is_finished_beside_another_cluster,
         deleting::nothing_is_left_and_no_mount_is_crossed,
@@ -76,6 +81,13 @@ fn main() {
         interruptions::a_power_cut_during_init_or_join_is_survived,
         scaling::one_node_grows_tainted_workers_in_a_narrow_range,
         scaling::nine_workers_join_at_once,
+        availability::no_write_is_lost_as_control_planes_come_and_go,
+        availability::three_local_control_planes_are_replaced_rebooted_and_shrunk,
+        upgrades::no_request_fails_though_the_first_run_is_killed,
+        backups::three_lost_control_planes_come_back_on_new_hosts_and_then_from_one_survivor,
+        backups::a_backup_goes_over_a_live_cluster_and_outlives_delete,
+        certificates::certificates_are_renewed_when_near_their_end_and_past_it,
+        certificates::names_follow_the_file_and_new_addresses_are_repaired,
     );
     let trials = usual.into_iter().chain(long).map(|trial| trial.with_ignored_flag(true)).collect();
     let arguments = Arguments { test_threads: Some(1), ..Arguments::from_args() };

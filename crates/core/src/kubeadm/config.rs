@@ -3,7 +3,6 @@
 
 use std::net::Ipv4Addr;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use super::API_PORT;
@@ -13,7 +12,7 @@ use crate::plan::Member;
 use crate::software::{IMAGE_REPOSITORY, Image};
 
 const API_VERSION: &str = "kubeadm.k8s.io/v1beta4";
-const PATCHES: &str = "/etc/hullwright/patches";
+pub const PATCHES: &str = "/etc/hullwright/patches";
 /// What a node needs for itself is a patch, so that the cluster's shared settings stay stock.
 pub const KUBELET_PATCH: &str = "/etc/hullwright/patches/kubeletconfiguration+merge.json";
 pub const INIT: &str = "/etc/hullwright/kubeadm.yaml";
@@ -77,31 +76,14 @@ pub fn certificate_names(cluster: &Cluster) -> Vec<String> {
     ["localhost", "127.0.0.1"].map(String::from).into_iter().chain(cluster.api.names()).collect()
 }
 
-pub fn join(
-    cluster: &Cluster,
-    member: &Member<'_>,
-    node: Node<'_>,
-    address: Ipv4Addr,
-    discovery: &str,
-    token: &str,
-) -> String {
-    documents(&[json!({
+/// Without the secrets that let the node in.
+pub fn join(cluster: &Cluster, member: &Member<'_>, node: Node<'_>, address: Ipv4Addr) -> Value {
+    json!({
         "apiVersion": API_VERSION,
         "kind": "JoinConfiguration",
-        "discovery": {"file": {"kubeConfigPath": discovery}, "tlsBootstrapToken": token},
         "nodeRegistration": registration(cluster, member, node, address),
         "patches": {"directory": PATCHES},
-    })])
-}
-
-/// Hands a joining node the CA itself, so that it need not wait for a signed copy.
-pub fn discovery(cluster: &Cluster, ca: &str) -> String {
-    let server = format!("https://{}:{API_PORT}", cluster.api_name());
-    documents(&[json!({
-        "apiVersion": "v1",
-        "kind": "Config",
-        "clusters": [{"name": "", "cluster": {"server": server, "certificate-authority-data": BASE64_STANDARD.encode(ca)}}],
-    })])
+    })
 }
 
 fn registration(
@@ -160,6 +142,6 @@ SystemdCgroup = true
     )
 }
 
-fn documents(documents: &[Value]) -> String {
+pub fn documents(documents: &[Value]) -> String {
     documents.iter().map(|document| format!("---\n{document:#}\n")).collect()
 }

@@ -1,7 +1,8 @@
 //! Starts the control plane, or mends it around the etcd data and authorities that are left.
 
 use super::node::{KEPT_PKI, Node};
-use super::{addons, config};
+use super::{addons, certificates, config, etcd, membership, readdress};
+use crate::Result;
 use crate::plan::{Action, Draft, Member, Scene, Stage, Step, StepId, Target, Verb};
 use crate::setup::Setup;
 use crate::shell::Script;
@@ -11,11 +12,98 @@ pub fn authority(node: Node<'_>) -> Option<&str> {
     node.ca().filter(|_| node.has("/etc/kubernetes/pki/ca.key")).or(node.kept_ca())
 }
 
+pub const LINK_KUBECONFIG: &str = "[ -e /root/.kube ] || { mkdir -m 700 /root/.kube && ln -s /etc/kubernetes/admin.conf /root/.kube/config; }";
+
+pub fn is_registered(member: &Member<'_>) -> bool {
+    member
+        .object
+        .is_some_and(|object| object.label("node-role.kubernetes.io/control-plane").is_some())
+}
+
+/// For a control plane that need not join another. `turn` holds the steps after which it may
+/// restart, and is left with those after which the next may.
 pub fn plan(
     scene: &Scene<'_>,
     draft: &mut Draft,
     member: &Member<'_>,
     node: Node<'_>,
+    prepared: Vec<StepId>,
+    turn: &mut Vec<StepId>,
+) -> Result<()> {
+    let name = member.name();
+    let mut restarted = None;
+    if node.has("/etc/kubernetes/pki/ca.key") && node.has_etcd_data() {
+        let in_turn = [&prepared[..], turn].concat();
+        let moved = readdress::plan(scene, draft, member, &in_turn);
+        restarted = certificates::plan(
+            scene,
+            draft,
+            member,
+            node,
+            &moved.map_or(in_turn, |step| vec![step]),
+        )
+        .or(moved);
+    }
+    let mut after = restarted.map_or(prepared, |step| vec![step]);
+    if let Some(fault) = fault(scene, member, node) {
+        init(scene, draft, member, node, &fault, &after);
+        return Ok(());
+    }
+    if node.kept_ca() != node.ca() {
+        draft.change(
+            Verb::Update,
+            Target::node(name),
+            "the spare copy of its CA is missing or out of date",
+        );
+        let mut keep = Script::new();
+        keep.set("kept", KEPT_PKI).text(include_str!("keep_pki.sh"));
+        draft.step(
+            Stage::Hosts,
+            name,
+            "keep a copy of the CA",
+            Action::job("keep-pki", keep),
+            &after,
+        );
+    }
+
+    let outage = match &scene.observed.api {
+        Err(why) => Some(format!("the API does not answer ({why})")),
+        Ok(_) => {
+            (!scene.leads(member) && !etcd::serves(node)).then(|| "its etcd does not serve".into())
+        }
+    };
+    if let Some(outage) = &outage {
+        draft.change(Verb::Restart, Target::node(name), outage);
+        if after.is_empty() {
+            // This ends the kubelet's back-off from a static pod that has been crashing.
+            let mut restart = Script::new();
+            restart.run(["systemctl", "restart", "kubelet"]);
+            after = vec![draft.step(
+                Stage::Hosts,
+                name,
+                "restart the kubelet",
+                Action::job("kubelet", restart),
+                &[],
+            )];
+        }
+    }
+    if outage.is_some() || restarted.is_some() {
+        let up = draft.step(Stage::Hosts, name, "wait for the API", Action::AwaitApi, &after);
+        // With the API down, none could come up without the others.
+        if outage.is_none() {
+            membership::check_downtime(scene.observed, name)?;
+            *turn = vec![up];
+        }
+    }
+    Ok(())
+}
+
+fn init(
+    scene: &Scene<'_>,
+    draft: &mut Draft,
+    member: &Member<'_>,
+    node: Node<'_>,
+    fault: &str,
     prepared: &[StepId],
 ) {
     let Some(machine) = member.machine else { return };
@@ -23,41 +111,6 @@ pub fn plan(
     let target = || Target::node(name);
     let mut setup = Setup::new(node.0);
     setup.script.set("kept", KEPT_PKI);
-
-    let Some(fault) = fault(scene, member, node) else {
-        if node.kept_ca() != node.ca() {
-            draft.change(
-                Verb::Update,
-                target(),
-                "the spare copy of its CA is missing or out of date",
-            );
-            setup.script.text(include_str!("keep_pki.sh"));
-            draft.step(
-                Stage::Hosts,
-                name,
-                "keep a copy of the CA",
-                Action::job("keep-pki", setup.script),
-                prepared,
-            );
-        } else if let Err(why) = &scene.observed.api {
-            let mut after = prepared.to_vec();
-            if after.is_empty() {
-                // This ends the kubelet's back-off from a static pod that has been crashing.
-                let mut restart = Script::new();
-                restart.run(["systemctl", "restart", "kubelet"]);
-                after.push(draft.step(
-                    Stage::Hosts,
-                    name,
-                    "restart the kubelet",
-                    Action::job("kubelet", restart),
-                    &[],
-                ));
-            }
-            draft.change(Verb::Restart, target(), format!("the API does not answer ({why})"));
-            draft.step(Stage::Hosts, name, "wait for the API", Action::AwaitApi, &after);
-        }
-        return;
-    };
 
     let loss = match (node.has_etcd_data(), authority(node)) {
         (true, Some(_)) => None,
@@ -116,7 +169,7 @@ pub fn plan(
     if node.has_etcd_data() && authority(node).is_none() {
         script.text(include_str!("trust_new_ca.sh"));
     }
-    script.text("[ -e /root/.kube ] || { mkdir -m 700 /root/.kube && ln -s /etc/kubernetes/admin.conf /root/.kube/config; }");
+    script.text(LINK_KUBECONFIG);
 
     let started =
         draft.step(Stage::Hosts, name, "kubeadm init", Action::job("init", setup.script), prepared);
@@ -146,11 +199,8 @@ fn fault(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> Option<Strin
     if !scene.has_data {
         return Some("its start was interrupted".into());
     }
-    let api = scene.api?;
-    if member
-        .object
-        .is_none_or(|object| object.label("node-role.kubernetes.io/control-plane").is_none())
-    {
+    let api = scene.api.filter(|_| scene.leads(member))?;
+    if !is_registered(member) {
         return Some("it is not registered as a control plane".into());
     }
     let missing = addons::FOR_JOINING.into_iter().find(|path| !api.objects.contains_key(*path))?;

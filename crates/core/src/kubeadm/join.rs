@@ -1,112 +1,84 @@
-//! Joins workers, all at once, with a token that lives only as long as that takes.
+//! Joins workers all at once and control planes one by one, with secrets that live only as long
+//! as that takes.
 
 use serde_json::json;
 
-use super::node::Node;
-use super::{config, control_plane};
-use crate::Secret;
+use super::node::{KEPT_PKI, Node};
+use super::token::Token;
+use super::{API_PORT, certificates, config, control_plane, membership};
 use crate::network::routes;
 use crate::observed::NodeObject;
-use crate::plan::{Action, Draft, Fate, Member, Scene, Stage, Step, Verb};
+use crate::plan::{Action, Draft, Fate, Member, Scene, Stage, Step, StepId, Target, Verb};
 use crate::shell::Script;
 
+const STAGE: Stage = Stage::Joins;
 const DISCOVERY: &str = "/run/hullwright/discovery.yaml";
 const CONFIG: &str = "/run/hullwright/join.yaml";
+/// Where kubeadm leaves the authorities, encrypted, for a control plane that joins.
+const SHARED_AUTHORITIES: &str = "/api/v1/namespaces/kube-system/secrets/kubeadm-certs";
 
 pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
-    let control_plane = scene.control_plane();
-    let mut joining = Vec::new();
-    for (member, host) in scene.workable().filter(|(member, _)| !member.is_control_plane()) {
-        if let Some(reason) = fault(scene, member, Node(host)) {
-            draft.membership(Verb::Update, member.name(), reason);
-            joining.push((member, Node(host)));
+    let leader = scene.control_plane();
+    let (mut joining, mut enrolling) = (Vec::new(), Vec::new());
+    for (member, host) in scene.workable() {
+        let (name, node) = (member.name(), Node(host));
+        if let Some(reason) = fault(scene, member, node) {
+            draft.membership(Verb::Update, name, reason);
+            joining.push((member, node));
+        } else if !member.is_control_plane() {
+            if certificates::kubelet_has_expired(node, scene.request.now) {
+                let reason = "its kubelet's certificate has expired";
+                draft.change(Verb::Restart, Target::node(name), reason);
+                enrolling.push(name);
+            }
+        } else if member.object.is_some_and(|node| node.pod_range().is_none()) && has_ranges(scene)
+        {
+            draft.membership(Verb::Update, name, "it has no pod range yet");
+            draft.step(STAGE, name, "wait for its pod range", Action::AwaitRegistered, &[]);
         }
     }
-    if control_plane.fate == Fate::Stays
-        && control_plane.host.is_some()
-        && control_plane.object.is_some_and(|node| node.pod_range().is_none())
-    {
-        draft.membership(Verb::Update, control_plane.name(), "it has no pod range yet");
-        draft.step(
-            Stage::Joins,
-            control_plane.name(),
-            "wait for its pod range",
-            Action::AwaitRegistered,
-            &[],
-        );
-    }
-    let Some(ca) =
-        control_plane.host.and_then(|host| Node(host).ca()).filter(|_| !joining.is_empty())
+    let Some((server, ca)) =
+        leader.host.map(Node).and_then(|node| Some((node.server(), node.ca()?)))
     else {
         return;
     };
-
-    let token = Token::new(&scene.request.entropy);
-    let issued = draft.step(
-        Stage::Joins,
-        Step::CLUSTER,
-        "issue a join token",
-        token.issue(scene.request.now),
-        &[],
-    );
-    let mut joined = Vec::new();
-    for (member, node) in joining {
-        let Some(machine) = member.machine else { continue };
-        let name = member.name();
-        let mut after = vec![issued];
-        if node.has_traces() {
-            after = vec![draft.step(
-                Stage::Joins,
-                name,
-                "kubeadm reset",
-                Action::job("reset", reset()),
-                &after,
-            )];
-        }
-        if member.object.is_some() {
-            after = vec![draft.step(
-                Stage::Joins,
-                name,
-                "remove its old Node",
-                Action::Delete { path: NodeObject::path(name) },
-                &after,
-            )];
-        }
-        let mut script = Script::new();
-        script
-            .set("discovery", DISCOVERY)
-            .set("config", CONFIG)
-            .text(r#"trap 'rm -f "$discovery" "$config"' EXIT"#)
-            .feed(r#"cat >"$discovery""#, &config::discovery(scene.cluster, ca))
-            .feed(
-                r#"cat >"$config""#,
-                &config::join(
-                    scene.cluster,
-                    member,
-                    node,
-                    machine.address,
-                    DISCOVERY,
-                    &token.text(),
-                ),
-            )
-            .text(r#"kubeadm join --config "$config""#);
-        let ran =
-            draft.step(Stage::Joins, name, "kubeadm join", Action::job("join", script), &after);
-        joined.push(draft.step(
-            Stage::Joins,
-            name,
-            "wait for its pod range",
-            Action::AwaitRegistered,
-            &[ran],
-        ));
+    if joining.is_empty() && enrolling.is_empty() {
+        return;
     }
-    draft.step(
-        Stage::Joins,
-        Step::CLUSTER,
-        "revoke the join token",
-        Action::Delete { path: token.path() },
-        &joined,
-    );
+    let own_name = format!("https://{}:{API_PORT}", scene.cluster.api_name());
+    let door =
+        Door { token: Token::new(&scene.request.entropy), server: server.unwrap_or(&own_name), ca };
+
+    let issue = door.token.issue(scene.request.now);
+    let issued = draft.step(STAGE, Step::CLUSTER, "issue a join token", issue, &[]);
+    let (control_planes, workers): (Vec<_>, Vec<_>) =
+        joining.into_iter().partition(|(member, _)| member.is_control_plane());
+    let mut done = Vec::new();
+    if !control_planes.is_empty() {
+        let room = membership::make_room(scene, draft);
+        let share = Action::job("share", door.share_authorities(scene));
+        let mut last = draft.step(STAGE, leader.name(), "share the authorities", share, &room);
+        for (member, node) in control_planes {
+            last = door.join(scene, draft, member, node, vec![issued, last]);
+        }
+        let withdraw = Action::Delete { path: SHARED_AUTHORITIES.into() };
+        done.push(draft.step(STAGE, Step::CLUSTER, "withdraw the authorities", withdraw, &[last]));
+    }
+    for (member, node) in workers {
+        done.push(door.join(scene, draft, member, node, vec![issued]));
+    }
+    for name in enrolling {
+        let job = Action::job("enrol", door.enrol());
+        done.push(draft.step(STAGE, name, "get a new certificate", job, &[issued]));
+    }
+    let revoke = Action::Delete { path: door.token.path() };
+    draft.step(STAGE, Step::CLUSTER, "revoke the join token", revoke, &done);
+}
+
+/// An adopted cluster's network may hand out addresses by itself.
+fn has_ranges(scene: &Scene<'_>) -> bool {
+    let settings = super::upgrade::settings(scene);
+    settings.is_none_or(|settings| settings["networking"]["podSubnet"].is_string())
 }
 
 pub fn reset() -> Script {
@@ -118,8 +90,11 @@ pub fn reset() -> Script {
     script
 }
 
-/// Why this worker must join, if it must.
-fn fault(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> Option<String> {
+/// Why this node must join, if it must.
+pub fn fault(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> Option<String> {
+    if member.is_control_plane() {
+        return membership::fault(scene, member, node);
+    }
     let again = |why: &str| Some(format!("{why}, so it is reset and joined again"));
     if !node.has_traces() {
         return Some("it has not joined".into());
@@ -128,7 +103,7 @@ fn fault(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> Option<Strin
         return again(&format!("{path} is missing"));
     }
     let control_plane = scene.control_plane();
-    if control_plane.fate != Fate::Stays {
+    if control_plane.fate != Fate::Stays && scene.data_goes_with(control_plane) {
         return again("the control plane is new");
     }
     // With the control plane stopped, nothing is known to be wrong.
@@ -138,48 +113,109 @@ fn fault(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> Option<Strin
     }
     scene.api?;
     match member.object {
-        Some(object) if object.pod_range().is_some() => None,
+        Some(object) if object.pod_range().is_some() || !has_ranges(scene) => None,
         _ => again("the API has no Node with a pod range for it"),
     }
 }
 
-struct Token {
-    id: String,
-    secret: String,
+/// What a node needs to be let in.
+struct Door<'a> {
+    token: Token,
+    server: &'a str,
+    ca: &'a str,
 }
 
-impl Token {
-    /// Long enough for many joins on a slow machine, should we die before we revoke it.
-    const LIFETIME: jiff::SignedDuration = jiff::SignedDuration::from_mins(15);
-
-    fn new(entropy: &Secret<[u8; 32]>) -> Self {
-        let mut characters =
-            entropy.reveal().iter().filter_map(|byte| char::from_digit(u32::from(*byte) % 36, 36));
-        Self { id: characters.by_ref().take(6).collect(), secret: characters.take(16).collect() }
+impl Door<'_> {
+    fn join(
+        &self,
+        scene: &Scene<'_>,
+        draft: &mut Draft,
+        member: &Member<'_>,
+        node: Node<'_>,
+        mut after: Vec<StepId>,
+    ) -> StepId {
+        let name = member.name();
+        let mut then = |title, action| after = vec![draft.step(STAGE, name, title, action, &after)];
+        if node.has_traces() {
+            then("kubeadm reset", Action::job("reset", reset()));
+        }
+        if member.object.is_some() {
+            then("remove its old Node", Action::Delete { path: NodeObject::path(name) });
+        }
+        then("kubeadm join", Action::job("join", self.script(scene, member, node)));
+        if member.is_control_plane() {
+            then("wait for the API", Action::AwaitApi);
+        }
+        if has_ranges(scene) {
+            then("wait for its pod range", Action::AwaitRegistered);
+        }
+        after[0]
     }
 
-    fn text(&self) -> String {
-        format!("{}.{}", self.id, self.secret)
+    fn script(&self, scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> Script {
+        let address = member.machine.expect("a host has a machine").address;
+        let mut join = config::join(scene.cluster, member, node, address);
+        join["discovery"] =
+            json!({"file": {"kubeConfigPath": DISCOVERY}, "tlsBootstrapToken": self.token.text()});
+        if member.is_control_plane() {
+            join["controlPlane"] = json!({
+                "localAPIEndpoint": {"advertiseAddress": address, "bindPort": API_PORT},
+                "certificateKey": self.token.certificate_key,
+            });
+        }
+        let mut script = Script::new();
+        script
+            .set("discovery", DISCOVERY)
+            .set("config", CONFIG)
+            .text(r#"trap 'rm -f "$discovery" "$config"' EXIT"#)
+            .feed(r#"cat >"$discovery""#, &config::documents(&[self.kubeconfig()]))
+            .feed(r#"cat >"$config""#, &config::documents(&[join]))
+            .text(r#"kubeadm join --config "$config""#);
+        if member.is_control_plane() {
+            script.set("kept", KEPT_PKI).text(include_str!("keep_pki.sh"));
+            script.text(control_plane::LINK_KUBECONFIG);
+        }
+        script
     }
 
-    fn path(&self) -> String {
-        format!("/api/v1/namespaces/kube-system/secrets/bootstrap-token-{}", self.id)
+    /// Hands over the CA itself, so that the node need not wait for a signed copy.
+    fn kubeconfig(&self) -> serde_json::Value {
+        use base64::prelude::{BASE64_STANDARD, Engine};
+        let cluster = json!({"server": self.server, "certificate-authority-data": BASE64_STANDARD.encode(self.ca)});
+        json!({"apiVersion": "v1", "kind": "Config", "clusters": [{"name": "", "cluster": cluster}]})
     }
 
-    fn issue(&self, now: jiff::Timestamp) -> Action {
-        let object = json!({
-            "apiVersion": "v1",
-            "kind": "Secret",
-            "type": "bootstrap.kubernetes.io/token",
-            "metadata": {"name": format!("bootstrap-token-{}", self.id), "namespace": "kube-system"},
-            "stringData": {
-                "token-id": self.id,
-                "token-secret": self.secret,
-                "expiration": (now + Self::LIFETIME).strftime("%FT%TZ").to_string(),
-                "usage-bootstrap-authentication": "true",
-                "auth-extra-groups": "system:bootstrappers:kubeadm:default-node-token",
-            },
-        });
-        Action::Put { path: self.path(), object: Secret::new(object) }
+    fn enrol(&self) -> Script {
+        let mut credentials = self.kubeconfig();
+        credentials["clusters"][0]["name"] = "join".into();
+        credentials["users"] = json!([{"name": "join", "user": {"token": self.token.text()}}]);
+        credentials["contexts"] =
+            json!([{"name": "join", "context": {"cluster": "join", "user": "join"}}]);
+        credentials["current-context"] = "join".into();
+        let mut script = Script::new();
+        script.set("credentials", &credentials.to_string()).text(include_str!("enrol.sh"));
+        script
+    }
+
+    fn share_authorities(&self, scene: &Scene<'_>) -> Script {
+        let version = "kubeadm.k8s.io/v1beta4";
+        let address = scene.control_plane().machine.map(|machine| machine.address);
+        let documents = config::documents(&[
+            json!({
+                "apiVersion": version,
+                "kind": "InitConfiguration",
+                "certificateKey": self.token.certificate_key,
+                "localAPIEndpoint": {"advertiseAddress": address},
+                "nodeRegistration": {"criSocket": "unix:///run/containerd/containerd.sock"},
+            }),
+            json!({"apiVersion": version, "kind": "ClusterConfiguration", "kubernetesVersion": scene.cluster.version}),
+        ]);
+        let mut script = Script::new();
+        script
+            .set("config", CONFIG)
+            .text(r#"trap 'rm -f "$config"' EXIT"#)
+            .feed(r#"cat >"$config""#, &documents)
+            .text(r#"kubeadm init phase upload-certs --upload-certs --skip-certificate-key-print --config "$config" --kubeconfig /etc/kubernetes/admin.conf"#);
+        script
     }
 }

@@ -1,24 +1,32 @@
 //! Upstream Kubernetes, built by kubeadm.
 
 mod addons;
+mod certificates;
 mod config;
 mod control_plane;
+mod endpoint;
+mod etcd;
 mod host_settings;
 mod join;
+mod membership;
 mod node;
 mod prepare;
+mod readdress;
+mod restore;
 mod settings;
 mod software;
+mod token;
 mod upgrade;
 
 use node::Node;
 
 use crate::cluster::Cluster;
-use crate::distribution::{Distribution, NewUser};
-use crate::observed::{ApiFacts, HostFacts};
-use crate::plan::{Draft, Scene};
+use crate::distribution::{Distribution, NewUser, Standing};
+use crate::observed::{ApiFacts, HostFacts, Observed};
+use crate::plan::{Draft, Member, Scene, StepId};
 use crate::shell::Script;
 use crate::software::Image;
+use crate::version::Version;
 use crate::{Result, Secret};
 
 const API_PORT: u16 = 6443;
@@ -27,22 +35,76 @@ pub struct Kubeadm;
 
 impl Distribution for Kubeadm {
     fn plan(&self, scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
+        if let Some(origin) = scene.errand.restoring() {
+            let mut prepared = Vec::new();
+            for (member, host) in scene.workable() {
+                prepared.extend(prepare::plan(scene, draft, member, Node(host), &[])?);
+            }
+            return restore::plan(scene, draft, origin, &prepared);
+        }
+        upgrade::check(scene)?;
+        membership::check(scene, draft)?;
+
         // In a new cluster, workers are prepared while the control plane starts, and not before,
         // when they would only slow it down.
         let mut first = Vec::new();
+        // Control planes that serve restart one at a time.
+        let mut turn = readdress::tell_etcd(scene, draft);
         for (member, host) in scene.workable() {
-            let prepared = prepare::plan(scene, draft, member, Node(host), &first)?;
+            let node = Node(host);
+            let prepared = prepare::plan(scene, draft, member, node, &first)?;
+            if !scene.has_data && scene.leads(member) {
+                first = prepared.clone();
+            }
+            if join::fault(scene, member, node).is_some() {
+                continue;
+            }
             if member.is_control_plane() {
-                control_plane::plan(scene, draft, member, Node(host), &prepared);
-                if !scene.has_data {
-                    first = prepared;
-                }
+                control_plane::plan(scene, draft, member, node, prepared, &mut turn)?;
+            } else {
+                readdress::plan(scene, draft, member, &prepared);
             }
         }
+        upgrade::plan(scene, draft)?;
         join::plan(scene, draft);
+        restore::forget_departed(scene, draft);
+        endpoint::announce(scene, draft);
         addons::plan(scene, draft);
         settings::plan(scene, draft)?;
         Ok(())
+    }
+
+    fn standing(&self, host: &HostFacts) -> Standing {
+        let node = Node(host);
+        match node.has_etcd_data() {
+            true if etcd::serves(node) && node.missing_control_plane_files().is_empty() => {
+                Standing::Serving
+            }
+            true => Standing::HoldsData,
+            false => Standing::Empty,
+        }
+    }
+
+    fn leave(
+        &self,
+        scene: &Scene<'_>,
+        draft: &mut Draft,
+        member: &Member<'_>,
+        after: &[StepId],
+    ) -> Result<Vec<StepId>> {
+        membership::leave(scene, draft, member, after)
+    }
+
+    fn check_downtime(&self, observed: &Observed, node: &str) -> Result<()> {
+        membership::check_downtime(observed, node)
+    }
+
+    fn server_version(&self, host: &HostFacts) -> Option<Version> {
+        Node(host).server_version()
+    }
+
+    fn backup_parts(&self) -> Vec<(&'static str, Script)> {
+        restore::backup_parts()
     }
 
     fn api_port(&self) -> u16 {
@@ -69,6 +131,8 @@ impl Distribution for Kubeadm {
         &[
             "api-name-unresolved",
             "br-netfilter-missing",
+            "certificate-expired",
+            "certificate-san-missing",
             "cgroup-driver-mismatch",
             "cni-not-installed",
             "cri-plugin-disabled",
@@ -79,6 +143,7 @@ impl Distribution for Kubeadm {
             "kubelet-stopped",
             "kubernetes-files-missing",
             "leftover-state",
+            "node-address-changed",
             "pod-route-missing",
             "runtime-stopped",
             "swap-enabled",

@@ -2,6 +2,7 @@
 
 use crate::observed::HostFacts;
 use crate::shell::{Script, command, without_header};
+use crate::version::Version;
 
 pub const CA: &str = "/etc/kubernetes/pki/ca.crt";
 /// Our copy of the cluster's authorities, outside the folder that people and `kubeadm reset` empty.
@@ -12,9 +13,8 @@ const CNI_FOLDERS: [&str; 3] = ["/opt/cni/bin", "/usr/lib/cni", "/usr/libexec/cn
 
 const JOINED_FILES: [&str; 4] =
     [CA, KUBELET_KUBECONFIG, "/var/lib/kubelet/config.yaml", "/var/lib/kubelet/kubeadm-flags.env"];
-const CONTROL_PLANE_FILES: [&str; 8] = [
+const CONTROL_PLANE_FILES: [&str; 7] = [
     "admin.conf",
-    "super-admin.conf",
     "controller-manager.conf",
     "scheduler.conf",
     "manifests/etcd.yaml",
@@ -57,7 +57,10 @@ pub fn sections() -> Vec<(&'static str, String)> {
     existing.run(["set", "--"].map(String::from).into_iter().chain(paths));
     existing.text(r#"for path; do if [ -s "$path" ]; then echo "$path"; fi; done"#);
     vec![
-        ("programs", without_header(include_str!("programs.sh")).into()),
+        (HostFacts::REMEMBERED, [include_str!("remembered.sh"), include_str!("programs.sh")].map(without_header).concat()),
+("etcd", super::etcd::section()),
+("advertised", "grep -ohE '(advertise-address|node-ip)=[0-9.]+' /etc/kubernetes/manifests/kube-apiserver.yaml /var/lib/kubelet/kubeadm-flags.env".into()),
+("servers", "grep -hE '^ *image:' /etc/kubernetes/manifests/kube-apiserver.yaml /etc/kubernetes/manifests/kube-controller-manager.yaml /etc/kubernetes/manifests/kube-scheduler.yaml".into()),
         ("images", "[ -S /run/containerd/containerd.sock ] && ctr --connect-timeout 1s --namespace k8s.io images list --quiet".into()),
         ("paths", existing.body().into()),
         ("capabilities", "sed -n 's/^CapBnd:\\s*//p' /proc/1/status".into()),
@@ -84,6 +87,17 @@ impl<'a> Node<'a> {
             .section("programs")
             .lines()
             .find_map(|line| line.strip_prefix(name)?.strip_prefix(" v"))
+    }
+
+    /// The oldest of the control plane's servers, as their manifests have them.
+    pub fn server_version(self) -> Option<Version> {
+        let tag = |image: &str| Version::parse(image.split('@').next()?.rsplit(':').next()?);
+        self.0.section("servers").lines().filter_map(tag).min()
+    }
+
+    /// Where this control plane's own kubeconfig finds the API.
+    pub fn server(self) -> Option<&'a str> {
+        self.0.section("admin").lines().find_map(|line| line.trim().strip_prefix("server: "))
     }
 
     pub fn has_image(self, reference: &str) -> bool {

@@ -2,8 +2,8 @@
 
 use super::node::Node;
 use super::software::{self, Install, Installed, Parts};
-use super::{config, host_settings, settings, upgrade};
-use crate::network::api_name;
+use super::{config, endpoint, host_settings, settings, upgrade};
+
 use crate::observed::Identity;
 use crate::plan::{Action, Draft, Member, Scene, Stage, StepId, Target, Verb};
 use crate::setup::Setup;
@@ -26,7 +26,7 @@ pub fn plan(
     let mut setup = Setup::new(node.0);
     setup.file(Identity::PATH, &Identity::new(&cluster.name, &cluster.id, name).to_json());
     host_settings::ensure(&mut setup)?;
-    api_name::ensure(&mut setup, scene, member);
+    endpoint::ensure(&mut setup, scene, member)?;
     setup.file(config::KUBELET_PATCH, &config::kubelet_patch(node));
     let containerd = settings::containerd::confirmed(node, &stock_containerd(scene, member, node))?;
     let new_config = setup.file("/etc/containerd/config.toml", &containerd);
@@ -56,7 +56,9 @@ pub fn plan(
     }
     reasons.extend(setup.reasons);
 
-    let tools = software::install(scene, draft, install(Parts::Tools, &prepared));
+    let tools =
+        Install { version: upgrade::tools_held(scene, member), ..install(Parts::Tools, &prepared) };
+    let tools = software::install(scene, draft, tools);
     reasons.extend(tools.reasons);
 
     if node.0.identity.is_none() {

@@ -1,10 +1,230 @@
 //! Upgrades: a backup, then the control planes one at a time, then the workers in batches.
+//! A node is done when its kubelet reports the new version, so a killed run goes on from there.
 
+use super::addons::FOR_JOINING;
+use super::etcd::Roster;
 use super::node::Node;
-use crate::plan::{Member, Scene};
+use super::software::{self, Install, Parts};
+use super::{config, join};
+use crate::observed::NodeObject;
+use crate::plan::{Action, Draft, Fate, Member, Scene, Stage, StepId, Target, Verb};
+use crate::shell::Script;
+use crate::version::Version;
+use crate::{Error, Result};
+
+const STAGE: Stage = Stage::Upgrade;
+/// How many minors a kubelet may be behind the API servers.
+const KUBELET_SKEW: u32 = 3;
 
 /// The version that preparation keeps a node's software at. Only an upgrade moves a joined node.
 pub fn version_held<'a>(scene: &Scene<'a>, member: &Member<'a>) -> &'a str {
-    let joined = member.host.map(Node).filter(|node| node.missing_joined_file().is_none());
-    joined.and_then(|node| node.program_version("kubelet")).unwrap_or(&scene.cluster.version)
+    let wanted = scene.cluster.version.as_str();
+    let Some(node) = member.host.map(Node).filter(|node| node.missing_joined_file().is_none())
+    else {
+        return wanted;
+    };
+    let installed = node.program_version("kubelet").unwrap_or(wanted);
+    // A program that was swapped by hand under a node that runs the right version is drift.
+    let is_drift = running(member).is_some() && running(member) == Version::parse(wanted);
+    if is_drift { wanted } else { installed }
+}
+
+/// As [`version_held`], for kubeadm and the images, which an interrupted upgrade leaves ahead.
+pub fn tools_held<'a>(scene: &Scene<'a>, member: &Member<'a>) -> &'a str {
+    let wanted = scene.cluster.version.as_str();
+    if member.host.is_some_and(|host| Node(host).has_program("kubeadm", wanted)) {
+        wanted
+    } else {
+        version_held(scene, member)
+    }
+}
+
+fn running(member: &Member<'_>) -> Option<Version> {
+    Version::parse(member.object?.version()?)
+}
+
+/// The cluster's own settings, as kubeadm keeps them.
+pub fn settings(scene: &Scene<'_>) -> Option<serde_json::Value> {
+    let config_map = scene.api?.objects.get(FOR_JOINING[0])?;
+    serde_saphyr::from_str(config_map["data"]["ClusterConfiguration"].as_str()?).ok()
+}
+
+/// Refuses steps that Kubernetes' policy on version skew rules out, going by what runs.
+pub fn check(scene: &Scene<'_>) -> Result<()> {
+    let Some(wanted) = Version::parse(&scene.cluster.version) else { return Ok(()) };
+    let refuse = |message: String, hint: String| {
+        Err(Error::failed(format!("{message}. Nothing was changed.")).hint(hint))
+    };
+    for member in scene.control_planes().filter(|member| member.fate == Fate::Stays) {
+        let found = member.host.and_then(|host| Node(host).server_version());
+        if let Some((why, hint)) = found.and_then(|found| found.refuses_step_to(wanted)) {
+            return refuse(format!("{}: {why}", member.name()), hint);
+        }
+    }
+    let is_behind = |member: &&Member<'_>| {
+        let on_disk = member.host.and_then(|host| Node(host).server_version());
+        on_disk.into_iter().chain(running(member)).any(|found| found < wanted)
+    };
+    let Some(behind) = scene.control_planes().find(is_behind) else { return Ok(()) };
+
+    let in_two_steps = "put the version back and apply that first, then upgrade";
+    for member in scene.control_planes() {
+        let is_whole = |host| Node(host).missing_control_plane_files().is_empty();
+        let name = member.name();
+        if !member.selected && is_behind(&member) {
+            let message =
+                format!("the control plane {name} is upgraded first, and --only leaves it out");
+            return refuse(message, "run `hullwright apply` without --only".into());
+        }
+        if scene.observed.unreachable(name).is_some() {
+            let message =
+                format!("an upgrade needs every control plane, and {name} is unreachable");
+            return refuse(message, format!("bring {name} back or replace it first"));
+        }
+        if member.fate != Fate::Stays || !member.host.is_none_or(is_whole) {
+            let message = format!(
+                "{name} is to be added, removed or rebuilt, which cannot be done while {} awaits its upgrade to {wanted}",
+                behind.name()
+            );
+            return refuse(message, in_two_steps.into());
+        }
+    }
+    let too_old = scene.members.iter().filter(|member| member.fate == Fate::Stays).find_map(|it| {
+        Some((it.name(), running(it).filter(|found| found.minor + KUBELET_SKEW < wanted.minor)?))
+    });
+    match too_old {
+        Some((name, found)) => refuse(
+            format!(
+                "{name} runs {found}, which is more than {KUBELET_SKEW} minors behind {wanted}"
+            ),
+            in_two_steps.into(),
+        ),
+        None => Ok(()),
+    }
+}
+
+pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
+    let Some(wanted) = Version::parse(&scene.cluster.version) else { return Ok(()) };
+    let is_behind = |member: &Member<'_>, node: Node<'_>| {
+        let found = running(member).into_iter().chain(node.server_version()).min();
+        found.filter(|found| *found < wanted && join::fault(scene, member, node).is_none())
+    };
+    let mut behind: Vec<_> = scene
+        .workable()
+        .filter_map(|(member, host)| Some((member, Node(host), is_behind(member, Node(host))?)))
+        .collect();
+    if behind.is_empty() {
+        return Ok(());
+    }
+    // One that a killed run had begun to drain goes first, or two would be out at once.
+    let is_out = |member: &Member<'_>| member.object.is_some_and(NodeObject::is_cordoned_by_us);
+    behind.sort_by_key(|(member, ..)| (member.spec.role, !is_out(member)));
+
+    let mut turn = Vec::new();
+    if behind[0].0.is_control_plane() {
+        turn = scene.backup_first(draft, STAGE, "the upgrade");
+        check_members_serve(scene)?;
+    }
+    for (member, _) in scene.workable().filter(|(member, _)| is_out(member)) {
+        if !behind.iter().any(|(other, ..)| other.name() == member.name()) {
+            turn.push(draft.step(STAGE, member.name(), "uncordon", Action::Uncordon, &[]));
+        }
+    }
+    // All at once and before anything moves, so that a missing package or image stops nothing.
+    for (member, _, found) in &behind {
+        let reason = format!("Kubernetes {found} becomes {wanted}; it is drained first");
+        draft.change(Verb::Restart, Target::node(member.name()), reason);
+        turn.extend(install(scene, draft, member, Parts::Tools, &[]));
+    }
+
+    let settings = settings(scene).unwrap_or_default();
+    let mut is_first =
+        settings["kubernetesVersion"].as_str().and_then(Version::parse) != Some(wanted);
+    for pool in behind.chunk_by(|(a, ..), (b, ..)| a.spec.pool == b.spec.pool) {
+        for batch in pool.chunks(pool[0].0.pool.map_or(1, |pool| pool.max_unavailable as usize)) {
+            let upgrade = |(member, node, _): &(&Member<'_>, Node<'_>, Version)| {
+                let leads = member.is_control_plane() && std::mem::take(&mut is_first);
+                let pins_dns = settings["dns"]["imageTag"].is_string();
+                one_node(scene, draft, member, kubeadm(scene, *node, leads, pins_dns), &turn)
+            };
+            turn = batch.iter().map(upgrade).collect();
+        }
+    }
+    Ok(())
+}
+
+/// With the API down, that is mended first and this is asked again.
+fn check_members_serve(scene: &Scene<'_>) -> Result<()> {
+    let roster = Roster::find(scene.observed).filter(|_| scene.api.is_some());
+    let is_ours = |name: &str| scene.control_planes().any(|member| member.name() == name);
+    match roster.iter().flat_map(Roster::voters).find(|peer| !is_ours(&peer.name)) {
+        Some(stranger) => Err(Error::failed(format!(
+            "etcd has a member, {}, that is not a control plane in the file. Nothing was changed.",
+            stranger.name
+        ))
+        .hint("add its host to the file, or remove the member, before the upgrade")),
+        None => Ok(()),
+    }
+}
+
+fn install(
+    scene: &Scene<'_>,
+    draft: &mut Draft,
+    member: &Member<'_>,
+    parts: Parts,
+    after: &[StepId],
+) -> Vec<StepId> {
+    let version = &scene.cluster.version;
+    software::install(scene, draft, Install { stage: STAGE, member, version, parts, after }).after
+}
+
+fn one_node(
+    scene: &Scene<'_>,
+    draft: &mut Draft,
+    member: &Member<'_>,
+    kubeadm: Script,
+    after: &[StepId],
+) -> StepId {
+    let name = member.name();
+    let mut last =
+        draft.step(STAGE, name, "kubeadm upgrade", Action::job("upgrade", kubeadm), after);
+    if member.is_control_plane() {
+        last = draft.step(STAGE, name, "wait for the API", Action::AwaitApi, &[last]);
+    }
+    // Evicted pods would have nowhere to go, and a kubelet's restart does not stop them.
+    let schedulable =
+        |other: &&Member<'_>| other.object.is_some() && other.spec.role >= member.spec.role;
+    if scene.members.iter().filter(schedulable).count() > 1 {
+        last = draft.step(STAGE, name, "drain", Action::Drain { returning: true }, &[last]);
+    }
+    let mut after = install(scene, draft, member, Parts::Agent, &[last]);
+    let mut restart = Script::new();
+    restart.run(["systemctl", "daemon-reload"]).run(["systemctl", "restart", "kubelet"]);
+    let steps = [
+        ("restart the kubelet", Action::job("kubelet", restart)),
+        ("wait until Ready", Action::AwaitVersion(scene.cluster.version.clone())),
+        ("uncordon", Action::Uncordon),
+    ];
+    for (title, action) in steps {
+        after = vec![draft.step(STAGE, name, title, action, &after)];
+    }
+    after[0]
+}
+
+fn kubeadm(scene: &Scene<'_>, node: Node<'_>, leads: bool, pins_dns: bool) -> Script {
+    let version = format!("v{}", scene.cluster.version);
+    let mut words = vec!["kubeadm", "upgrade"];
+    words.extend(if leads { vec!["apply", &version, "--yes"] } else { vec!["node"] });
+    words.extend(["--patches", config::PATCHES]);
+    if pins_dns {
+        // Its image would stay the same, and a new Corefile could be one that it rejects.
+        words.push("--skip-phases=addon/coredns");
+        words.push("--ignore-preflight-errors=CoreDNSUnsupportedPlugins,CoreDNSMigration");
+    }
+    if node.0.in_container() {
+        words.push("--ignore-preflight-errors=SystemVerification");
+    }
+    let mut script = Script::new();
+    script.run(["mkdir", "-p", config::PATCHES]).run(words);
+    script
 }

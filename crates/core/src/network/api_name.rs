@@ -1,15 +1,43 @@
 //! The API's stable name, which each node resolves from its own hosts file.
+//!
+//! With several control planes the name has several addresses, and Go's clients try them in
+//! turn. The first is on the node itself: a worker's balancer, or a control plane's own server.
+//! The rest serve until that is up, as while a node joins or boots.
 
-use crate::plan::{Member, Scene};
+use std::net::Ipv4Addr;
+
+use crate::distribution::Standing;
+use crate::plan::{Fate, Member, Scene};
 use crate::setup::{BootTask, Setup};
 use crate::shell::Script;
 
-pub fn ensure(setup: &mut Setup<'_>, scene: &Scene<'_>, _: &Member<'_>) {
-    let Some(address) = scene.control_plane().machine.map(|machine| machine.address) else {
-        return;
-    };
-    let cluster = scene.cluster;
-    let entry = format!("{address} {} # hullwright", cluster.api_name());
+pub fn is_balanced(scene: &Scene<'_>) -> bool {
+    scene.cluster.control_plane_count() > 1
+}
+
+/// The control planes that nodes should use. One that leaves is dropped as soon as it can be.
+pub fn servers<'a>(scene: &'a Scene<'_>) -> Vec<(&'a str, Ipv4Addr)> {
+    let used = scene.control_planes().filter(|it| it.fate != Fate::Leaves || scene.leads(it));
+    used.filter_map(|member| Some((member.name(), member.machine?.address))).collect()
+}
+
+/// Says whether the name's addresses change.
+pub fn ensure(setup: &mut Setup<'_>, scene: &Scene<'_>, member: &Member<'_>) -> bool {
+    let mut addresses: Vec<_> = servers(scene).into_iter().map(|(_, address)| address).collect();
+    let is_yet_to_join = member.is_control_plane()
+        && scene.standing(member) == Standing::Empty
+        && !scene.leads(member);
+    if is_yet_to_join {
+        // A new server takes connections long before it answers them, so it must not ask itself.
+        addresses = scene.control_plane().machine.iter().map(|machine| machine.address).collect();
+    } else if is_balanced(scene) {
+        addresses.insert(0, Ipv4Addr::LOCALHOST);
+    }
+    if addresses.is_empty() {
+        return false;
+    }
+    let line = |address| format!("{address} {} # hullwright", scene.cluster.api_name());
+    let entry = addresses.into_iter().map(line).collect::<Vec<_>>().join("\n");
     let in_force = setup.host.section("api-name").trim() == entry;
     setup.boot_task(&BootTask {
         name: "api-name",
@@ -19,4 +47,5 @@ pub fn ensure(setup: &mut Setup<'_>, scene: &Scene<'_>, _: &Member<'_>) {
         ordering: "After=cloud-init.service cloud-init-network.service",
         lapsed: (!in_force).then_some("/etc/hosts does not name the API"),
     });
+    !in_force
 }

@@ -74,6 +74,9 @@ fn sections(distribution: &dyn Distribution) -> Vec<(&'static str, String)> {
 }
 
 impl HostFacts {
+    /// The section whose last text a probe may be given, in the variable `remembered`.
+    pub const REMEMBERED: &str = "programs";
+
     /// The read-only script whose output [`HostFacts::read`] takes.
     pub fn probe(distribution: &dyn Distribution, depth: Depth) -> String {
         let add = |probe: Probe, (label, shell)| probe.section(label, shell);

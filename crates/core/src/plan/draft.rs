@@ -71,6 +71,14 @@ impl Draft {
         !self.changes.is_empty()
     }
 
+    pub fn has_change(&self, target: &Target) -> bool {
+        self.positions.contains_key(target)
+    }
+
+    pub fn find(&self, stage: Stage, is_it: impl Fn(&Step) -> bool) -> Option<StepId> {
+        self.stages.get(&stage)?.iter().position(is_it)
+    }
+
     pub fn step(
         &mut self,
         stage: Stage,

@@ -41,12 +41,14 @@ pub fn check(scene: &Scene<'_>) -> Result<()> {
 
     let control_plane = scene.control_plane();
     let name = control_plane.name();
-    if let Some(why) =
-        scene.observed.unreachable(name).filter(|_| control_plane.fate == Fate::Stays)
+    if let Some(why) = scene
+        .observed
+        .unreachable(name)
+        .filter(|_| control_plane.fate == Fate::Stays && scene.errand.restoring().is_none())
     {
         return Err(Error::failed(format!("the control plane {name} exists but is unreachable: {why}. Nothing was changed.")).hint(format!(
             "restore the connection, or run `hullwright stop` and `hullwright start`; if it is lost for good, \
-             `hullwright replace {name} --allow-data-loss` starts an empty cluster"
+             `hullwright restore` brings back a backup, and `hullwright replace {name} --allow-data-loss` starts an empty cluster"
         )));
     }
     if !control_plane.selected && scene.api.is_none() {

@@ -53,7 +53,7 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
 
     for member in arriving {
         let name = member.name();
-        if member.is_control_plane() && scene.has_data {
+        if scene.data_goes_with(member) {
             draft
                 .membership(
                     Verb::Replace,

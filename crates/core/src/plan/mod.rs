@@ -2,7 +2,9 @@
 
 pub(crate) mod access;
 mod change;
+mod control_planes;
 mod draft;
+mod errand;
 mod guards;
 mod hosts;
 mod machines;
@@ -15,6 +17,7 @@ mod step;
 
 pub use change::{Change, Target, Verb};
 pub use draft::{Draft, Stage};
+pub use errand::{Errand, Origin, Unpacked};
 pub use marks::Marks;
 pub use scene::{Fate, Member, Scene};
 pub use step::{Action, BundleFile, Step, StepId};
@@ -51,13 +54,17 @@ pub struct Plan {
 }
 
 pub fn plan(request: &Request<'_>, observed: &Observed) -> Result<Plan> {
-    let scene = Scene::new(request, observed)?;
+    plan_errand(request, &Errand::None, observed)
+}
+
+pub fn plan_errand(request: &Request<'_>, errand: &Errand, observed: &Observed) -> Result<Plan> {
+    let scene = Scene { errand, ..Scene::new(request, observed)? };
     hosts::check(&scene)?;
     guards::check(&scene)?;
 
     let mut draft = Draft::default();
     machines::plan(&scene, &mut draft);
-    removals::plan(&scene, &mut draft);
+    removals::plan(&scene, &mut draft)?;
     scene.cluster.distribution.driver().plan(&scene, &mut draft)?;
     access::plan(&scene, &mut draft)?;
     marks::plan(&scene, &mut draft);

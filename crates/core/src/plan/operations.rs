@@ -76,15 +76,21 @@ pub fn reboot(observed: &Observed, names: &[String]) -> Result<Plan> {
     let (reachable, skipped) = reachable(observed, machines);
     let mut draft = Draft::default();
     let mut last: Option<StepId> = None;
+    let driver = observed.record()?.map(|record| record.cluster.distribution.driver());
     for name in reachable {
+        let is_control_plane = observed.control_planes().any(|machine| machine.name == name);
+        driver.map_or(Ok(()), |driver| driver.check_downtime(observed, name))?;
         draft.change(Verb::Restart, Target::node(name), "it is drained and rebooted");
         let steps = [
             ("drain", Action::Drain { returning: true }),
             ("reboot", Action::Reboot),
+            ("wait for the API", Action::AwaitApi),
             ("wait until Ready", Action::AwaitReady),
             ("uncordon", Action::Uncordon),
         ];
-        for (title, action) in steps {
+        let applies =
+            |(_, action): &(_, Action)| is_control_plane || !matches!(action, Action::AwaitApi);
+        for (title, action) in steps.into_iter().filter(applies) {
             last = Some(draft.step(STAGE, name, title, action, last.as_slice()));
         }
     }

@@ -1,6 +1,6 @@
 //! The last stage: every copy of the record is brought up to date.
 
-use super::{Action, Draft, Scene, Stage, Step, Target, Verb};
+use super::{Action, Draft, Member, Scene, Stage, Step, Target, Verb};
 use crate::Secret;
 use crate::record::{self, Record};
 use crate::shell::Script;
@@ -24,20 +24,24 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
     script.put(record::PATH_ON_NODE, 0o600, &record.to_json());
     let secret =
         Action::Put { path: record::secret_path(), object: Secret::new(record.to_secret()) };
-    let on_disk = draft.step(
+    let holders = scene.control_planes().filter(|member| member.host.is_some());
+    let store = |holder: &Member<'_>| {
+        let job = Action::job("record", script.clone());
+        draft.step(Stage::Record, holder.name(), "store the record", job, &[])
+    };
+    let mut stored: Vec<_> = holders.map(store).collect();
+    stored.push(draft.step(
         Stage::Record,
-        scene.control_plane().name(),
-        "store the record",
-        Action::job("record", script),
+        Step::CLUSTER,
+        "store the record in the API",
+        secret,
         &[],
-    );
-    let in_api =
-        draft.step(Stage::Record, Step::CLUSTER, "store the record in the API", secret, &[]);
+    ));
     draft.step(
         Stage::Record,
         Step::CLUSTER,
         "store the record with the provider",
         Action::SaveRecord(record.into()),
-        &[on_disk, in_api],
+        &stored,
     );
 }

@@ -2,9 +2,10 @@
 
 use super::machines::CONTROL_PLANE_LOSS;
 use super::{Action, Draft, Fate, Member, Scene, Stage, StepId, Verb, hosts};
+use crate::Result;
 use crate::observed::NodeObject;
 
-pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
+pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
     let going = scene.members.iter().rev().filter(|member| {
         let something_is_left =
             member.machine.is_some() || member.object.is_some() || scene.api.is_none();
@@ -16,7 +17,8 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
     let mut turn: Option<Vec<StepId>> = None;
     for member in going {
         let name = member.name();
-        if member.is_control_plane() && !scene.cluster.borrows_machines() {
+        let is_the_only_copy = scene.data_goes_with(member) || !scene.has_data;
+        if member.is_control_plane() && member.fate == Fate::IsReplaced && is_the_only_copy {
             draft
                 .membership(Verb::Replace, name, format!("as asked; {CONTROL_PLANE_LOSS}"))
                 .data_loss = true;
@@ -26,19 +28,16 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
         announce(scene, draft, member);
 
         let mut after = turn.take().unwrap_or_else(|| await_the_rest(scene, draft));
+        // The pods of a host that is dead have nothing left to finish.
+        let is_dead = |node: &NodeObject| scene.is_abandoned(member) && node.not_ready().is_some();
+        if member.machine.is_some() && member.object.is_some_and(|node| !is_dead(node)) {
+            let drain = Action::Drain { returning: false };
+            after = vec![draft.step(Stage::Removals, name, "drain", drain, &after)];
+        }
+        if member.is_control_plane() {
+            after = scene.cluster.distribution.driver().leave(scene, draft, member, &after)?;
+        }
         if member.machine.is_some() {
-            // The pods of a host that is dead have nothing left to finish.
-            let is_dead =
-                |node: &NodeObject| scene.is_abandoned(member) && node.not_ready().is_some();
-            if member.object.is_some_and(|node| !is_dead(node)) {
-                after = vec![draft.step(
-                    Stage::Removals,
-                    name,
-                    "drain",
-                    Action::Drain { returning: false },
-                    &after,
-                )];
-            }
             turn = Some(after.clone());
             after = vec![dispose(scene, draft, member, &after)];
         }
@@ -51,6 +50,7 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
         );
         turn.get_or_insert(after);
     }
+    Ok(())
 }
 
 /// Destroys a machine of ours; gives the user's own back.

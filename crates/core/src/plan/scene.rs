@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Request, hosts};
+use super::{Errand, Request, hosts};
 use crate::cluster::{Cluster, Pool};
 use crate::machine::{Machine, MachineSpec, Role};
 use crate::observed::{ApiFacts, HostFacts, NodeObject, Observed};
@@ -37,13 +37,14 @@ pub struct Member<'a> {
 
 pub struct Scene<'a> {
     pub request: &'a Request<'a>,
+    pub errand: &'a Errand,
     pub cluster: &'a Cluster,
     pub observed: &'a Observed,
     pub api: Option<&'a ApiFacts>,
     pub record: Option<Record>,
     /// Whether a control plane has ever run, so that starting anew would lose something.
     pub has_data: bool,
-    /// The control plane comes first.
+    /// The control planes come first.
     pub members: Vec<Member<'a>>,
 }
 
@@ -72,6 +73,7 @@ impl<'a> Scene<'a> {
             );
         let mut scene = Self {
             request,
+            errand: &Errand::None,
             cluster: request.cluster,
             observed,
             api,
@@ -89,10 +91,6 @@ impl<'a> Scene<'a> {
                 .hint(format!("the nodes are {}", names.join(", "))));
         }
         Ok(scene)
-    }
-
-    pub fn control_plane(&self) -> &Member<'a> {
-        &self.members[0]
     }
 
     /// The nodes that stay and can be worked on now.

@@ -77,10 +77,15 @@ pub enum Action {
     },
     /// Lifts the cordon, if it is ours.
     Uncordon,
+    /// Until the node's own API server is ready. Later steps go through that one.
     AwaitApi,
     /// Until the node is known to the API and has a pod range.
     AwaitRegistered,
     AwaitReady,
+    /// Until the node is Ready, with its kubelet at this version.
+    AwaitVersion(String),
+    /// Takes a backup from the node, into the backup folder.
+    Backup,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -10,9 +10,11 @@ claim() {
 put() {
   claim "$1"
   mkdir -p -- "${1%/*}"
-  (umask 077 && cat >"$1.hullwright-new")
-  chmod "$2" -- "$1.hullwright-new"
-  sync -- "$1.hullwright-new"
-  mv -f -- "$1.hullwright-new" "$1"
+  # The kubelet would take any other name in its folder for a second manifest.
+  set -- "$1" "$2" "${1%/*}/.${1##*/}.hullwright-new"
+  (umask 077 && cat >"$3")
+  chmod "$2" -- "$3"
+  sync -- "$3"
+  mv -f -- "$3" "$1"
   sync -- "${1%/*}"
 }

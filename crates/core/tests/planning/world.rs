@@ -289,7 +289,7 @@ impl World {
                 self.drained.remove(name);
             }
             Action::AwaitRegistered | Action::AwaitReady => assert!(self.nodes.contains_key(name)),
-            Action::AwaitApi => {}
+            Action::AwaitApi | Action::Backup => {}
             other => panic!("`apply` has no use for {other:?}"),
         }
     }

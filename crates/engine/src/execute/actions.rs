@@ -6,6 +6,7 @@ use std::time::Duration;
 use hullwright_core::observed::NodeObject;
 use hullwright_core::plan::{Action, BundleFile, Marks};
 use hullwright_core::shell::Script;
+use hullwright_core::version::Version;
 use hullwright_core::{Context, Error, Result};
 use hullwright_host::Output;
 use hullwright_providers::Progress;
@@ -15,7 +16,7 @@ use crate::wait::unless;
 use crate::{Event, Session};
 
 const WRITE_DEADLINE: Duration = Duration::from_secs(30);
-const API_DEADLINE: Duration = Duration::from_secs(120);
+const API_DEADLINE: Duration = Duration::from_secs(180);
 const NODE_DEADLINE: Duration = Duration::from_secs(180);
 const JOB_DEADLINE: Duration = Duration::from_secs(600);
 const LINES_OF_A_FAILURE: usize = 12;
@@ -83,6 +84,20 @@ impl Session {
                 };
                 self.wait_for("a pod range", NODE_DEADLINE, &progress, has_range).await
             }
+            Action::AwaitVersion(version) => {
+                let is_ready = async || {
+                    let node = self.node(node).await?;
+                    let reported = node.version().unwrap_or_default();
+                    let is_other = Version::parse(reported) != Version::parse(version);
+                    unless(
+                        is_other
+                            .then(|| format!("it still reports {reported}"))
+                            .or(node.not_ready()),
+                    )
+                };
+                self.wait_for("it to be Ready", NODE_DEADLINE, &progress, is_ready).await
+            }
+            Action::Backup => self.back_up_first(node).await.map(drop),
             Action::AwaitReady => {
                 let boot_id = self.boot_id(node).await?;
                 let is_ready = async || unless(self.node(node).await?.not_ready_since(&boot_id));

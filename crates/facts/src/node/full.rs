@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::software::{self, RuntimeConfig};
-use super::{NodeFacts, Version, certificate, mounts};
+use super::{NodeFacts, Version, mounts};
 use crate::Fact;
 use crate::probe::Readout;
 use crate::text::line::flatten;
@@ -81,7 +81,7 @@ pub(super) fn read(node: &mut NodeFacts, readout: &Readout) {
     }
     read_kubelet(node, text("kubelet-command"));
     read_containerd(node, readout);
-    certificate::read(node, readout);
+
     mounts::read(node, readout);
 }
 

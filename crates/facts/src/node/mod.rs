@@ -112,6 +112,7 @@ impl NodeFacts {
         let mut node =
             Self { name: name.to_owned(), live: true, files: files.collect(), ..Self::default() };
         settings::read(&mut node, readout);
+        certificate::read(&mut node, readout);
         if readout.own("clock").is_some() {
             full::read(&mut node, readout);
         }

@@ -80,16 +80,7 @@ if command -v containerd >/dev/null; then
     fi
 fi
 
-for path in "$kube"/pki/*.crt "$kube"/pki/etcd/*.crt /var/lib/kubelet/pki/kubelet-client-current.pem; do
-    [ -f "$path" ] || continue
-    frame "certificate $path"
-    sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p' "$path"
-done
-for path in "$kube"/*.conf /root/.kube/config /home/*/.kube/config; do
-    [ -f "$path" ] || continue
-    frame "kubeconfig $path"
-    grep -E '^ *(server|certificate-authority-data|client-certificate-data): [^ @]+ *$' "$path"
-done
+kubeconfigs /root/.kube/config /home/*/.kube/config
 api_host=$(sed -nE 's#^ *server: https://([^]:/[]+).*#\1#p' $kube/kubelet.conf | head -n 1)
 if [ -n "$api_host" ] && command -v getent >/dev/null; then
     frame api-address

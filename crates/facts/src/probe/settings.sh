@@ -48,3 +48,18 @@ if [ -d /etc/cloud ] || [ -x /etc/rc.local ]; then
     grep -HnE '^[^#]*(ephemeral[0-9.]*[", ]+none[", ]+swap|swapon +(-a|/))' \
         /etc/cloud/cloud.cfg /etc/cloud/cloud.cfg.d/*.cfg /var/lib/cloud/scripts/per-boot/* /etc/rc.local
 fi
+
+# No key is printed: only what lies between a certificate's own markers, and three kinds of line.
+for path in /etc/kubernetes/pki/*.crt /etc/kubernetes/pki/etcd/*.crt /var/lib/kubelet/pki/kubelet-client-current.pem; do
+    [ -f "$path" ] || continue
+    frame "certificate $path"
+    sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p' "$path"
+done
+kubeconfigs() {
+    for path; do
+        [ -f "$path" ] || continue
+        frame "kubeconfig $path"
+        grep -E '^ *(server|certificate-authority-data|client-certificate-data): [^ @]+ *$' "$path"
+    done
+}
+kubeconfigs /etc/kubernetes/*.conf

@@ -42,8 +42,8 @@ pub fn contents(image: Image, parts: &Parts) -> Result<Contents> {
             debian(&["usr/bin/catatonit"])
         }
         Image::Balancer => debian(&["usr/sbin/haproxy"]),
-        // BusyBox asks the API server whether it is there.
-        Image::VirtualIp => debian(&["usr/sbin/keepalived", "usr/bin/busybox"]),
+        // curl asks the API server whether it is there.
+        Image::VirtualIp => debian(&["usr/sbin/keepalived", "usr/bin/curl"]),
         Image::Probe => {
             contents.command = vec!["sh"];
             for applet in parts.run(&parts.debian.join("usr/bin/busybox"), &["--list"])?.lines() {

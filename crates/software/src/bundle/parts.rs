@@ -17,6 +17,7 @@ pub const DEBIAN: Tree = Tree {
         "busybox-static",
         "catatonit",
         "conntrack",
+        "curl",
         "etcd-client",
         "etcd-server",
         "haproxy",

@@ -1,0 +1,96 @@
+//! `backup` and `restore`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use hullwright_core::{Error, Result};
+use hullwright_engine::{Backup, Intent, Outcome, Session};
+use serde_json::json;
+
+use super::change;
+use crate::folders;
+use crate::report::Report;
+use crate::target::Target;
+use crate::terminal::Terminal;
+
+const NOT_IN_IT: &str = "The contents of volumes are not in a backup.";
+
+#[derive(Debug, Args)]
+pub struct BackupArgs {
+    /// A new file, or a folder [default: `backups` in the state folder]
+    path: Option<PathBuf>,
+    /// Encrypt it to this age public key; may be repeated
+    #[arg(long, value_name = "age1…")]
+    encrypt_to: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct RestoreArgs {
+    /// A file that `backup` wrote
+    #[arg(required_unless_present = "from", conflicts_with = "from")]
+    backup: Option<PathBuf>,
+    /// Go on from this control plane's own data, once etcd has lost its quorum
+    #[arg(long, value_name = "NODE")]
+    from: Option<String>,
+    /// The age key file that opens the backup
+    #[arg(long, value_name = "KEYFILE", requires = "backup")]
+    decrypt_with: Option<PathBuf>,
+}
+
+pub async fn backup(session: &Session, args: &BackupArgs) -> Result<Report> {
+    let path = session.backup(args.path.as_deref(), &args.encrypt_to).await?;
+    folders::hand_over(&path)?;
+    let encrypted = !args.encrypt_to.is_empty();
+    let care =
+        if encrypted { "" } else { " It is not encrypted: guard it as you would root's key." };
+    let text = format!(
+        "Wrote {}\nIt holds every object, Secrets too, and the cluster's authorities.{care}\n{NOT_IN_IT}\n",
+        path.display()
+    );
+    let document =
+        json!({"file": path.to_string_lossy(), "encrypted": encrypted, "volumes": false});
+    Ok(Report::new(text, document))
+}
+
+/// The end of a change, after a word on the backups that it took first, also if it then failed.
+pub async fn mentioned(
+    session: &Session,
+    outcome: Result<Outcome>,
+    terminal: &Terminal,
+) -> Result<Report> {
+    for path in session.backups() {
+        terminal.say(&format!("A backup from before the change is in {}", path.display()));
+        folders::hand_over(&path)?;
+    }
+    change::running(session, &outcome?, terminal).await
+}
+
+pub async fn restore(
+    args: &RestoreArgs,
+    intent: Intent<'_>,
+    target: Target,
+    terminal: &Terminal,
+) -> Result<Report> {
+    let Some(path) = &args.backup else {
+        let (session, file) = target.with_file(terminal).await?;
+        let survivor = args.from.as_deref().unwrap_or_default();
+        let outcome = session.restore_from(&file, survivor, intent).await?;
+        return change::running(&session, &outcome, terminal).await;
+    };
+    let backup = Backup::open(path, args.decrypt_with.as_deref())?;
+    let (session, file) = target.with_file_or(terminal, |_| file_in(&backup, terminal)).await?;
+    terminal.say(NOT_IN_IT);
+    change::running(&session, &session.restore(&file, &backup, intent).await?, terminal).await
+}
+
+/// For a cluster that has been deleted.
+fn file_in(backup: &Backup, terminal: &Terminal) -> Result<String> {
+    let record = backup.record();
+    if record.cluster.borrows_machines() {
+        let message =
+            format!("nothing says which hosts {} is to be restored onto", record.cluster.name);
+        return Err(Error::usage(message).hint("give its cluster file with -f"));
+    }
+    terminal.say("No cluster file: using the one in the backup.");
+    Ok(record.file.clone())
+}

@@ -1,0 +1,71 @@
+//! From one minor to the next.
+
+use hullwright_core::software::Image;
+use hullwright_lab::{Hosts, Lab, until};
+use serde_json::json;
+
+use crate::shared::{deployment, new_lab};
+
+/// Two replicas that say when they are ready, outlast their endpoints, and have a budget.
+fn serve(lab: &Lab) -> String {
+    let mut web = deployment("web", &Image::Probe.reference("1.33.4"), 2);
+    let pod = &mut web["spec"]["template"]["spec"];
+    pod["terminationGracePeriodSeconds"] = 8.into();
+    pod["topologySpreadConstraints"][0]["whenUnsatisfiable"] = "ScheduleAnyway".into();
+    let container = &mut pod["containers"][0];
+    container["command"] =
+        json!(["sh", "-c", "echo ok >/tmp/index.html; exec httpd -f -p 8080 -h /tmp"]);
+    container["readinessProbe"] =
+        json!({"httpGet": {"port": 8080}, "periodSeconds": 1, "timeoutSeconds": 5});
+    container["lifecycle"] = json!({"preStop": {"sleep": {"seconds": 6}}});
+    lab.create(&web);
+    lab.kubectl("create poddisruptionbudget web --selector app=web --min-available 1");
+    lab.kubectl("expose deployment web --port 8080");
+    lab.kubectl("rollout status deployment web --timeout 120s");
+    lab.kubectl("get service web -o jsonpath={.spec.clusterIP}")
+}
+
+fn versions(lab: &Lab) -> String {
+    lab.kubectl("get nodes -o jsonpath={..kubeletVersion}")
+}
+
+pub fn no_request_fails_though_the_first_run_is_killed() {
+    let hosts = Hosts::bare(new_lab(), &["ant", "bee", "cat"]);
+    let describe = |version: &str| {
+        hosts.describe_hosts(&["ant"], &["bee", "cat"], &format!("version: {version}"))
+    };
+    describe("1.33.4");
+    hosts.apply();
+    let fetch = format!("curl -sS --max-time 5 http://{}:8080", serve(&hosts));
+    until("the Service answers", || hosts.try_on("ant", &fetch));
+    hosts.on(
+        "ant",
+        &format!(
+            "systemd-run --unit poll sh -c 'while sleep 0.2; do {fetch}; done >/run/answers 2>&1'"
+        ),
+    );
+
+    describe("1.34.3");
+    let shown = hosts.plan();
+    assert!(shown.contains(&format!("create backup {}", hosts.name)), "{shown:?}");
+    let mut run = hosts.start_until("apply -y", "bee: drain");
+    run.kill().unwrap();
+    run.wait().unwrap();
+    assert_eq!(versions(&hosts), "v1.34.3 v1.33.4 v1.33.4");
+    assert_eq!(std::fs::read_dir(hosts.home().join("state/backups")).unwrap().count(), 1);
+    describe("1.33.4");
+    hosts.run("apply -y").exits(1).says("cannot be downgraded");
+    describe("1.34.3");
+    hosts.apply();
+
+    let answers = hosts.on("ant", "systemctl stop poll; cat /run/answers");
+    assert_eq!(Vec::from_iter(answers.lines().filter(|line| *line != "ok")), [""; 0]);
+    assert!(answers.lines().count() > 100);
+    eprint!("({} requests) ", answers.lines().count());
+    assert_eq!(versions(&hosts), "v1.34.3 v1.34.3 v1.34.3");
+    let images =
+        hosts.kubectl("-n kube-system get pods -o jsonpath={.items[*].spec.containers[*].image}");
+    assert!(images.contains("kube-proxy:v1.34.3") && !images.contains("v1.33"), "{images}");
+    assert_eq!(hosts.ready_nodes(), ["ant", "bee", "cat"]);
+    assert_eq!(hosts.plan(), [""; 0]);
+}

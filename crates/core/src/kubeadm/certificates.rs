@@ -1,0 +1,165 @@
+//! Renews a control plane's certificates, and keeps the names in the API's as the file has them.
+//! Nothing here needs the API, so it works once they have expired too.
+
+use std::collections::BTreeSet;
+use std::net::Ipv4Addr;
+
+use hullwright_facts::node::Certificate;
+use jiff::{SignedDuration, Timestamp};
+use serde_json::json;
+
+use super::node::Node;
+use super::{API_PORT, config, upgrade};
+use crate::plan::{Action, Draft, Errand, Member, Scene, Stage, StepId, Target, Verb};
+use crate::shell::Script;
+
+/// Twice the notice that `doctor` gives, so that a monthly `apply` never lets it come to that.
+const RENEW_WITHIN: SignedDuration = SignedDuration::from_hours(60 * 24);
+const API_CERTIFICATE: &str = "/etc/kubernetes/pki/apiserver.crt";
+const KUBELET_CERTIFICATE: &str = "/var/lib/kubelet/pki/kubelet-client-current.pem";
+const CONFIG: &str = "/run/hullwright/certificates.yaml";
+
+/// What `kubeadm certs renew all` renews, under /etc/kubernetes.
+const RENEWED: [&str; 11] = [
+    "admin.conf",
+    "super-admin.conf",
+    "controller-manager.conf",
+    "scheduler.conf",
+    "pki/apiserver.crt",
+    "pki/apiserver-etcd-client.crt",
+    "pki/apiserver-kubelet-client.crt",
+    "pki/front-proxy-client.crt",
+    "pki/etcd/server.crt",
+    "pki/etcd/peer.crt",
+    "pki/etcd/healthcheck-client.crt",
+];
+
+fn named<'a>(node: Node<'a>, path: &str) -> Option<&'a Certificate> {
+    node.0.node.certificates.iter().find(|certificate| certificate.name == path)
+}
+
+/// A running kubelet renews its own, so this happens only to one that was off for months.
+pub fn kubelet_has_expired(node: Node<'_>, now: Timestamp) -> bool {
+    named(node, KUBELET_CERTIFICATE).and_then(|own| own.not_after).is_some_and(|end| end < now)
+}
+
+/// Gives the step that has left the node's servers restarting, if there is one.
+pub fn plan(
+    scene: &Scene<'_>,
+    draft: &mut Draft,
+    member: &Member<'_>,
+    node: Node<'_>,
+    after: &[StepId],
+) -> Option<StepId> {
+    let name = member.name();
+    let (renewal, renaming) = (why_renew(scene, node), why_rename(scene, member, node));
+    let kubelet = kubelet_has_expired(node, scene.request.now);
+    let kubelet_reason = kubelet.then(|| "its kubelet's certificate has expired".into());
+    for reason in [&renewal, &renaming, &kubelet_reason].into_iter().flatten() {
+        draft.change(Verb::Restart, Target::node(name), reason);
+    }
+    if renewal.is_none() && renaming.is_none() && !kubelet {
+        return None;
+    }
+    let mut script = Script::new();
+    configure(&mut script, scene, member, None)?;
+    if renaming.is_some() {
+        script.text("issue apiserver");
+    }
+    script.text(r##"sed -i 's#@STAGING@#/etc/kubernetes/pki#' "$config""##);
+    if renewal.is_some() {
+        script.text(r#"kubeadm certs renew all --config "$config""#);
+    }
+    if kubelet {
+        script.set("node", name).text(include_str!("own_kubelet.sh"));
+    }
+    script.text(include_str!("restart_servers.sh"));
+    let title = if renewal.is_some() { "renew the certificates" } else { "issue certificates" };
+    Some(draft.step(Stage::Hosts, name, title, Action::job("certificates", script), after))
+}
+
+fn why_renew(scene: &Scene<'_>, node: Node<'_>) -> Option<String> {
+    let own = || RENEWED.iter().filter_map(|file| named(node, &format!("/etc/kubernetes/{file}")));
+    let (end, first) = own().filter_map(|it| Some((it.not_after?, &it.name))).min()?;
+    let (now, day) = (scene.request.now, end.strftime("%F"));
+    match scene.errand {
+        _ if end < now => {
+            Some(format!("{first} expired on {day}, so its certificates are renewed"))
+        }
+        _ if end < now + RENEW_WITHIN => {
+            Some(format!("{first} expires on {day}, so its certificates are renewed"))
+        }
+        Errand::Renew(old) if own().any(|certificate| old.contains(&certificate.der)) => {
+            Some(format!("its certificates are renewed; the first would expire on {day}"))
+        }
+        _ => None,
+    }
+}
+
+/// The names that an earlier file asked for, that this one does not, and that kubeadm does not add.
+fn dropped_names(scene: &Scene<'_>, member: &Member<'_>) -> BTreeSet<String> {
+    let mut needed: BTreeSet<_> = config::certificate_names(scene.cluster).into_iter().collect();
+    let first_service = scene.cluster.network.service_cidr.hosts().next();
+    let addresses = member.machine.map(|machine| machine.address).into_iter().chain(first_service);
+    needed.extend(addresses.map(|address| address.to_string()));
+    needed.extend([member.name().into(), scene.cluster.api_name()]);
+    let earlier = scene.record.iter().flat_map(|record| record.cluster.api.names());
+    let is_stock = |name: &str| name == "kubernetes" || name.starts_with("kubernetes.default");
+    earlier.filter(|name| !needed.contains(name) && !is_stock(name)).collect()
+}
+
+fn why_rename(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> Option<String> {
+    let names = &named(node, API_CERTIFICATE)?.names;
+    let gained = scene.cluster.api.names().filter(|name| !names.contains(name));
+    let lost = dropped_names(scene, member).into_iter().filter(|name| names.contains(name));
+    let gained = gained.map(|name| format!("gains {name}"));
+    let changes: Vec<_> = gained.chain(lost.map(|name| format!("loses {name}"))).collect();
+    (!changes.is_empty()).then(|| format!("the API's certificate {}", changes.join(", ")))
+}
+
+/// Defines `$config` and `issue`. The names come from the certificates that are there, so those
+/// of an adopted cluster are kept; only an address that the node has `left` is dropped.
+pub fn configure(
+    script: &mut Script,
+    scene: &Scene<'_>,
+    member: &Member<'_>,
+    left: Option<Ipv4Addr>,
+) -> Option<()> {
+    let (node, address) = (Node(member.host?), member.machine?.address);
+    let mut dropped = dropped_names(scene, member);
+    dropped.extend(left.map(|address| address.to_string()));
+    let kept = |path: &str| -> BTreeSet<String> {
+        let names = named(node, path).into_iter().flat_map(|certificate| &certificate.names);
+        names.filter(|name| !dropped.contains(*name)).cloned().collect()
+    };
+    let mut api_names = kept(API_CERTIFICATE);
+    api_names.extend(scene.cluster.api.names());
+    let version = "kubeadm.k8s.io/v1beta4";
+    let documents = config::documents(&[
+        json!({
+            "apiVersion": version,
+            "kind": "InitConfiguration",
+            "localAPIEndpoint": {"advertiseAddress": address, "bindPort": API_PORT},
+            "nodeRegistration": {"name": member.name(), "criSocket": "unix:///run/containerd/containerd.sock"},
+        }),
+        json!({
+            "apiVersion": version,
+            "kind": "ClusterConfiguration",
+            "kubernetesVersion": upgrade::version_held(scene, member),
+            "certificatesDir": "@STAGING@",
+            "encryptionAlgorithm": "ECDSA-P256",
+            "networking": {"serviceSubnet": scene.cluster.network.service_cidr},
+            "apiServer": {"certSANs": api_names},
+            "etcd": {"local": {
+                "serverCertSANs": kept("/etc/kubernetes/pki/etcd/server.crt"),
+                "peerCertSANs": kept("/etc/kubernetes/pki/etcd/peer.crt"),
+            }},
+        }),
+    ]);
+    script
+        .set("config", CONFIG)
+        .feed(r#"cat >"$config""#, &documents)
+        .text(include_str!("aside.sh"))
+        .text(include_str!("issue.sh"));
+    Some(())
+}

@@ -1,0 +1,201 @@
+//! Control planes that come to etcd or leave it: one at a time, and never at the cost of its quorum.
+
+use super::etcd::{self, Peer, Roster};
+use super::node::Node;
+use super::{control_plane, readdress};
+use crate::distribution::Standing;
+use crate::observed::Observed;
+use crate::plan::{Action, Draft, Fate, Member, Scene, Stage, StepId};
+use crate::{Error, Result};
+
+const CHANGE: &str = "a change to etcd's members";
+
+fn peers_of<'r>(roster: &'r Roster, member: &Member<'_>) -> Vec<&'r Peer> {
+    let address = member.machine.map(|machine| machine.address);
+    roster.0.iter().filter(|peer| peer.is_of(member.name(), address)).collect()
+}
+
+/// Why this control plane must join the others, if it must.
+pub fn fault(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> Option<String> {
+    let again = |why: &str| Some(format!("{why}, so it is reset and joined again"));
+    if scene.leads(member) {
+        return None;
+    }
+    if !node.has_traces() {
+        return Some("it has not joined".into());
+    }
+    let leader = Node(scene.control_plane().host?);
+    if !node.has_etcd_data() {
+        return again("its etcd has no data");
+    }
+    if control_plane::authority(node) != control_plane::authority(leader) {
+        return again("it has another CA");
+    }
+    // With no quorum, each member is mended where it is: the others cannot spare its data.
+    let roster = Roster::find(scene.observed).filter(|_| etcd::serves(leader))?;
+    if let Some(path) = node.missing_control_plane_files().first() {
+        return again(&format!("{path} is missing"));
+    }
+    if !peers_of(&roster, member).iter().any(|peer| peer.votes) {
+        return again("it is not a member of etcd");
+    }
+    scene.api?;
+    if !control_plane::is_registered(member) && readdress::old_address(member).is_none() {
+        return again("it is not registered as a control plane");
+    }
+    None
+}
+
+/// The members that are in the way: those of nodes that join anew, and dead ones that are to go.
+fn stale<'r>(scene: &Scene<'_>, roster: &'r Roster) -> Vec<&'r Peer> {
+    let is_stale = |member: &&Member<'_>| match (member.fate, member.host) {
+        _ if !member.selected => false,
+        (Fate::Stays, host) => host.is_some_and(|host| fault(scene, member, Node(host)).is_some()),
+        // One that is merely cut off keeps its place, unless the user has named it.
+        (Fate::Leaves, None) if member.machine.is_some() => scene.is_abandoned(member),
+        _ => scene.standing(member) != Standing::Serving,
+    };
+    let members = scene.control_planes().filter(is_stale);
+    members.flat_map(|member| peers_of(roster, member)).collect()
+}
+
+/// Refuses what would end in a wait for a quorum that cannot come, or in the loss of one.
+pub fn check(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
+    let Some(roster) = Roster::find(scene.observed) else { return Ok(()) };
+    let leader = scene.control_plane();
+    if !leader.host.is_some_and(|host| etcd::serves(Node(host))) {
+        return check_can_recover(scene, &roster);
+    }
+    let must_join = |member: &&Member<'_>| match (member.fate, member.host) {
+        (Fate::Arrives | Fate::IsReplaced, _) => true,
+        (Fate::Stays, Some(host)) => fault(scene, member, Node(host)).is_some(),
+        _ => false,
+    };
+    let Some(joining) = scene.control_planes().filter(|member| member.selected).find(must_join)
+    else {
+        return Ok(());
+    };
+    let name = joining.name();
+    let stale = stale(scene, &roster);
+    roster.check_quorum(scene.observed, &format!("joining {name} anew"), &stale, None)?;
+    // kubeadm adds no member while another is down. One that we can reach is mended first.
+    let is_out_of_reach = |member: &&Member<'_>| {
+        let keeps_its_place = |peer: &&Peer| !stale.iter().any(|gone| gone.id == peer.id);
+        scene.observed.unreachable(member.name()).is_some()
+            && peers_of(&roster, member).iter().any(keeps_its_place)
+    };
+    if let Some(down) = scene.control_planes().find(is_out_of_reach).map(Member::name) {
+        return Err(Error::failed(format!(
+            "{name} cannot join etcd while the member on {down} is unreachable. Nothing was changed."
+        ))
+        .hint(format!("bring {down} back or replace it first")));
+    }
+    scene.announce_backup(draft, CHANGE);
+    Ok(())
+}
+
+fn check_can_recover(scene: &Scene<'_>, roster: &Roster) -> Result<()> {
+    let may_return = |member: &&Member<'_>| {
+        scene.standing(member) > Standing::Empty
+            && member.fate != Fate::IsReplaced
+            && scene.observed.unreachable(member.name()).is_none()
+            && peers_of(roster, member).iter().any(|peer| peer.votes)
+    };
+    let voters = roster.voters().count();
+    // The others would look for one that has moved where it was, and only a quorum can tell them.
+    let has_stayed = |member: &&Member<'_>| voters == 1 || readdress::old_address(member).is_none();
+    let left = scene.control_planes().filter(may_return).filter(has_stayed).count();
+    if voters == 1 || left >= etcd::majority(voters) {
+        return Ok(());
+    }
+    let survivor = scene.control_plane().name();
+    Err(Error::failed(format!(
+        "etcd has lost its quorum: {left} of its {voters} members can be reached, with their data, where they were. Nothing was changed."
+    ))
+    .hint(format!(
+        "bring the others back; if they are lost, `hullwright restore --from {survivor}` goes on from that member's data"
+    )))
+}
+
+/// Gives the steps after which etcd is ready for a new member.
+pub fn make_room(scene: &Scene<'_>, draft: &mut Draft) -> Vec<StepId> {
+    let backed_up = scene.backup_first(draft, Stage::Joins, CHANGE);
+    let roster = Roster::find(scene.observed).unwrap_or(Roster(Vec::new()));
+    match stale(scene, &roster).as_slice() {
+        [] => backed_up,
+        stale => {
+            let (leader, job) = (scene.control_plane().name(), etcd::remove(stale));
+            let job = Action::job("etcd-members", job);
+            vec![draft.step(Stage::Joins, leader, "remove etcd's dead members", job, &backed_up)]
+        }
+    }
+}
+
+/// Takes a control plane that goes out of etcd.
+pub fn leave(
+    scene: &Scene<'_>,
+    draft: &mut Draft,
+    member: &Member<'_>,
+    after: &[StepId],
+) -> Result<Vec<StepId>> {
+    let roster = Roster::find(scene.observed);
+    let Some(roster) = roster.filter(|roster| !peers_of(roster, member).is_empty()) else {
+        return Ok(after.into());
+    };
+    if scene.errand.restoring().is_some() {
+        return Ok(after.into());
+    }
+    if !scene.control_plane().host.is_some_and(|host| etcd::serves(Node(host))) {
+        // The quorum is brought back first, and this is planned again.
+        return check_can_recover(scene, &roster).map(|()| after.into());
+    }
+    let name = member.name();
+    let goes = |other: &&Member<'_>| {
+        other.selected && matches!(other.fate, Fate::Leaves | Fate::IsReplaced)
+    };
+    let going: Vec<_> =
+        scene.control_planes().filter(goes).flat_map(|other| peers_of(&roster, other)).collect();
+    // Those that are yet to join will have by then, and this is planned again.
+    let awaits_others = scene.control_planes().any(|other| {
+        matches!(other.fate, Fate::Arrives | Fate::Stays) && peers_of(&roster, other).is_empty()
+    });
+    if !awaits_others || member.fate == Fate::IsReplaced {
+        roster.check_quorum(scene.observed, &format!("taking {name} out"), &going, None)?;
+    }
+    let stays = |other: &&Member<'_>| {
+        other.fate == Fate::Stays && scene.standing(other) == Standing::Serving
+    };
+    let backed_up = scene.backup_first(draft, Stage::Removals, CHANGE);
+    let after = [after, &backed_up].concat();
+    let Some(keeper) = scene.control_planes().find(stays).map(Member::name) else {
+        return if awaits_others {
+            Ok(after)
+        } else {
+            Err(Error::failed(format!(
+                "{name} cannot leave etcd, as no control plane that stays is serving. Nothing was changed."
+            ))
+            .hint("`hullwright doctor` looks for the cause"))
+        };
+    };
+    // The dead go first, or the quorum could be lost on the way.
+    let mut peers: Vec<_> = going.into_iter().filter(|peer| !peer.serves(scene.observed)).collect();
+    peers.extend(peers_of(&roster, member));
+    let stage = Stage::Removals;
+    let switched = draft.step(stage, keeper, "wait for the API", Action::AwaitApi, &after);
+    let job = Action::job("etcd-members", etcd::remove(&peers));
+    Ok(vec![draft.step(stage, keeper, format!("take {name} out of etcd"), job, &[switched])])
+}
+
+/// A sole member has no quorum to lose: its downtime is the cluster's, and was asked for.
+pub fn check_downtime(observed: &Observed, name: &str) -> Result<()> {
+    let Some(roster) = Roster::find(observed).filter(|roster| roster.voters().count() > 1) else {
+        return Ok(());
+    };
+    let address = observed.machine(name).map(|machine| machine.address);
+    match roster.voters().find(|peer| peer.is_of(name, address)) {
+        Some(peer) => {
+            roster.check_quorum(observed, &format!("taking {name} down"), &[], Some(peer))
+        }
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,5 @@
+# shellcheck shell=sh
+# A new kubelet starts them at once, however often they have failed.
+systemctl stop kubelet
+end_static_pods kube-apiserver kube-controller-manager kube-scheduler etcd
+systemctl start kubelet

@@ -1,0 +1,230 @@
+//! `backup` and `restore`.
+
+use std::io::{Cursor, Write};
+use std::path::{Path, PathBuf};
+use std::sync::PoisonError;
+
+use hullwright_core::backup::RECORD;
+use hullwright_core::cluster_file::ClusterFile;
+use hullwright_core::distribution::Standing;
+use hullwright_core::machine::Machine;
+use hullwright_core::observed::Observed;
+use hullwright_core::plan::{Errand, Origin, Unpacked};
+use hullwright_core::record::Record;
+use hullwright_core::shell::{self, Script};
+use hullwright_core::version::Version;
+use hullwright_core::{Context, Error, Result};
+use tokio::io::AsyncWriteExt;
+
+use crate::backup_file::{self, Opened};
+use crate::lease::Claim;
+use crate::{Intent, Outcome, Patience, Session};
+
+/// A backup that has been read and found whole.
+pub struct Backup {
+    opened: Opened,
+    record: Record,
+}
+
+impl Backup {
+    /// `key` is a file of age identities. Blocks.
+    pub fn open(path: &Path, key: Option<&Path>) -> Result<Self> {
+        let opened = backup_file::open(path, key)?;
+        let record = Record::parse(opened.parts.reveal().get(RECORD).map_or("", String::as_str))?;
+        Ok(Self { opened, record })
+    }
+
+    /// The cluster as it was then.
+    pub fn record(&self) -> &Record {
+        &self.record
+    }
+}
+
+impl Session {
+    /// Writes a backup to `path`, or under a new name in the backup folder, and says where.
+    pub async fn backup(&self, path: Option<&Path>, encrypt_to: &[String]) -> Result<PathBuf> {
+        backup_file::recipients(encrypt_to)?;
+        if let Some(taken) = path.filter(|path| !path.is_dir() && path.symlink_metadata().is_ok()) {
+            return Err(Error::usage(format!("{} exists, and was left as it is", taken.display()))
+                .hint("name another file, or a folder"));
+        }
+        let observed = self.observe(Patience::Settle).await?;
+        let record = self.record(&observed)?;
+        let serves = |machine: &&Machine| {
+            let host = observed.host(&machine.name);
+            host.is_some_and(|host| self.distribution.standing(host) == Standing::Serving)
+        };
+        let Some(Machine { name, .. }) = observed.control_planes().find(serves) else {
+            return Err(Error::failed(
+                "no control plane is serving, so there is no snapshot to take",
+            )
+            .hint("`hullwright doctor` looks for the cause"));
+        };
+        let save = async |_| self.save_backup(name, record, path, encrypt_to).await;
+        self.task(name, "take a backup", save).await.context(name)
+    }
+
+    /// The backups that this run has taken.
+    pub fn backups(&self) -> Vec<PathBuf> {
+        self.backups.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// A backup before a step that only goes forward.
+    pub(crate) async fn back_up_first(&self, node: &str) -> Result<PathBuf> {
+        let record = self.record(&self.observe(Patience::ProviderOnly).await?)?;
+        self.save_backup(node, record, None, &[]).await
+    }
+
+    async fn save_backup(
+        &self,
+        node: &str,
+        mut record: Record,
+        path: Option<&Path>,
+        encrypt_to: &[String],
+    ) -> Result<PathBuf> {
+        let path = match path {
+            Some(file) if !file.is_dir() => file.into(),
+            folder => {
+                let folder = folder.map_or_else(|| (self.backup_folder)(), |it| Ok(it.into()))?;
+                self.new_name_in(&folder, if encrypt_to.is_empty() { "tar" } else { "tar.age" })
+            }
+        };
+        // The record can be ahead of the data, while an upgrade is pending.
+        if let Some(version) = self.distribution.server_version(&self.probe(node).await?) {
+            record.cluster.version = version.to_string();
+        }
+        // Files with no name: a run that is killed leaves no key behind.
+        let scratch = || {
+            let folder = backup_file::folder_of(&path);
+            tempfile::tempfile_in(folder).context(format!("cannot write in {}", folder.display()))
+        };
+        let mut stored = scratch()?;
+        stored.write_all(record.to_json().as_bytes()).context("cannot write the backup")?;
+        let mut parts = vec![(RECORD, stored)];
+        for (name, script) in self.distribution.backup_parts() {
+            let fetched = self.download(node, &script, scratch()?).await;
+            parts.push((name, fetched.context(format!("cannot fetch {name}"))?));
+        }
+        let (target, recipients) = (path.clone(), backup_file::recipients(encrypt_to)?);
+        tokio::task::spawn_blocking(move || backup_file::write(&target, parts, &recipients))
+            .await
+            .context("cannot write the backup")??;
+        self.backups.lock().unwrap_or_else(PoisonError::into_inner).push(path.clone());
+        Ok(path)
+    }
+
+    fn new_name_in(&self, folder: &Path, extension: &str) -> PathBuf {
+        let stem = format!("{}-{}", self.name, jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ"));
+        let numbered = (2..).map(|number| format!("{stem}-{number}"));
+        let mut paths = [stem.clone()]
+            .into_iter()
+            .chain(numbered)
+            .map(|stem| folder.join(format!("{stem}.{extension}")));
+        paths.find(|path| path.symlink_metadata().is_err()).expect("numbers do not run out")
+    }
+
+    async fn download(
+        &self,
+        node: &str,
+        script: &Script,
+        file: std::fs::File,
+    ) -> Result<std::fs::File> {
+        let (mut file, mut complaint) = (tokio::fs::File::from_std(file), Vec::new());
+        let session = hullwright_host::Session {
+            command: Some(&shell::command(["sh", "-c", &script.render()])),
+            terminal: None,
+            input: Box::new(Cursor::new([])),
+            stdout: &mut file,
+            stderr: &mut complaint,
+        };
+        if self.host(node).await?.attach(session).await? != 0 {
+            let complaint = String::from_utf8_lossy(&complaint);
+            return Err(Error::failed(complaint.lines().last().unwrap_or("the command failed")));
+        }
+        file.flush().await.context("cannot write the backup")?;
+        Ok(file.into_std().await)
+    }
+
+    /// Builds the cluster that `file` describes on the backup's data.
+    pub async fn restore(
+        &self,
+        file: &ClusterFile,
+        backup: &Backup,
+        intent: Intent<'_>,
+    ) -> Result<Outcome> {
+        let claim = Claim::new("restore");
+        let observed = self.observe_unless_held(&claim, Patience::Settle).await?;
+        let then = &backup.record.cluster;
+        self.check_is_ours(backup, &observed)?;
+        let recorded = observed.record()?.map(|record| record.cluster);
+        let mut cluster = file.resolve(&then.id, Some(recorded.as_ref().unwrap_or(then)))?;
+        let installed =
+            observed.control_planes().filter_map(|machine| observed.host(&machine.name));
+        let installed = installed.filter_map(|host| self.distribution.server_version(host));
+        let minor = |version: Version| (version.major, version.minor);
+        let wanted = Version::parse(&then.version).map(minor);
+        if let Some(now) = installed
+            .chain(Version::parse(&cluster.version))
+            .find(|now| Some(minor(*now)) != wanted)
+        {
+            return Err(Error::usage(format!(
+                "the backup is of Kubernetes {}, not {now}. Nothing was changed.",
+                then.version
+            ))
+            .hint(format!(
+                "set `version: {}`; if the cluster runs another, `hullwright delete` it first",
+                then.version
+            )));
+        }
+        if (cluster.network.pod_cidr, cluster.network.service_cidr)
+            != (then.network.pod_cidr, then.network.service_cidr)
+        {
+            return Err(Error::usage(
+                "the backup has other pod or service ranges. Nothing was changed.",
+            )
+            .hint("`hullwright delete` this cluster first"));
+        }
+        crate::secrets::load(&mut cluster, self.folder())?;
+        let Opened { manifest, parts, snapshot } = &backup.opened;
+        let errand = Errand::Restore(Origin::Backup(Unpacked {
+            taken: manifest.taken,
+            snapshot: snapshot.path().into(),
+            parts: parts.clone(),
+            nodes: backup.record.nodes.iter().map(|node| node.name.clone()).collect(),
+        }));
+        self.run_errand(&claim, cluster, file.text(), intent, errand, observed).await
+    }
+
+    /// Goes on from the data of one control plane, once etcd has lost its quorum.
+    pub async fn restore_from(
+        &self,
+        file: &ClusterFile,
+        survivor: &str,
+        intent: Intent<'_>,
+    ) -> Result<Outcome> {
+        let claim = Claim::new("restore");
+        let observed = self.observe_unless_held(&claim, Patience::Glance).await?;
+        let recorded = self.record(&observed)?.cluster;
+        let mut cluster = file.resolve(&recorded.id, Some(&recorded))?;
+        crate::secrets::load(&mut cluster, self.folder())?;
+        let errand = Errand::Restore(Origin::Survivor(survivor.into()));
+        self.run_errand(&claim, cluster, file.text(), intent, errand, observed).await
+    }
+
+    fn check_is_ours(&self, backup: &Backup, observed: &Observed) -> Result<()> {
+        let then = &backup.record.cluster;
+        let site = observed.inventory.site.as_ref().map(|site| &site.cluster_id);
+        let id = site.or(self.id.as_ref()).unwrap_or(&then.id);
+        if (&then.name, &then.id) == (&self.name, id) {
+            return Ok(());
+        }
+        Err(Error::usage(format!(
+            "the backup is of cluster {} (id {}), not of {} (id {id}). Nothing was changed.",
+            then.name, then.id, self.name
+        ))
+        .hint(format!(
+            "use a backup of this cluster, or choose that one by its file or with `--name {}`",
+            then.name
+        )))
+    }
+}
