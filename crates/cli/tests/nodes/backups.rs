@@ -54,7 +54,7 @@ pub fn a_destroyed_control_plane_is_restored() {
 }
 
 pub fn three_lost_control_planes_come_back_on_new_hosts_and_then_from_one_survivor() {
-    let hosts = Hosts::bare(new_lab(), &["ant", "bee", "cat", "dog"]);
+    let hosts = Hosts::preloaded(new_lab(), "1.34.3", &["ant", "bee", "cat", "dog"]);
     let id = "id: backups-of-three";
     hosts.describe_hosts(&["ant", "bee", "cat"], &["dog"], id);
     hosts.apply();

@@ -30,7 +30,7 @@ fn versions(lab: &Lab) -> String {
 }
 
 pub fn no_request_fails_though_the_first_run_is_killed() {
-    let hosts = Hosts::bare(new_lab(), &["ant", "bee", "cat"]);
+    let hosts = Hosts::preloaded(new_lab(), "1.33.4", &["ant", "bee", "cat"]);
     let describe = |version: &str| {
         hosts.describe_hosts(&["ant"], &["bee", "cat"], &format!("version: {version}"))
     };

@@ -13,8 +13,6 @@ use hullwright_facts::node::{SwapEntry, SwapKind, Unit, UnitState};
 use hullwright_facts::{Fact, NodeFacts, Origin};
 use sha2::{Digest, Sha256};
 
-const VERSION: &str = "1.34.3";
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     /// With the software preloaded, and without CAP_SYS_RESOURCE.
@@ -33,14 +31,17 @@ pub struct Host {
     /// The commands that have run and still have their effect.
     pub commands: BTreeSet<String>,
     kind: Kind,
-    software: Vec<BundleFile>,
+    /// The version of its control plane's manifests.
+    pub servers: Option<String>,
+    software: Vec<(BundleFile, String)>,
 }
 
 impl Host {
-    pub fn new(kind: Kind, machine: Machine) -> Self {
+    pub fn new(kind: Kind, machine: Machine, preload: &str) -> Self {
         let all =
             PROGRAMS.map(BundleFile::Program).into_iter().chain(Image::ALL.map(BundleFile::Image));
-        let software = all.filter(|_| kind == Kind::Container).collect();
+        let software =
+            all.filter(|_| kind == Kind::Container).map(|file| (file, preload.into())).collect();
         let (files, commands) = Default::default();
         Self {
             machine,
@@ -51,6 +52,7 @@ impl Host {
             files,
             commands,
             kind,
+            servers: None,
             software,
         }
     }
@@ -59,8 +61,18 @@ impl Host {
         self.machine.power == Power::On && !self.cut_off
     }
 
-    pub fn receive(&mut self, file: BundleFile) {
-        self.software.push(file);
+    pub fn receive(&mut self, file: BundleFile, version: &str) {
+        self.software.retain(|(old, _)| *old != file || matches!(file, BundleFile::Image(_)));
+        self.software.push((file, version.into()));
+    }
+
+    pub fn version_of(&self, program: &'static str) -> String {
+        self.software
+            .iter()
+            .find(|(file, _)| *file == BundleFile::Program(program))
+            .unwrap()
+            .1
+            .clone()
     }
 
     pub fn run(&mut self, script: &str) {
@@ -69,6 +81,9 @@ impl Host {
             let Some((command, end)) =
                 line.strip_prefix("put ").and_then(|rest| rest.split_once(" <<"))
             else {
+                if let Some(path) = line.strip_prefix("rm -f ") {
+                    self.files.remove(path);
+                }
                 self.commands.insert(line.into());
                 continue;
             };
@@ -91,11 +106,11 @@ impl Host {
         self.ran(&format!("systemctl restart hullwright-{task}")).then(|| value.into())
     }
 
-    pub fn facts(&self) -> HostFacts {
+    pub fn facts(&self, etcd: String) -> HostFacts {
         let in_container = self.kind == Kind::Container;
-        let line = |file: &BundleFile| match file {
-            BundleFile::Program(name) => format!("{name} v{VERSION}\n"),
-            BundleFile::Image(image) => image.reference(VERSION) + "\n",
+        let line = |(file, version): &(BundleFile, String)| match file {
+            BundleFile::Program(name) => format!("{name} v{version}\n"),
+            BundleFile::Image(image) => image.reference(version) + "\n",
         };
         let software: String = self.software.iter().map(line).collect();
         let enabled = self.commands.iter().filter_map(|command| {
@@ -105,6 +120,14 @@ impl Host {
         let sections = [
             ("programs", format!("containerd\n{software}")),
             ("images", software),
+            ("etcd", etcd),
+            (
+                "servers",
+                self.servers
+                    .iter()
+                    .map(|version| format!("image: kube-apiserver:v{version}"))
+                    .collect(),
+            ),
             ("paths", self.paths()),
             (
                 "capabilities",

@@ -1,6 +1,8 @@
 //! Stories told to the planner. `apply` in each runs until the plan is empty.
 
+mod etcd;
 mod host;
+mod life_cycle;
 mod world;
 
 use host::Kind;

@@ -8,10 +8,11 @@ use hullwright_core::cluster::DistributionName;
 use hullwright_core::cluster_file::ClusterFile;
 use hullwright_core::machine::{Inventory, Machine, Power, Role, SiteFacts};
 use hullwright_core::observed::{ApiFacts, NodeObject, Observed};
-use hullwright_core::plan::{self, Action, Plan, Request, Step};
+use hullwright_core::plan::{self, Action, Errand, Plan, Request, Step};
 use hullwright_core::{Result, Secret};
 use serde_json::{Value, json};
 
+use crate::etcd::Etcd;
 use crate::host::{Host, Kind};
 
 pub const ID: &str = "0123456789abcdef";
@@ -21,7 +22,10 @@ pub struct World {
     pub file: String,
     pub only: Option<&'static str>,
     pub replace: Option<String>,
+    pub errand: Errand,
+    pub etcd: Etcd,
     pub site: Option<SiteFacts>,
+    preload: String,
     pub record: Option<String>,
     pub hosts: BTreeMap<String, Host>,
     pub nodes: BTreeMap<String, Value>,
@@ -39,7 +43,10 @@ impl World {
             file: String::new(),
             only: None,
             replace: None,
+            errand: Errand::None,
+            etcd: Etcd::default(),
             site: None,
+            preload: String::new(),
             record: None,
             hosts: BTreeMap::new(),
             nodes: BTreeMap::new(),
@@ -85,7 +92,7 @@ impl World {
             now: jiff::Timestamp::UNIX_EPOCH,
             entropy: Secret::new(std::array::from_fn(|index| index as u8)),
         };
-        plan::plan(&request, &observed)
+        plan::plan_errand(&request, &self.errand, &observed)
     }
 
     /// Each as `ACTION NAME`, with `!` if it loses data.
@@ -110,7 +117,7 @@ impl World {
     pub fn apply_for(&mut self, mut steps: usize) -> Vec<plan::Change> {
         let mut approved = self.plan().unwrap().changes;
         let foreseen = approved.len();
-        for _ in 0..12 {
+        for _ in 0..16 {
             let plan = self.plan().unwrap();
             assert_eq!(plan.steps.is_empty(), plan.changes.is_empty(), "{plan:#?}");
             let unforeseen: Vec<_> =
@@ -119,6 +126,7 @@ impl World {
             if plan.steps.is_empty() || steps == 0 {
                 return approved.split_off(foreseen);
             }
+            self.errand = std::mem::take(&mut self.errand).after(&plan.steps);
             for step in plan.steps.into_iter().take(steps) {
                 self.run(&step);
                 self.history.push(step);
@@ -137,12 +145,7 @@ impl World {
     }
 
     fn serving(&self) -> Option<&Host> {
-        self.hosts.values().find(|host| {
-            host.machine.role == Role::ControlPlane
-                && host.answers()
-                && host.ca.is_some()
-                && host.has_etcd
-        })
+        self.hosts.values().find(|host| self.etcd.serves_on(host, &self.hosts))
     }
 
     fn observe(&self) -> Observed {
@@ -160,7 +163,11 @@ impl World {
                 .map(|(name, host)| {
                     (
                         name.clone(),
-                        if host.answers() { Ok(host.facts()) } else { Err("no answer".into()) },
+                        if host.answers() {
+                            Ok(host.facts(self.etcd.section(host, &self.hosts)))
+                        } else {
+                            Err("no answer".into())
+                        },
                     )
                 })
                 .collect(),
@@ -173,6 +180,7 @@ impl World {
         self.counter += 1;
         match &step.action {
             Action::RaiseSite(site) => {
+                self.preload = site.preload.clone().unwrap();
                 let api_endpoint = (Ipv4Addr::LOCALHOST, 1).into();
                 self.site = Some(SiteFacts {
                     cluster_id: site.cluster_id.clone(),
@@ -195,7 +203,11 @@ impl World {
                     address: Ipv4Addr::from_bits(0xac1d_4000 + self.counter),
                     power: Power::On,
                 };
-                assert!(self.hosts.insert(name.into(), Host::new(self.kind, machine)).is_none());
+                assert!(
+                    self.hosts
+                        .insert(name.into(), Host::new(self.kind, machine, &self.preload))
+                        .is_none()
+                );
             }
             Action::StartMachine => self.host(name).machine.power = Power::On,
             Action::DestroyMachine => {
@@ -205,11 +217,11 @@ impl World {
                     "{name} was not drained"
                 );
             }
-            Action::Push { file, .. } => self.host(name).receive(*file),
+            Action::Push { file, version, .. } => self.host(name).receive(*file, version),
             Action::Job { name: job, script } => {
                 assert!(self.host(name).answers());
                 self.host(name).run(script.body());
-                self.job_ended(name, job);
+                self.job_ended(name, job, script.body());
             }
             on_api => {
                 assert!(self.serving().is_some(), "{} with the API down", step.title);
@@ -218,14 +230,16 @@ impl World {
         }
     }
 
-    fn job_ended(&mut self, name: &str, job: &str) {
+    fn job_ended(&mut self, name: &str, job: &str, script: &str) {
         let new_ca = format!("CA {}", self.counter);
         match job {
             "init" => {
                 let host = self.host(name);
                 host.ca = host.ca.take().or(host.kept_ca.take()).or(Some(new_ca));
                 host.kept_ca = host.ca.clone();
+                host.servers = Some(host.version_of("kubeadm"));
                 if !std::mem::replace(&mut host.has_etcd, true) {
+                    self.etcd = Etcd::of(self.counter, &self.hosts[name]);
                     self.nodes.clear();
                     let driver = DistributionName::Kubeadm.driver();
                     self.objects = driver
@@ -246,9 +260,35 @@ impl World {
                     "{name} was not reset"
                 );
                 self.host(name).ca = self.serving().unwrap().ca.clone();
-                self.register(name, json!({}));
+                let mut labels = json!({});
+                if script.contains("certificateKey") {
+                    self.etcd.add(self.counter, &self.hosts[name], &self.hosts);
+                    let host = self.host(name);
+                    (host.has_etcd, host.kept_ca) = (true, host.ca.clone());
+                    host.servers = Some(host.version_of("kubeadm"));
+                    labels["node-role.kubernetes.io/control-plane"] = "".into();
+                }
+                self.register(name, labels);
             }
-            "reset" => self.host(name).ca = None,
+            "etcd-members" => self.etcd.remove(script, &self.hosts),
+            "restore" => self.etcd = Etcd::of(self.counter, &self.hosts[name]),
+            "upgrade" => {
+                let version = self.host(name).version_of("kubeadm");
+                if let Some(servers) = &mut self.host(name).servers {
+                    *servers = version;
+                }
+            }
+            "kubelet" => {
+                let version = self.host(name).version_of("kubelet");
+                let servers = self.hosts.values().filter_map(|host| host.servers.as_ref());
+                assert!(servers.max().is_some_and(|newest| *newest >= version), "{name} is ahead");
+                self.nodes.get_mut(name).unwrap()["status"]["nodeInfo"]["kubeletVersion"] =
+                    format!("v{version}").into();
+            }
+            "reset" => {
+                let host = self.host(name);
+                (host.ca, host.kept_ca, host.has_etcd) = (None, None, false);
+            }
             _ => {}
         }
     }
@@ -256,11 +296,12 @@ impl World {
     fn register(&mut self, name: &str, labels: Value) {
         let is_free =
             |range: &String| self.nodes.values().all(|node| node["spec"]["podCIDR"] != *range);
+        let version = format!("v{}", self.hosts[name].version_of("kubelet"));
         let range = (0..).map(|third| format!("10.244.{third}.0/24")).find(is_free);
         self.nodes.entry(name.into()).or_insert(json!({
             "metadata": {"name": name, "labels": labels},
             "spec": {"podCIDR": range},
-            "status": {"nodeInfo": {"bootID": "boot"}, "conditions": [{"type": "Ready", "status": "True"}]},
+            "status": {"nodeInfo": {"bootID": "boot", "kubeletVersion": version}, "conditions": [{"type": "Ready", "status": "True"}]},
         }));
     }
 
@@ -289,7 +330,14 @@ impl World {
                 self.drained.remove(name);
             }
             Action::AwaitRegistered | Action::AwaitReady => assert!(self.nodes.contains_key(name)),
-            Action::AwaitApi | Action::Backup => {}
+            Action::AwaitVersion(version) => assert_eq!(
+                self.nodes[name]["status"]["nodeInfo"]["kubeletVersion"],
+                format!("v{version}")
+            ),
+            Action::AwaitApi | Action::Backup => assert!(
+                self.etcd.serves_on(&self.hosts[name], &self.hosts),
+                "{name} does not serve"
+            ),
             other => panic!("`apply` has no use for {other:?}"),
         }
     }
