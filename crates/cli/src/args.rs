@@ -66,6 +66,8 @@ pub enum Command {
         #[arg(long, value_enum, ignore_case = true)]
         distribution: Option<DistributionName>,
     },
+    /// Write the cluster file of a cluster that was built by hand, given --host
+    Adopt,
     /// Show what `apply` would do; change nothing
     Plan {
         /// Keep to one node or pool
@@ -143,7 +145,11 @@ pub enum Command {
     /// Describe one of doctor's rules, or list them
     Explain { rule: Option<String> },
     /// Remove the cluster, and nothing else
-    Delete,
+    Delete {
+        /// Also if it was adopted: reset hosts that hullwright did not set up
+        #[arg(long)]
+        reset_adopted: bool,
+    },
     /// Print the JSON Schema of the cluster file
     Schema,
     /// Print a shell's completion script

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use hullwright_core::cluster::DistributionName;
 use hullwright_core::cluster_file::{self, ClusterFile, DEFAULT_NAME, SIZE_LIMIT, template};
+use hullwright_core::plan::operations;
 use hullwright_core::{Context, Error, Result};
 use hullwright_engine::{Patience, Session};
 use hullwright_providers::Provider;
@@ -67,6 +68,18 @@ impl Target {
             .with_timeout(common.timeout);
         terminal.log_to(folders::state_of(name)?.join("logs"));
         Ok(Self { session, file })
+    }
+
+    /// The file protects a cluster even before it has been applied.
+    pub fn deletable(self, reset_adopted: bool) -> Result<Session> {
+        if let Some(file) = self.file {
+            let cluster = file.resolve("", None)?;
+            operations::check_unprotected(&cluster)?;
+            if !reset_adopted {
+                operations::check_not_adopted(&cluster)?;
+            }
+        }
+        Ok(self.session)
     }
 
     /// With no file, a cluster that exists keeps the one last applied, and a new one has the defaults.

@@ -37,6 +37,9 @@ pub struct Cluster {
     pub software: Software,
     #[serde(default, skip_serializing_if = "Access::is_default")]
     pub access: Access,
+    /// Set if the cluster was built by hand.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adopted: Option<crate::adoption::Adopted>,
     /// Whether `delete` is refused.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub protect: bool,
@@ -162,6 +165,8 @@ impl Cluster {
         let usual = Taint::control_plane();
         if pool.role == Role::ControlPlane
             && has_workers
+            // There, the taint is its builder's choice.
+            && self.adopted.is_none()
             && !taints.iter().any(|taint| taint.id() == usual.id())
         {
             taints.push(usual);

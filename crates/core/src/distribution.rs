@@ -34,6 +34,20 @@ pub trait Distribution: Send + Sync {
     /// Whether any Kubernetes has been set up on this host, by anyone.
     fn has_kubernetes(&self, host: &HostFacts) -> bool;
 
+    /// Whether this host was set up by hand as a node of the cluster that the file adopts.
+    fn is_adopted(&self, _cluster: &Cluster, _host: &HostFacts) -> bool {
+        false
+    }
+
+    /// What a cluster that was built by hand is. The first of `hosts` is a control plane.
+    fn inspect(
+        &self,
+        _api: &ApiFacts,
+        _hosts: &[(&str, &HostFacts)],
+    ) -> Result<crate::adoption::Findings> {
+        Err(crate::Error::usage("a cluster of this distribution cannot be adopted"))
+    }
+
     /// Whether this host will start an API server by itself.
     fn expects_api(&self, host: &HostFacts) -> bool;
 

@@ -47,8 +47,11 @@ fn node_problem(driver: &dyn Distribution, name: &str, observed: &Observed) -> O
     }
     let host = &observed.host(name)?.node;
     // The API takes most of a minute to notice these.
-    if let Some(unit) =
-        ["containerd", "kubelet"].into_iter().find(|unit| host.unit_active(unit) == Some(false))
+    // An adopted node may have another runtime.
+    let runtime = Some("crio").filter(|unit| host.unit_active(unit) == Some(true));
+    if let Some(unit) = [runtime.unwrap_or("containerd"), "kubelet"]
+        .into_iter()
+        .find(|unit| host.unit_active(unit) == Some(false))
     {
         return Some(format!("is not running {unit}"));
     }

@@ -94,11 +94,12 @@ impl Login {
             None => (place, None),
         };
         let address = address.trim_matches(['[', ']']);
-        (Self::is_plain(address) && user.is_none_or(Self::is_plain)).then(|| Self {
-            address: address.into(),
-            port,
-            user: user.map(String::from),
-        })
+        // ssh would read 192.168.1 as 192.168.0.1.
+        let is_cut_short = address.contains('.')
+            && address.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
+            && address.parse::<Ipv4Addr>().is_err();
+        (Self::is_plain(address) && !is_cut_short && user.is_none_or(Self::is_plain))
+            .then(|| Self { address: address.into(), port, user: user.map(String::from) })
     }
 
     /// Whether ssh would take this for neither an option nor shell syntax.

@@ -1,5 +1,6 @@
 //! What a cluster should be, what it is, and the steps between the two. Nothing here does I/O.
 
+pub mod adoption;
 pub mod backup;
 pub mod cluster;
 pub mod cluster_file;

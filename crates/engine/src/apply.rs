@@ -77,6 +77,8 @@ impl Session {
 
     /// Gives a node a new machine, going by the file last applied.
     pub async fn replace(&self, node: &str, intent: Intent<'_>) -> Result<Outcome> {
+        let hint = format!("take {node} out of the file and apply, then add it or another host");
+        self.require_own_machines("make a new one", &hint)?;
         let claim = Claim::new("replace");
         let observed = self.observe_unless_held(&claim, Patience::Settle).await?;
         let record = self.record(&observed)?;

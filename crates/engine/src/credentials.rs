@@ -29,6 +29,14 @@ impl Session {
             self.record(&observed)?.cluster.api.users_endpoint(self.distribution.api_port());
         let provided = observed.inventory.site.as_ref().map(|site| site.api_endpoint.to_string());
         let (node, host) = self.any_control_plane(&observed).await?;
+        // A host behind NAT is reached at an address that its certificate does not name.
+        let is_unnamed = chosen.is_none()
+            && observed.inventory.site.as_ref().map(|site| site.api_endpoint.ip()).is_some_and(
+                |ip| {
+                    !ip.is_loopback()
+                        && observed.control_planes().all(|machine| machine.address != ip)
+                },
+            );
         let endpoint = chosen.or(provided).ok_or_else(no_control_plane)?;
         let text = match user {
             Some(user) => {
@@ -55,7 +63,7 @@ impl Session {
         let name = user.map_or(cluster.clone(), |user| format!("{}@{cluster}", user.name));
         let (authority, identity) =
             (&parsed["clusters"][0]["cluster"], &parsed["users"][0]["user"]);
-        Ok(Secret::new(json!({
+        let mut config = json!({
             "apiVersion": "v1",
             "kind": "Config",
             "clusters": [{"name": cluster, "cluster": {
@@ -68,7 +76,11 @@ impl Session {
             }}],
             "contexts": [{"name": name, "context": {"cluster": cluster, "user": name}}],
             "current-context": name,
-        })))
+        });
+        if is_unnamed {
+            config["clusters"][0]["cluster"]["tls-server-name"] = "kubernetes".into();
+        }
+        Ok(Secret::new(config))
     }
 
     /// The first to answer of those that have credentials.

@@ -1,5 +1,6 @@
 //! Observes a cluster, has `hullwright-core` plan for it, and carries the plan out.
 
+mod adopt;
 mod api;
 mod apply;
 mod backup;
@@ -18,6 +19,7 @@ mod session;
 mod verify;
 mod wait;
 
+pub use adopt::{Discovery, Door, discover};
 pub use apply::{Intent, Outcome, new_id};
 pub use backup::Backup;
 pub use doctor::{Fixed, Patient};

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use hullwright_core::cluster::Cluster;
 use hullwright_core::observed::Observed;
 use hullwright_core::plan::{self, Plan, operations};
 use hullwright_core::{Error, Result};
@@ -56,10 +57,19 @@ impl Session {
     }
 
     pub async fn delete(&self) -> Result<Outcome> {
+        self.delete_if(operations::check_not_adopted).await
+    }
+
+    /// As [`Session::delete`], also of a cluster that was built by hand.
+    pub async fn delete_adopted(&self) -> Result<Outcome> {
+        self.delete_if(|_| Ok(())).await
+    }
+
+    async fn delete_if(&self, allowed: fn(&Cluster) -> Result<()>) -> Result<Outcome> {
         if !self.provider.owns_machines() || self.provider.observe().await.is_ok() {
             return self
                 .operate("delete", Patience::Glance, Then::Done, |observed| {
-                    self.plan_deletion(observed)
+                    self.plan_deletion(observed, allowed)
                 })
                 .await;
         }
@@ -74,9 +84,14 @@ impl Session {
         Ok(self.outcome(proposal, Vec::new(), Vec::new()).await)
     }
 
-    fn plan_deletion(&self, observed: &Observed) -> Result<Plan> {
+    fn plan_deletion(
+        &self,
+        observed: &Observed,
+        allowed: fn(&Cluster) -> Result<()>,
+    ) -> Result<Plan> {
         if let Ok(Some(record)) = observed.record() {
             operations::check_unprotected(&record.cluster)?;
+            allowed(&record.cluster)?;
         }
         if self.provider.owns_machines() {
             return Ok(operations::delete(&self.name, observed));

@@ -69,6 +69,10 @@ impl Lab {
         self.home.path()
     }
 
+    pub fn program(&self) -> &Path {
+        &self.program
+    }
+
     pub fn state_folder(&self) -> PathBuf {
         self.home().join("state/clusters").join(&self.name)
     }

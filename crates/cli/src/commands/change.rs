@@ -98,8 +98,10 @@ pub async fn load(session: &Session, archive: &Path) -> Result<Report> {
     Ok(Report::new(text, proposal::json(&plan)).failing(proposal::skipped(&plan)))
 }
 
-pub async fn delete(session: &Session) -> Result<Report> {
-    let plan = session.delete().await?.proposal;
+pub async fn delete(session: &Session, reset_adopted: bool) -> Result<Report> {
+    let outcome =
+        if reset_adopted { session.delete_adopted().await } else { session.delete().await };
+    let plan = outcome?.proposal;
     if let Some(error) = proposal::skipped(&plan) {
         let hint =
             "the others are reset; run this again once it is back, or run `kubeadm reset` there";

@@ -1,5 +1,6 @@
 //! What each command does with the engine's answers.
 
+mod adopt;
 mod backup;
 mod change;
 mod doctor;
@@ -29,6 +30,7 @@ pub async fn run(cli: &Cli, terminal: &Arc<Terminal>) -> Result<Report> {
     let session = || target().map(|target| target.session);
     match &cli.command {
         Command::Init { .. } => init::run(&cli.common, terminal),
+        Command::Adopt => adopt::run(&cli.common).await,
         Command::Plan { only, exit_code } => {
             let (session, file) = target()?.with_file(terminal).await?;
             let intent = Intent { only: only.as_deref(), ..Intent::default() };
@@ -63,7 +65,9 @@ pub async fn run(cli: &Cli, terminal: &Arc<Terminal>) -> Result<Report> {
         }
         Command::Stop => change::stop(&session()?).await,
         Command::Load { archive } => change::load(&session()?, archive).await,
-        Command::Delete => change::delete(&session()?).await,
+        Command::Delete { reset_adopted } => {
+            change::delete(&target()?.deletable(*reset_adopted)?, *reset_adopted).await
+        }
         Command::Doctor(args) => doctor::run(args, &cli.common, terminal).await,
         Command::Explain { rule } => doctor::explain(rule.as_deref()),
         Command::Verify => inspect::verify(&session()?).await,

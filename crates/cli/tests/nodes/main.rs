@@ -2,6 +2,7 @@
 //! one at a time and in this order, and most share one cluster. Those under `long` are left out
 //! of CI.
 
+mod adopting;
 mod availability;
 mod backups;
 mod building;
@@ -9,6 +10,7 @@ mod certificates;
 mod commands;
 mod deleting;
 mod diagnoses;
+mod host_faults;
 mod interruptions;
 mod losses;
 mod own_hosts;
@@ -81,6 +83,9 @@ fn main() {
         interruptions::a_power_cut_during_init_or_join_is_survived,
         scaling::one_node_grows_tainted_workers_in_a_narrow_range,
         scaling::nine_workers_join_at_once,
+        host_faults::logins_fail_with_their_cause_and_succeed_by_every_way_in,
+        host_faults::a_faulty_host_is_named_and_the_others_stay_whole,
+        adopting::it_is_adopted_made_reboot_proof_and_grown,
         availability::no_write_is_lost_as_control_planes_come_and_go,
         availability::three_local_control_planes_are_replaced_rebooted_and_shrunk,
         upgrades::no_request_fails_though_the_first_run_is_killed,

@@ -64,5 +64,5 @@ pub fn a_team_runs_a_cluster_through_a_bastion_and_gives_the_hosts_back() {
     assert_eq!(deleted[..2], ["remove node cat", "remove node ant"]);
     assert_eq!(hosts.on("ant", TRACES), untouched[0]);
     assert_eq!(hosts.on("cat", TRACES), untouched_cat);
-    teammate.run("status").exits(1).says("there is no cluster");
+    hosts.run("status").exits(1).says("there is no cluster");
 }

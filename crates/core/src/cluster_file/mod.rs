@@ -1,5 +1,6 @@
 //! Reads a cluster file into a [`Cluster`], or says which line is wrong.
 
+mod adopted;
 mod api;
 mod flags;
 mod given;
@@ -110,6 +111,7 @@ impl ClusterFile {
             ranges::usual_plugin(&provider, &software.source),
             recorded.map(|cluster| &cluster.network),
         )?;
+        let adopted = adopted::resolve(document, recorded)?;
         Ok(Cluster {
             name: self.name().into(),
             id: id.into(),
@@ -123,16 +125,21 @@ impl ClusterFile {
             access: hosts::access(document.access.as_ref())?,
             protect: document.protect.unwrap_or(false),
             distribution: distribution.transpose()?.unwrap_or(DistributionName::Kubeadm),
-            version: version::resolve(
-                document.version.as_ref(),
-                &software.source,
-                recorded.map(|cluster| cluster.version.as_str()),
-            )?,
+            version: match adopted {
+                Some(_) => adopted::version(document, recorded)?,
+                None => version::resolve(
+                    document.version.as_ref(),
+                    &software.source,
+                    recorded.map(|cluster| cluster.version.as_str()),
+                )?,
+            },
             pools: pools::resolve(
                 document.pools.as_ref(),
                 &network,
                 recorded.map_or(&[], |cluster| &cluster.pools),
+                adopted.is_some(),
             )?,
+            adopted,
             network,
             software,
         })

@@ -12,9 +12,10 @@ pub fn resolve(
     given: Option<&At<Vec<syntax::Pool>>>,
     network: &Network,
     recorded: &[Pool],
+    is_adopted: bool,
 ) -> Checked<Vec<Pool>> {
     let mut pools = match given {
-        Some(given) => read_all(given, recorded)?,
+        Some(given) => read_all(given, recorded, is_adopted)?,
         None => vec![plain("master", Role::ControlPlane, 1), plain("worker", Role::Worker, 2)],
     };
     pools.sort_by(|a, b| (a.role, &a.name).cmp(&(b.role, &b.name)));
@@ -60,7 +61,11 @@ fn plain(name: &str, role: Role, count: u32) -> Pool {
     }
 }
 
-fn read_all(given: &At<Vec<syntax::Pool>>, recorded: &[Pool]) -> Checked<Vec<Pool>> {
+fn read_all(
+    given: &At<Vec<syntax::Pool>>,
+    recorded: &[Pool],
+    is_adopted: bool,
+) -> Checked<Vec<Pool>> {
     let mut pools = Vec::new();
     let mut names = BTreeMap::new();
     let mut control_planes = (0, None);
@@ -90,7 +95,8 @@ fn read_all(given: &At<Vec<syntax::Pool>>, recorded: &[Pool]) -> Checked<Vec<Poo
         let hint = "add `- {name: master, role: control-plane, count: 1}`";
         return Err(Problem::new("no pool has the role control-plane", hint).at(given, ""));
     };
-    if ![1, 3, 5].contains(&count) {
+    // An adopted cluster has as many as its builder gave it.
+    if ![1, 3, 5].contains(&count) && (!is_adopted || count == 0) {
         let hint =
             "etcd needs a majority, so an even number survives no more failures than one fewer";
         return Err(Problem::new(

@@ -32,6 +32,8 @@ pub struct Document {
     /// Tells this cluster from another of the same name. Without it, the file takes the one it finds.
     #[schemars(regex(pattern = "^[a-z0-9-]{8,40}$"), extend("x-change" = "never"))]
     pub id: Option<Text>,
+    /// Written by `adopt`, for a cluster that was built by hand.
+    pub adopted: Option<super::adopted::Written>,
     /// Refuses `delete`. The default is false.
     #[schemars(extend("x-change" = "in-place"))]
     pub protect: Option<bool>,

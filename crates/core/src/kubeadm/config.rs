@@ -99,9 +99,13 @@ fn registration(
         "taints": member.pool.map(|pool| cluster.taints_of(pool)).unwrap_or_default(),
         "kubeletExtraArgs": [{"name": "node-ip", "value": address}],
     });
-    if node.0.in_container() {
-        // That check reads the kernel's build configuration from the host's /boot.
-        registration["ignorePreflightErrors"] = json!(["SystemVerification"]);
+    // That check reads the kernel's build configuration from the host's /boot.
+    let mut waived = Vec::from_iter(node.0.in_container().then_some("SystemVerification"));
+    if member.pool.is_some_and(|pool| pool.allow_undersized) {
+        waived.extend(["NumCPU", "Mem"]);
+    }
+    if !waived.is_empty() {
+        registration["ignorePreflightErrors"] = json!(waived);
     }
     registration
 }

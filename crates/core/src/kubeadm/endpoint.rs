@@ -49,6 +49,10 @@ pub fn announce(scene: &Scene<'_>, draft: &mut Draft) {
 }
 
 pub fn ensure(setup: &mut Setup<'_>, scene: &Scene<'_>, member: &Member<'_>) -> Result<()> {
+    if scene.cluster.adopted.is_some() {
+        super::adopted::fit(setup, scene);
+        return Ok(());
+    }
     if api_name::ensure(setup, scene, member) && member.object.is_some() {
         // It has a copy of the hosts file, which the kubelet makes anew when it restarts.
         setup.script.text(include_str!("aside.sh")).text("end_static_pods kube-proxy");

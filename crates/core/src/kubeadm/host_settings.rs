@@ -22,11 +22,19 @@ pub fn ensure(setup: &mut Setup<'_>) -> Result<()> {
 
 fn swap_off(setup: &mut Setup<'_>) -> Result<()> {
     let node = &setup.host.node;
-    let (Some(running), Some(at_boot)) = (node.swap_running(), node.swap_persistent()) else {
+    let (Some(running), Some(_)) = (node.swap_running(), node.swap_persistent()) else {
         return Err(Error::failed(format!("cannot tell whether {} uses swap", node.name))
             .hint("check that /proc/swaps can be read there"));
     };
-    for SwapEntry { kind, name, origin } in at_boot {
+    no_swap_at_boot(setup);
+    if !running.is_empty() {
+        setup.because("swap is on").run(["swapoff", "--all"]);
+    }
+    Ok(())
+}
+
+pub fn no_swap_at_boot(setup: &mut Setup<'_>) {
+    for SwapEntry { kind, name, origin } in setup.host.node.swap_persistent().unwrap_or_default() {
         let script = setup.because(format!("swap {name} would be turned on at boot"));
         match kind {
             SwapKind::Unit => script.run(["systemctl", "--quiet", "mask", name]),
@@ -44,10 +52,6 @@ fn swap_off(setup: &mut Setup<'_>) -> Result<()> {
             }
         };
     }
-    if !running.is_empty() {
-        setup.because("swap is on").run(["swapoff", "--all"]);
-    }
-    Ok(())
 }
 
 fn modules(setup: &mut Setup<'_>) {

@@ -92,6 +92,9 @@ pub fn reset() -> Script {
 
 /// Why this node must join, if it must.
 pub fn fault(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> Option<String> {
+    if scene.is_adopted(member) {
+        return None;
+    }
     if member.is_control_plane() {
         return membership::fault(scene, member, node);
     }

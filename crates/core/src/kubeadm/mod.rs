@@ -1,6 +1,7 @@
 //! Upstream Kubernetes, built by kubeadm.
 
 mod addons;
+mod adopted;
 mod certificates;
 mod config;
 mod control_plane;
@@ -35,6 +36,9 @@ pub struct Kubeadm;
 
 impl Distribution for Kubeadm {
     fn plan(&self, scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
+        if scene.cluster.adopted.is_some() {
+            return adopted::plan(scene, draft);
+        }
         if let Some(origin) = scene.errand.restoring() {
             let mut prepared = Vec::new();
             for (member, host) in scene.workable() {
@@ -112,7 +116,7 @@ impl Distribution for Kubeadm {
     }
 
     fn sections(&self) -> Vec<(&'static str, String)> {
-        [node::sections(), settings::sections()].concat()
+        [node::sections(), settings::sections(), adopted::sections()].concat()
     }
 
     fn foresee(
@@ -152,6 +156,18 @@ impl Distribution for Kubeadm {
 
     fn has_kubernetes(&self, host: &HostFacts) -> bool {
         Node(host).has_traces()
+    }
+
+    fn is_adopted(&self, cluster: &Cluster, host: &HostFacts) -> bool {
+        adopted::is_adopted(cluster, host)
+    }
+
+    fn inspect(
+        &self,
+        api: &ApiFacts,
+        hosts: &[(&str, &HostFacts)],
+    ) -> Result<crate::adoption::Findings> {
+        adopted::inspect(api, hosts)
     }
 
     fn expects_api(&self, host: &HostFacts) -> bool {

@@ -38,11 +38,16 @@ pub fn ensure(setup: &mut Setup<'_>, scene: &Scene<'_>, member: &Member<'_>) -> 
     }
     let line = |address| format!("{address} {} # hullwright", scene.cluster.api_name());
     let entry = addresses.into_iter().map(line).collect::<Vec<_>>().join("\n");
+    set(setup, &entry)
+}
+
+/// Makes these our lines of the hosts file, and says whether they change.
+pub fn set(setup: &mut Setup<'_>, entry: &str) -> bool {
     let in_force = setup.host.section("api-name").trim() == entry;
     setup.boot_task(&BootTask {
         name: "api-name",
         description: "Name of the Kubernetes API in /etc/hosts",
-        script: Script::new().set("entry", &entry).text(include_str!("api_name.sh")),
+        script: Script::new().set("entry", entry).text(include_str!("api_name.sh")),
         // cloud-init may write the hosts file anew at each boot.
         ordering: "After=cloud-init.service cloud-init-network.service",
         lapsed: (!in_force).then_some("/etc/hosts does not name the API"),

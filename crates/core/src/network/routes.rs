@@ -74,9 +74,14 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
             lapsed,
         });
         // Last, as this is what makes the node Ready.
-        setup.file(CNI_CONFIG, &cni_config(own));
+        if !scene.is_adopted(member) {
+            setup.file(CNI_CONFIG, &cni_config(own));
+        }
         if setup.script.is_empty() {
             continue;
+        }
+        if scene.is_adopted(member) && !host.lists("enabled", "hullwright-routes.service") {
+            setup.reasons[0] = "nothing of ours brings its routes back at boot".into();
         }
         if !membership_explains {
             draft.change(

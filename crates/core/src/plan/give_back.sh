@@ -14,7 +14,6 @@ ip -4 route flush proto "$protocol" 2>/dev/null || true
 for table in 'ip hullwright' 'ip kube-proxy' 'ip6 kube-proxy'; do
   nft "delete table $table" 2>/dev/null || true
 done
-if grep -qF '# hullwright' /etc/hosts; then sed -i '/# hullwright/d' /etc/hosts; fi
 if [ "$(readlink /root/.kube/config)" = /etc/kubernetes/admin.conf ]; then
   rm /root/.kube/config
   rmdir /root/.kube 2>/dev/null || true
@@ -33,6 +32,7 @@ if [ -f "$ledger/written" ]; then
   systemctl daemon-reload
   if grep -q '^/etc/containerd/' "$ledger/written"; then systemctl try-restart containerd || true; fi
 fi
+if grep -qF '# hullwright' /etc/hosts; then sed -i '/# hullwright/d' /etc/hosts; fi
 rm -rf /etc/hullwright
 find /var/log/hullwright -type f ! -name reset.log -delete
 if [ -d "$ledger" ]; then

@@ -17,7 +17,8 @@ pub fn check(scene: &Scene<'_>) -> Result<()> {
     for (member, host) in scene
         .members
         .iter()
-        .filter(|member| member.fate != Fate::IsReplaced)
+        // The user's own hosts have been checked, with cures that suit them.
+        .filter(|member| member.fate != Fate::IsReplaced && !cluster.borrows_machines())
         .filter_map(|member| Some((member, member.host?)))
     {
         let name = member.name();

@@ -69,16 +69,22 @@ pub(super) fn check(scene: &Scene<'_>) -> Result<()> {
         ))
         .hint(format!("mend the login, or give {stranger} its `name` in the file")));
     }
-    if !scene.has_data
-        && let Some(lost) =
-            scene.members.iter().find(|it| it.is_control_plane() && it.host.is_none())
-        && let Some(why) = scene.observed.unreachable(lost.name())
-    {
-        return Err(Error::failed(format!(
-            "the control plane {} cannot be reached: {why}\nNothing was changed.",
-            lost.name()
-        ))
-        .hint("mend the login, and run the command again"));
+    // Before there is a cluster, any of them could hold the record of one.
+    let needed = |member: &&Member<'_>| {
+        !scene.has_data || scene.leads(member) && scene.errand.restoring().is_none()
+    };
+    for member in scene.control_planes().filter(|it| it.fate == Fate::Stays).filter(needed) {
+        if let Some(why) = scene.observed.unreachable(member.name()) {
+            let if_lost = "; if it is lost for good, put another host in its place and run `hullwright restore`";
+            return Err(Error::failed(format!(
+                "the control plane {} cannot be reached: {why}\nNothing was changed.",
+                member.name()
+            ))
+            .hint(format!(
+                "mend the login, and run the command again{}",
+                if scene.has_data { if_lost } else { "" }
+            )));
+        }
     }
     Ok(())
 }
@@ -99,6 +105,7 @@ fn check_owner(scene: &Scene<'_>, member: &Member<'_>, host: &HostFacts) -> Resu
             identity.cluster, identity.cluster_id
         ))
         .hint("take it out of this file; or take it out of that cluster's file and apply that first")),
+        None if scene.is_adopted(member) => Ok(()),
         None if scene.cluster.distribution.driver().has_kubernetes(host) => {
             Err(Error::failed(format!(
                 "{name} has a Kubernetes that hullwright neither installed nor adopted. Nothing was changed."

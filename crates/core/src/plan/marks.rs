@@ -48,7 +48,10 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
 impl Marks {
     fn of(cluster: &Cluster, pool: &Pool) -> Self {
         let mut labels = pool.labels.clone();
-        labels.insert(POOL_LABEL.into(), pool.name.clone());
+        // An adopted cluster gets nothing that its file does not ask for.
+        if cluster.adopted.is_none() {
+            labels.insert(POOL_LABEL.into(), pool.name.clone());
+        }
         Self { labels, taints: cluster.taints_of(pool) }
     }
 

@@ -150,6 +150,18 @@ pub fn check_unprotected(cluster: &Cluster) -> Result<()> {
         .hint("to delete it, first set `protect: false` in its file and apply that"))
 }
 
+/// Refuses to delete, unasked, what we did not build.
+pub fn check_not_adopted(cluster: &Cluster) -> Result<()> {
+    if cluster.adopted.is_none() {
+        return Ok(());
+    }
+    Err(Error::failed(format!(
+        "{} was adopted, not built by hullwright. Nothing was changed.",
+        cluster.name
+    ))
+    .hint("`hullwright delete --reset-adopted` resets its hosts all the same, and erases its data"))
+}
+
 /// `delete` on the user's own hosts. The control planes go last, as they hold the record that an
 /// interrupted run is finished from.
 pub fn give_back(name: &str, distribution: &dyn Distribution, observed: &Observed) -> Result<Plan> {

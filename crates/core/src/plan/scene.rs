@@ -132,6 +132,12 @@ impl<'a> Scene<'a> {
         self.record.iter().flat_map(|record| &record.nodes).any(|node| node.name == member.name())
     }
 
+    /// Whether it was set up by hand, and so keeps its own software and configuration.
+    pub fn is_adopted(&self, member: &Member<'_>) -> bool {
+        let driver = self.cluster.distribution.driver();
+        member.host.is_some_and(|host| driver.is_adopted(self.cluster, host))
+    }
+
     /// Whether it goes although it cannot be reached, as a host does that has left the file.
     pub fn is_abandoned(&self, member: &Member<'_>) -> bool {
         self.cluster.borrows_machines() && member.fate == Fate::Leaves && member.host.is_none()

@@ -24,6 +24,7 @@ pub enum Kind {
 pub struct Host {
     pub machine: Machine,
     pub cut_off: bool,
+    pub cpus: u32,
     pub ca: Option<String>,
     pub kept_ca: Option<String>,
     pub has_etcd: bool,
@@ -46,6 +47,7 @@ impl Host {
         Self {
             machine,
             cut_off: false,
+            cpus: 2,
             ca: None,
             kept_ca: None,
             has_etcd: false,
@@ -206,6 +208,7 @@ impl Host {
 
         let mut node = NodeFacts::default();
         node.boot_id = seen("boot".into());
+        node.cpus = seen(self.cpus);
         node.container = seen(in_container);
         // The container's host has swap on too.
         node.swap.running = swap(SwapKind::Active, !self.ran("swapoff"));

@@ -3,6 +3,8 @@
 mod etcd;
 mod host;
 mod life_cycle;
+mod own_hosts;
+mod own_hosts_file;
 mod world;
 
 use host::Kind;

@@ -29,6 +29,8 @@ const SSH_FAILED: i32 = 255;
 const BEGINS: &str = "hullwright-begins";
 /// sshd allows ten on one connection, and the login itself holds one.
 const SESSIONS_AT_ONCE: usize = 8;
+/// Each read of a file is a trip to another thread, so small ones slow an upload down.
+const INPUT_BUFFER: usize = 1024 * 1024;
 
 /// One login, which every command and forwarded port shares.
 pub struct OpenSsh {
@@ -139,7 +141,7 @@ async fn read_past(
 
 #[async_trait]
 impl Host for OpenSsh {
-    async fn attach(&self, mut session: Session<'_>) -> Result<u32> {
+    async fn attach(&self, session: Session<'_>) -> Result<u32> {
         let lost = || Error::failed("the connection was lost");
         let _turn = self.sessions.acquire().await.map_err(|_| lost())?;
         let mut ssh = self.shared();
@@ -156,7 +158,8 @@ impl Host for OpenSsh {
         };
         // A command may end without reading all of its input.
         let feed = async move {
-            let _ = tokio::io::copy(&mut session.input, &mut stdin).await;
+            let mut input = BufReader::with_capacity(INPUT_BUFFER, session.input);
+            let _ = tokio::io::copy_buf(&mut input, &mut stdin).await;
             drop(stdin);
             std::future::pending().await
         };

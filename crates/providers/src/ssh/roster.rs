@@ -228,3 +228,7 @@ fn seat(
 fn refuse(fault: String) -> Error {
     Error::failed(format!("{fault}. Nothing was changed."))
 }
+
+#[cfg(test)]
+#[path = "roster_tests.rs"]
+mod tests;

@@ -69,6 +69,10 @@ fn is_new(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> bool {
 }
 
 fn extend(scene: &Scene<'_>, member: &Member<'_>, editor: &mut Editor<'_>) -> Result<()> {
+    if scene.is_adopted(member) {
+        editor.watch(Vital::unit("kubelet", false));
+        return Ok(());
+    }
     containerd::edit(scene, member, editor)?;
     kubelet::edit(scene, editor)?;
     editor.watch(Vital::unit("containerd", false));

@@ -1,0 +1,88 @@
+//! `adopt`: the cluster file of a cluster that was built by hand.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use hullwright_core::adoption::Adoption;
+use hullwright_core::cluster::DistributionName;
+use hullwright_core::cluster_file::check_cluster_name;
+use hullwright_core::hosts::{Access, Login};
+use hullwright_core::{Error, Result};
+use hullwright_engine::{Discovery, Door, discover, new_id};
+use hullwright_host::OpenSsh;
+use hullwright_providers::ssh::{Dialer, Route};
+use serde_json::json;
+
+use super::init;
+use crate::args::Common;
+use crate::hosts;
+use crate::report::{Report, table};
+use crate::target::DEFAULT_FILE;
+
+struct WayIn(Dialer, Route);
+
+#[async_trait]
+impl Door for WayIn {
+    async fn open(&self, login: &Login, through: Option<&Login>) -> Result<Arc<OpenSsh>> {
+        let route = self.1.clone().or(Route { bastion: through.cloned(), ..Route::default() });
+        self.0.dial(&route, login, &[], ":").await.map_err(Error::failed)
+    }
+}
+
+pub async fn run(common: &Common) -> Result<Report> {
+    let path = common.file.as_deref().unwrap_or(Path::new(DEFAULT_FILE));
+    let first = hosts::only_host(common)?;
+    common.name.as_deref().map(check_cluster_name).transpose()?;
+    init::require_free(path)?;
+    let route = Route { user: first.user.clone(), ..hosts::route(common)? };
+    let way_in = WayIn(hosts::dialer(), route.clone());
+    let Discovery { findings, hosts, needs_bastion } =
+        discover(DistributionName::Kubeadm.driver(), &way_in, &first).await?;
+
+    let access = Access {
+        user: route.user,
+        identity_file: route.identity_file.map(portable),
+        authorized_keys: Vec::new(),
+        bastion: route.bastion.or(needs_bastion.then_some(first)),
+    };
+    let (id, config_file) = (new_id()?, route.config_file.map(portable));
+    let adoption = Adoption {
+        name: common.name.as_deref(),
+        id: &id,
+        config_file: config_file.as_deref(),
+        access: &access,
+        findings: &findings,
+        hosts: &hosts,
+    };
+    let file = adoption.file(&path.display().to_string())?;
+    init::write_new(path, file.text())?;
+
+    let (name, version) = (file.name(), findings.version.to_string());
+    let rows =
+        hosts.iter().map(|it| [it.name.clone(), it.role.as_str().into(), it.login.to_string()]);
+    let notes: String = findings.notes.iter().map(|note| format!("{note}\n")).collect();
+    let text = format!(
+        "Cluster {name}, Kubernetes {version}:\n{}{notes}\nWrote {}, and changed nothing in the cluster. Next: hullwright plan{}\n",
+        table("  ", rows),
+        path.display(),
+        init::file_flag(common)
+    );
+    let nodes: Vec<_> = hosts
+        .iter()
+        .map(|it| json!({"name": it.name, "role": it.role, "address": it.address}))
+        .collect();
+    let file = path.to_string_lossy();
+    Ok(Report::new(
+        text,
+        json!({"file": file, "name": name, "id": id, "version": version, "nodes": nodes, "notes": findings.notes}),
+    ))
+}
+
+/// A path under the home folder, as a teammate could use it too.
+fn portable(path: PathBuf) -> String {
+    match std::env::home_dir().and_then(|home| Some(path.strip_prefix(home).ok()?.to_owned())) {
+        Some(rest) => format!("~/{}", rest.display()),
+        None => path.display().to_string(),
+    }
+}

@@ -1,0 +1,58 @@
+//! A cluster that a plain script built.
+
+use std::fs;
+
+use hullwright_lab::{Hosts, Ran, changes};
+
+use crate::shared::{VERSION, new_lab};
+
+const RUNBOOK: &str = include_str!("../../benches/runbook.sh");
+/// What its builder wrote, and the processes that would restart if that changed.
+const THEIRS: &str = "sha256sum /etc/containerd/config.toml /etc/systemd/system/kubelet.service /var/lib/kubelet/config.yaml
+    find /etc/kubernetes /etc/cni/net.d -type f -exec sha256sum {} + | sort
+    pgrep -l '^(kubelet|containerd|etcd|kube-.*)$'";
+
+pub fn it_is_adopted_made_reboot_proof_and_grown() {
+    let hosts = Hosts::preloaded(new_lab(), VERSION, &["ant", "bee", "cat"]);
+    let [ant, bee, cat] = ["ant", "bee", "cat"].map(|name| hosts.address(name).to_string());
+    fs::write(hosts.home().join("runbook.sh"), RUNBOOK.replace("v1beta4", "v1beta3")).unwrap();
+    Ran::of(hosts.inside("bash").arg("runbook.sh").arg(hosts.private_key()).args([&ant, &bee]))
+        .exits(0);
+    hosts.on("bee", "systemctl disable kubelet; rm /etc/sysctl.d/kubernetes.conf");
+    let theirs = || ["ant", "bee"].map(|name| hosts.on(name, THEIRS));
+    let before = theirs();
+
+    hosts.describe_hosts(&["ant"], &["bee"], "");
+    hosts.run("apply -y").exits(1).says("neither installed nor adopted");
+    hosts.run(&format!("adopt --host root@{ant}")).exits(2).says("cluster.yaml exists");
+    let path = hosts.home().join("cluster.yaml");
+    fs::remove_file(&path).unwrap();
+    hosts.run(&format!("adopt --host root@{bee}")).exits(1).says("is not a control plane");
+    hosts.run(&format!("adopt --host root@{ant} --name {}", hosts.name)).exits(0);
+    hosts.on("ant", "[ ! -e /var/lib/hullwright ]");
+
+    let plan = hosts.run("plan -o json").exits(0).says("kubelet would not start at boot");
+    let plan = plan.says("net.ipv4.ip_forward would be 0 after a reboot").json();
+    let record = format!("update record {}", hosts.name);
+    assert_eq!(changes(&plan), [record.as_str(), "update node bee", "update network routes"]);
+    hosts.apply();
+    assert_eq!(hosts.plan(), [""; 0]);
+    assert_eq!(theirs(), before);
+
+    let file = fs::read_to_string(&path).unwrap();
+    fs::write(&path, format!("{file}      - {cat}\n")).unwrap();
+    assert_eq!(hosts.apply(), ["create node cat", "update network routes"]);
+    assert_eq!(hosts.ready_nodes(), ["ant", "bee", "cat"]);
+    assert_eq!(hosts.plan(), [""; 0]);
+    assert_eq!(theirs(), before);
+
+    hosts.on("bee", "sync -f /etc");
+    hosts.cut_power("bee");
+    hosts.start("bee");
+    hosts.run("verify").exits(0);
+
+    hosts.run("delete -y").exits(1).says("--reset-adopted");
+    assert_eq!(hosts.ready_nodes(), ["ant", "bee", "cat"]);
+    hosts.run("delete -y --reset-adopted").exits(0);
+    assert_eq!(hosts.on("ant", "pgrep -c '^(kube|etcd)' || true"), "0");
+}

@@ -1,0 +1,206 @@
+//! A cluster that was built by hand, and the file that describes it as it is.
+
+use std::fmt::Write;
+use std::net::Ipv4Addr;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use ipnet::Ipv4Net;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::cluster::{Plugin, Source};
+use crate::cluster_file::template::scalar;
+use crate::cluster_file::{ClusterFile, check_cluster_name};
+use crate::hosts::{Access, HostKey, Login};
+use crate::machine::Role;
+use crate::observed::{NodeObject, items};
+use crate::software::{BUNDLED_VERSIONS, OLDEST_MINOR};
+use crate::version::Version;
+use crate::{Error, Result};
+
+/// The file's consent to manage hosts whose Kubernetes we did not install.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Adopted {
+    /// Only hosts that trust this CA are taken over. See [`fingerprint`].
+    pub ca_fingerprint: String,
+}
+
+/// What a distribution finds a running cluster to be.
+#[derive(Debug, Clone)]
+pub struct Findings {
+    pub name: String,
+    pub version: Version,
+    pub source: Source,
+    pub ca_fingerprint: String,
+    pub pod_cidr: Option<Ipv4Net>,
+    pub service_cidr: Option<Ipv4Net>,
+    pub plugin: Plugin,
+    /// What hullwright cannot do for this cluster, and what else the user should know.
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct FoundHost {
+    pub name: String,
+    pub role: Role,
+    /// The Node's own.
+    pub address: Ipv4Addr,
+    pub login: Login,
+    pub host_key: Option<HostKey>,
+}
+
+pub struct Adoption<'a> {
+    /// In place of the cluster's own.
+    pub name: Option<&'a str>,
+    pub id: &'a str,
+    pub config_file: Option<&'a str>,
+    pub access: &'a Access,
+    pub findings: &'a Findings,
+    pub hosts: &'a [FoundHost],
+}
+
+/// The SHA-256 of the first certificate in `pem`, in hexadecimal.
+pub fn fingerprint(pem: &str) -> Option<String> {
+    let (_, rest) = pem.split_once("-----BEGIN CERTIFICATE-----")?;
+    let encoded: String = rest.split_once("-----")?.0.split_whitespace().collect();
+    Some(hex::encode(Sha256::digest(BASE64_STANDARD.decode(encoded).ok()?)))
+}
+
+/// Why no node of this version can be set up from this source, if none can.
+pub fn cannot_install(version: Version, source: &Source) -> Option<String> {
+    match source {
+        Source::Assembled if !BUNDLED_VERSIONS.contains(&version.to_string().as_str()) => {
+            Some(format!("the bundle has only Kubernetes {}", BUNDLED_VERSIONS.join(" and ")))
+        }
+        _ if version.minor < OLDEST_MINOR => {
+            Some(format!("hullwright installs Kubernetes 1.{OLDEST_MINOR} and later"))
+        }
+        _ => None,
+    }
+}
+
+impl FoundHost {
+    /// None for a Node that has no IPv4 address. `like` gives the port.
+    pub fn of(name: &str, node: &NodeObject, like: &Login) -> Option<Self> {
+        let addresses = items(&node.0["status"]["addresses"]).iter();
+        let internal = addresses.filter(|entry| entry["type"] == "InternalIP");
+        let address: Ipv4Addr =
+            internal.filter_map(|it| it["address"].as_str()?.parse().ok()).next()?;
+        let is = |role: &str| node.label(&format!("node-role.kubernetes.io/{role}")).is_some();
+        Some(Self {
+            name: name.into(),
+            role: if is("control-plane") || is("master") {
+                Role::ControlPlane
+            } else {
+                Role::Worker
+            },
+            address,
+            login: Login { address: address.to_string(), port: like.port, user: None },
+            host_key: None,
+        })
+    }
+
+    fn entry(&self) -> String {
+        let mut fields = vec![("address", self.login.to_string()), ("name", self.name.clone())];
+        let address = self.address.to_string();
+        fields.extend((self.login.address != address).then_some(("privateAddress", address)));
+        fields.extend(self.host_key.iter().map(|key| ("hostKey", key.to_string())));
+        let lines: Vec<_> =
+            fields.iter().map(|(key, it)| format!("{key}: {}", scalar(it))).collect();
+        format!("\n      - {}", lines.join("\n        "))
+    }
+}
+
+impl Adoption<'_> {
+    pub fn name(&self) -> &str {
+        let own = Some(self.findings.name.as_str()).filter(|it| check_cluster_name(it).is_ok());
+        self.name.or(own).unwrap_or("adopted")
+    }
+
+    /// `path` is only for messages.
+    pub fn file(&self, path: &str) -> Result<ClusterFile> {
+        let parse = |with_ranges| ClusterFile::parse(path, self.text(with_ranges).as_bytes());
+        // A network that is not ours may have ranges that ours could not.
+        let without_ranges = |error| match self.findings.plugin {
+            Plugin::None => parse(false),
+            _ => Err(error),
+        };
+        parse(true).or_else(without_ranges).map_err(|error: Error| {
+            Error::failed(format!("this cluster cannot be described in a cluster file: {error}"))
+                .hint("`hullwright doctor --host` examines it all the same")
+        })
+    }
+
+    fn text(&self, with_ranges: bool) -> String {
+        let Findings { version, source, ca_fingerprint, pod_cidr, service_cidr, plugin, .. } =
+            self.findings;
+        let block = |indent: &str, fields: &[(&str, Option<String>)]| {
+            let mut text = String::new();
+            for (key, value) in fields.iter().filter_map(|(key, it)| Some((key, it.as_ref()?))) {
+                let _ = write!(text, "\n{indent}{key}: {}", scalar(value));
+            }
+            if text.is_empty() { " {}".into() } else { text }
+        };
+        let Access { user, identity_file, bastion, .. } = self.access;
+        let ssh = block("    ", &[("configFile", self.config_file.map(String::from))]);
+        let access = block(
+            "  ",
+            &[
+                ("user", user.clone()),
+                ("identityFile", identity_file.clone()),
+                ("bastion", bastion.as_ref().map(Login::to_string)),
+            ],
+        );
+        let range =
+            |range: &Option<Ipv4Net>| range.filter(|_| with_ranges).map(|it| it.to_string());
+        let network = block(
+            "  ",
+            &[
+                ("podCidr", range(pod_cidr)),
+                ("serviceCidr", range(service_cidr)),
+                ("plugin", Some(plugin.as_str().into())),
+            ],
+        );
+        let hosts = |role| {
+            let entries = self.hosts.iter().filter(|host| host.role == role).map(FoundHost::entry);
+            Some(entries.collect::<String>()).filter(|it| !it.is_empty()).unwrap_or(" []".into())
+        };
+        let (control_planes, workers) = (hosts(Role::ControlPlane), hosts(Role::Worker));
+        let source = if *source == Source::Upstream { "upstream" } else { "bundle" };
+        let (name, id, ca) = (scalar(self.name()), scalar(self.id), scalar(ca_fingerprint));
+        format!(
+            "\
+# Written by `hullwright adopt`. `hullwright plan` shows what would make this cluster reboot-proof.
+apiVersion: hullwright/v1
+kind: Cluster
+name: {name}
+# Tells this cluster from any other of the same name. Keep it.
+id: {id}
+# Hosts that already trust this CA keep their own software and configuration.
+adopted:
+  caFingerprint: {ca}
+
+provider:
+  ssh:{ssh}
+access:{access}
+
+distribution: kubeadm
+version: {version}
+# For the hosts that you add.
+software:
+  source: {source}
+
+network:{network}
+
+pools:
+  - name: master
+    role: control-plane
+    hosts:{control_planes}
+  - name: worker
+    role: worker
+    hosts:{workers}
+"
+        )
+    }
+}

@@ -1,0 +1,172 @@
+//! Clusters that were built by hand. Their nodes keep their own software and configuration, and
+//! get only what a reboot would take from them. Workers that come later are set up as usual.
+
+mod inspect;
+mod lasting;
+
+pub use inspect::inspect;
+
+use super::node::Node;
+use super::{config, join, prepare, settings, upgrade};
+use crate::adoption::{cannot_install, fingerprint};
+use crate::cluster::{Cluster, Pool};
+use crate::machine::Role;
+use crate::network::api_name;
+use crate::observed::{HostFacts, Identity};
+use crate::plan::{Action, Draft, Errand, Fate, Member, Scene, Stage, Target, Verb};
+use crate::setup::Setup;
+use crate::shell::without_header;
+use crate::version::Version;
+use crate::{Error, Result};
+
+pub fn sections() -> Vec<(&'static str, String)> {
+    vec![
+        ("cni", without_header(include_str!("cni.sh")).into()),
+        ("endpoint-entry", without_header(include_str!("endpoint_entry.sh")).into()),
+        ("adopted-tools", "command -v nft >/dev/null && echo nft".into()),
+    ]
+}
+
+pub fn is_adopted(cluster: &Cluster, host: &HostFacts) -> bool {
+    let Some(adopted) = &cluster.adopted else { return false };
+    let belongs = match &host.identity {
+        Some(identity) => identity.cluster_id == cluster.id,
+        None => Node(host).ca().and_then(fingerprint).as_ref() == Some(&adopted.ca_fingerprint),
+    };
+    belongs && Node(host).has_traces() && !host.digests.contains_key(config::KUBELET_PATCH)
+}
+
+pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
+    check(scene)?;
+    let mut revives = false;
+    for (member, host) in scene.workable() {
+        if scene.is_adopted(member) {
+            revives |= keep(scene, draft, member, host);
+        } else {
+            prepare::plan(scene, draft, member, Node(host), &[])?;
+        }
+    }
+    match &scene.observed.api {
+        Ok(_) => join::plan(scene, draft),
+        Err(_) if revives => {}
+        Err(why) => {
+            return Err(refuse(format!(
+                "the API does not answer ({why}), and an adopted control plane is never rebuilt"
+            ))
+            .hint("`hullwright doctor` looks for the cause"));
+        }
+    }
+    settings::plan(scene, draft)
+}
+
+fn refuse(why: String) -> Error {
+    Error::failed(format!("{why}. Nothing was changed."))
+}
+
+fn check(scene: &Scene<'_>) -> Result<()> {
+    if !matches!(scene.errand, Errand::None) {
+        return Err(refuse("hullwright neither restores an adopted control plane nor renews its certificates".into())
+            .hint("use `etcdutl snapshot restore` or `kubeadm certs renew all` there; `hullwright doctor` says how"));
+    }
+    for member in scene.members.iter().filter(|member| scene.is_adopted(member)) {
+        if let Some(field) = member.pool.and_then(|pool| intrusion(scene.cluster, pool)) {
+            return Err(refuse(format!(
+                "{} was adopted and keeps its own configuration, so `{field}` cannot apply to it",
+                member.name()
+            ))
+            .hint(
+                "take it out; hosts that you add can have such settings in a pool of their own",
+            ));
+        }
+    }
+    for member in scene.control_planes() {
+        let is_new =
+            member.fate == Fate::Stays && member.host.is_some() && !scene.is_adopted(member);
+        if is_new || member.fate == Fate::Leaves && member.object.is_some() {
+            let deed = if is_new { "add" } else { "remove" };
+            return Err(refuse(format!(
+                "hullwright cannot {deed} the control plane {} of an adopted cluster",
+                member.name()
+            ))
+            .hint("do that with kubeadm, and make the file say what you have"));
+        }
+    }
+    let cluster = scene.cluster;
+    let Some(wanted) = Version::parse(&cluster.version) else { return Ok(()) };
+    let running = upgrade::settings(scene).as_ref().and_then(inspect::version);
+    if let Some(running) = running.filter(|running| *running != wanted) {
+        return Err(refuse(format!("the file says {wanted}, but the cluster runs {running}, and hullwright does not upgrade what it did not install"))
+            .hint(format!("write `version: {running}`; upgrade with kubeadm, and then raise it")));
+    }
+    let new = scene.workable().find(|(member, _)| !scene.is_adopted(member));
+    match new.zip(cannot_install(wanted, &cluster.software.source)) {
+        Some(((member, _), why)) => {
+            Err(refuse(format!("{} cannot be set up with {wanted}: {why}", member.name())).hint(
+                "join it with kubeadm and then add it to the file, or upgrade the cluster first",
+            ))
+        }
+        None => Ok(()),
+    }
+}
+
+/// The first field that would rewrite what a node's builder wrote.
+fn intrusion(cluster: &Cluster, pool: &Pool) -> Option<&'static str> {
+    let (api, serves) = (&cluster.api, pool.role == Role::ControlPlane);
+    let fields = [
+        ("kubelet", !pool.settings.kubelet.is_empty()),
+        ("kubeletArgs", !pool.settings.kubelet_args.is_empty()),
+        ("containerd", !pool.settings.containerd.is_empty()),
+        ("api.args", serves && api.args != Default::default()),
+        ("api.virtualIp", serves && api.virtual_ip.is_some()),
+        ("api.extraNames", serves && !api.extra_names.is_empty()),
+    ];
+    fields.into_iter().find_map(|(field, is_set)| is_set.then_some(field))
+}
+
+/// Says whether it starts a control plane that was down.
+fn keep(scene: &Scene<'_>, draft: &mut Draft, member: &Member<'_>, host: &HostFacts) -> bool {
+    let (cluster, name) = (scene.cluster, member.name());
+    let mut setup = Setup::new(host);
+    if setup.file(Identity::PATH, &Identity::new(&cluster.name, &cluster.id, name).to_json()) {
+        setup.reasons.clear();
+        let record = Target::record(&cluster.name);
+        if !draft.has_change(&record) {
+            draft.change(
+                Verb::Update,
+                record,
+                "each node notes, in /var/lib/hullwright, that it is adopted",
+            );
+        }
+    }
+    lasting::ensure(&mut setup);
+    if !setup.reasons.is_empty() {
+        let verb = if setup.restarts { Verb::Restart } else { Verb::Update };
+        draft.change(verb, Target::node(name), setup.reasons.join("; "));
+    }
+    let revives = setup.restarts && member.is_control_plane();
+    if !setup.script.is_empty() {
+        let job = Action::job("prepare", setup.script);
+        let kept = draft.step(Stage::Hosts, name, "make the host reboot-proof", job, &[]);
+        if revives {
+            draft.step(Stage::Hosts, name, "wait for the API", Action::AwaitApi, &[kept]);
+        }
+    }
+    revives
+}
+
+/// What a worker that we set up needs in order to fit into a cluster that we did not.
+pub fn fit(setup: &mut Setup<'_>, scene: &Scene<'_>) {
+    // Our containerd uses systemd's cgroups, whatever the cluster's other kubelets do.
+    let patch = "/etc/hullwright/patches/kubeletconfiguration-adopted+merge.json";
+    setup.file(patch, "{\"cgroupDriver\": \"systemd\"}\n");
+
+    // The API's endpoint is often a name that only the nodes' hosts files know.
+    let leader = scene.control_plane();
+    let entry =
+        leader.host.and_then(|host| host.section("endpoint-entry").lines().next()?.split_once(' '));
+    if let Some(((address, name), machine)) = entry.zip(leader.machine) {
+        let address =
+            if address.starts_with("127.") { &machine.address.to_string() } else { address };
+        api_name::set(setup, &format!("{address} {name} # hullwright"));
+    }
+}
