@@ -5,6 +5,7 @@ mod commands;
 mod folders;
 mod hosts;
 mod kubeconfig_file;
+mod post_render;
 mod report;
 mod target;
 mod terminal;
@@ -28,6 +29,9 @@ fn main() -> ExitCode {
     let arguments: Vec<OsString> = std::env::args_os().collect();
     if arguments.get(1).is_some_and(|first| first == local::HELPER_ARGUMENT) {
         return local::helper_main(arguments);
+    }
+    if arguments.get(1).is_some_and(|first| first == hullwright_engine::POST_RENDER_ARGUMENT) {
+        return post_render::main(arguments.get(2));
     }
     let cli = match Cli::try_parse_from(&arguments) {
         Ok(cli) => cli,

@@ -2,8 +2,10 @@
 
 mod api;
 mod given;
+mod release;
 mod settings;
 mod software;
+mod storage;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -16,8 +18,10 @@ use crate::hosts::{Access, HostSpec};
 use crate::machine::Role;
 pub use api::{Api, Endpoint};
 pub use given::{Given, SecretSource, Secrets};
+pub use release::{Chart, Digests, FilesRead, Release};
 pub use settings::{ApiArgs, Flags, PoolFile, Settings};
 pub use software::{Mirrors, Proxy, Software, Source};
+pub use storage::Storage;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -43,6 +47,11 @@ pub struct Cluster {
     /// Whether `delete` is refused.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub protect: bool,
+    /// In the file's order, which is the order of installation.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub releases: Vec<Release>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub storage: Option<Storage>,
     /// Filled in by the run that needs them, and never stored.
     #[serde(skip)]
     pub secrets: Secrets,

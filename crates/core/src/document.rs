@@ -1,5 +1,7 @@
 //! Others' YAML as values: read as Kubernetes reads it, merged, and written as kubeadm writes it.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use crate::{Context, Result};
@@ -23,6 +25,17 @@ pub fn write(value: &Value) -> Result<String> {
     serde_saphyr::to_string_with_options(&sorted, options).context("cannot write YAML")
 }
 
+/// As [`write`], leaving out the quotes that `old` does without, so that its lines stay as they are.
+pub fn write_like(value: &Value, old: &str) -> Result<String> {
+    let (written, old_lines) = (write(value)?, old.lines().collect::<BTreeSet<_>>());
+    let like = |line: &str| {
+        let bare = line.replace('"', "");
+        format!("{}\n", if old_lines.contains(bare.as_str()) { &bare } else { line })
+    };
+    let alike: String = written.lines().map(like).collect();
+    Ok(if read(&alike).is_ok_and(|read| read == *value) { alike } else { written })
+}
+
 /// RFC 7386: maps are merged, null removes a key, and anything else replaces.
 pub fn merge(target: &mut Value, patch: &Value) {
     let Some(changes) = patch.as_object() else { return *target = patch.clone() };
@@ -41,6 +54,15 @@ pub fn merge(target: &mut Value, patch: &Value) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn lines_that_do_not_change_keep_their_bytes() {
+        let old = "address: 10.0.0.1\nlist:\n- a\nsize: 5\n";
+        let mut value = read(old).unwrap();
+        assert_eq!(write_like(&value, old).unwrap(), old);
+        value["size"] = "5".into();
+        assert_eq!(read(&write_like(&value, old).unwrap()).unwrap(), value);
+    }
 
     #[test]
     fn text_that_looks_like_something_else_stays_text() {

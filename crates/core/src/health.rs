@@ -22,6 +22,9 @@ pub fn problems(record: &Record, observed: &Observed) -> Vec<String> {
         Ok(api) => problems.extend(driver.addon_problems(api)),
         Err(why) => problems.push(format!("the API does not answer: {why}")),
     }
+    if let Ok(api) = &observed.api {
+        problems.extend(crate::releases::agent_problems(&record.cluster, record.nodes.len(), api));
+    }
     if observed.inventory.site.as_ref().is_some_and(|site| !site.up) {
         problems.push("the API's endpoint is down".into());
     }

@@ -16,11 +16,13 @@ mod network;
 pub mod observed;
 pub mod plan;
 pub mod record;
+pub mod releases;
 mod secret;
 pub mod settings;
 mod setup;
 pub mod shell;
 pub mod software;
+pub mod storage;
 pub mod version;
 
 pub use error::{Context, Error, ErrorKind, Result};

@@ -195,6 +195,9 @@ fn the_examples_and_the_manuals_file_are_valid() {
     let manual = std::fs::read_to_string(root.join("docs/cluster-file.md")).unwrap();
     assert_eq!(read(manual.split("```").nth(1).unwrap().trim_start_matches("yaml")), read(HEAD));
     for example in std::fs::read_dir(root.join("examples")).unwrap() {
-        read(std::fs::read(example.unwrap().path()).unwrap()).unwrap();
+        let path = example.unwrap().path();
+        if path.is_file() {
+            read(std::fs::read(path).unwrap()).unwrap();
+        }
     }
 }

@@ -24,6 +24,8 @@ pub struct Api {
     client: kube::Client,
     kubeconfig: Secret<String>,
     node: String,
+    /// The near end of the tunnel, if there is one.
+    entrance: Option<std::net::SocketAddr>,
     /// Closes with the last clone.
     _tunnel: Arc<JoinSet<()>>,
 }
@@ -77,7 +79,13 @@ impl Api {
         let client = kube::Client::try_from(config).context("cannot set up a Kubernetes client")?;
         let mut tunnel = JoinSet::new();
         tunnel.spawn(relay(listener, connections, node.into(), port));
-        Ok(Self { client, kubeconfig, node: node.into(), _tunnel: Arc::new(tunnel) })
+        Ok(Self {
+            client,
+            kubeconfig,
+            node: node.into(),
+            entrance: Some(address),
+            _tunnel: Arc::new(tunnel),
+        })
     }
 
     /// Straight to the server that a user's own kubeconfig names.
@@ -104,8 +112,23 @@ impl Api {
             client,
             kubeconfig: Secret::new(String::new()),
             node: String::new(),
+            entrance: None,
             _tunnel: Arc::default(),
         })
+    }
+
+    /// For another program on this machine, which it serves while this `Api` lives.
+    pub fn tunnelled_kubeconfig(&self) -> Result<Secret<String>> {
+        let parsed = Kubeconfig::from_yaml(self.kubeconfig.reveal()).ok().zip(self.entrance);
+        let (mut config, entrance) =
+            parsed.ok_or_else(|| Error::failed("the API has no tunnel"))?;
+        for cluster in config.clusters.iter_mut().filter_map(|named| named.cluster.as_mut()) {
+            let server = cluster.server.replace(format!("https://{entrance}"));
+            let server = server.and_then(|server| server.parse::<http::Uri>().ok());
+            cluster.tls_server_name = server.and_then(|server| server.host().map(String::from));
+            cluster.proxy_url = None;
+        }
+        serde_json::to_string(&config).map(Secret::new).context("cannot write a kubeconfig")
     }
 
     /// An answer as it came.

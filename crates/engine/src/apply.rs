@@ -66,6 +66,7 @@ impl Session {
         let goal = self.goal(file, intent, &observed)?;
         let plan = goal.plan(&observed)?;
         self.refuse_known_bad(&goal.cluster, &observed, &plan.changes, intent.ignored).await?;
+        self.refuse_foreign_releases(&goal.cluster, &observed, &plan.changes).await?;
         Ok(self.proposal(&observed, &plan))
     }
 
@@ -95,6 +96,8 @@ impl Session {
         let intent = Intent { only: (role == Role::Worker).then_some(node), ..intent };
         let mut cluster = record.cluster.clone();
         secrets::load(&mut cluster, self.folder())?;
+        // A node can be replaced from a folder that lacks the charts.
+        let _ = crate::releases::files::read(&mut cluster, self.folder());
         let goal = Goal {
             cluster,
             file: &record.file,
@@ -156,6 +159,7 @@ impl Session {
         let mut cluster =
             file.resolve(&id, observed.record()?.as_ref().map(|record| &record.cluster))?;
         secrets::load(&mut cluster, self.folder())?;
+        crate::releases::files::read(&mut cluster, self.folder())?;
         Ok(Goal { cluster, file: file.text(), intent, replace: None, errand: Errand::None })
     }
 
@@ -178,6 +182,7 @@ impl Session {
             .await?;
         // What a restore finds broken is what it is for.
         if goal.errand.restoring().is_none() {
+            self.refuse_foreign_releases(&goal.cluster, &observed, &first.changes).await?;
             self.preflight(&observed, &first.changes, goal.intent.ignored).await?;
         }
         self.seek_approval(&proposal, goal.intent)?;
@@ -224,6 +229,11 @@ impl Session {
                     return Err(did_not_hold(&plan));
                 }
                 if let Err(failures) = self.execute(&plan.steps).await {
+                    // A rollout has asked the rules already, before it undid the evidence.
+                    let is_rollout = |step: &Step| matches!(step.action, plan::Action::RollOut(_));
+                    if plan.steps.iter().all(is_rollout) {
+                        return Err(crate::execute::Failure::summed_up(&failures));
+                    }
                     return Err(self.explained(failures).await);
                 }
                 goal.errand = std::mem::take(&mut goal.errand).after(&plan.steps);

@@ -7,6 +7,7 @@ mod cache;
 mod checksum;
 mod conda;
 mod debian;
+mod helm;
 mod node;
 pub mod process;
 

@@ -7,6 +7,7 @@ mod availability;
 mod backups;
 mod building;
 mod certificates;
+mod changes;
 mod commands;
 mod deleting;
 mod diagnoses;
@@ -15,9 +16,11 @@ mod interruptions;
 mod losses;
 mod own_hosts;
 mod predictions;
+mod releases;
 mod restarts;
 mod scaling;
 mod shared;
+mod storage;
 mod upgrades;
 
 use libtest_mimic::{Arguments, Trial};
@@ -50,6 +53,8 @@ fn main() {
         diagnoses::any_cluster_is_examined_and_cured_through_one_login,
         diagnoses::apply_consults_the_rules_before_a_change_and_after_a_failure,
         predictions::a_disabled_kubelet,
+        changes::a_bad_change_is_undone_and_a_good_one_kept,
+        releases::an_agent_runs_on_every_node_and_a_claim_binds,
 
         diagnoses::faults_that_take_the_api_down_are_named_and_cured,
         scaling::workers_go_from_two_to_four_to_one,
@@ -77,6 +82,17 @@ fn main() {
         predictions::a_config_that_has_not_been_loaded,
         predictions::state_in_memory,
         predictions::a_mount_that_is_not_in_fstab,
+        changes::known_bad_changes_are_refused,
+        changes::bad_changes_to_workers_are_undone,
+        changes::a_change_that_stops_the_only_api_server_is_undone_everywhere,
+        changes::a_node_undoes_a_change_that_nobody_confirms,
+        changes::a_good_change_lasts_until_it_leaves_the_file,
+        changes::new_nodes_start_with_their_settings_and_keep_them_through_an_upgrade,
+        changes::three_control_planes_change_one_at_a_time,
+        releases::a_release_is_upgraded_rolled_back_and_taken_over,
+        releases::charts_come_from_a_repository_or_a_registry,
+        releases::consul_has_an_agent_on_the_master_and_nothing_else,
+        storage::data_survives_a_reboot_and_a_scale_down,
         losses::a_reset_control_plane_starts_empty_only_with_consent,
         losses::a_lost_ca_needs_consent_but_keeps_the_objects,
         interruptions::the_very_next_apply_finishes_one_killed_anywhere,

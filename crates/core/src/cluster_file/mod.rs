@@ -10,8 +10,10 @@ mod names;
 mod pools;
 mod problem;
 mod ranges;
+mod releases;
 mod settings;
 mod software;
+mod storage;
 mod syntax;
 pub mod template;
 mod version;
@@ -120,6 +122,8 @@ impl ClusterFile {
                 &provider,
                 &network,
             )?,
+            releases: releases::resolve(document.releases.as_deref().unwrap_or_default())?,
+            storage: document.storage.as_ref().map(storage::resolve).transpose()?,
             secrets: Default::default(),
             provider,
             access: hosts::access(document.access.as_ref())?,

@@ -56,6 +56,12 @@ pub struct Document {
     /// Groups of like nodes. The default is one `master` and two of `worker`.
     #[schemars(extend("x-change" = "in-place"))]
     pub pools: Option<At<Vec<Pool>>>,
+    /// Helm releases, installed in this order.
+    #[schemars(extend("x-change" = "in-place"))]
+    pub releases: Option<Vec<super::releases::Written>>,
+    /// A default StorageClass on the nodes' own disks. `storage: {}` is enough.
+    #[schemars(extend("x-change" = "in-place"))]
+    pub storage: Option<super::storage::Written>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

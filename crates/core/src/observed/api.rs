@@ -7,7 +7,7 @@ use ipnet::Ipv4Net;
 use serde_json::Value;
 
 use crate::distribution::Distribution;
-use crate::record;
+use crate::{record, releases, storage};
 
 const NODES: &str = "/api/v1/nodes";
 const VOLUMES: &str = "/api/v1/persistentvolumes";
@@ -40,7 +40,8 @@ pub fn items(list: &Value) -> &[Value] {
 impl ApiFacts {
     pub fn paths(distribution: &dyn Distribution) -> Vec<String> {
         let ours = [NODES.into(), VOLUMES.into(), record::secret_path()];
-        ours.into_iter().chain(distribution.objects().iter().map(|path| path.to_string())).collect()
+        let asked = [distribution.objects(), &releases::OBJECTS, &storage::OBJECTS].concat();
+        ours.into_iter().chain(asked.into_iter().map(String::from)).collect()
     }
 
     /// `objects` holds the answer for each of [`ApiFacts::paths`] that exists.

@@ -69,6 +69,8 @@ fn sections(distribution: &dyn Distribution) -> Vec<(&'static str, String)> {
     ];
     sections.push(crate::plan::access::section());
     sections.extend(network::sections());
+    sections.extend(crate::releases::sections());
+    sections.extend(crate::storage::sections());
     sections.extend(distribution.sections());
     sections
 }

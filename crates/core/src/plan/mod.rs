@@ -69,6 +69,8 @@ pub fn plan_errand(request: &Request<'_>, errand: &Errand, observed: &Observed) 
     access::plan(&scene, &mut draft)?;
     marks::plan(&scene, &mut draft);
     routes::plan(&scene, &mut draft);
+    crate::storage::plan(&scene, &mut draft)?;
+    crate::releases::plan(&scene, &mut draft)?;
     recording::plan(&scene, &mut draft);
     Ok(draft.finish(scene.skipped()))
 }

@@ -60,6 +60,10 @@ pub enum Action {
         path: String,
         object: Secret<Value>,
     },
+    /// As `Put`, for several objects by their paths.
+    PutAll(Secret<Vec<(String, Value)>>),
+    Install(Box<crate::releases::Install>),
+    Uninstall(crate::releases::Uninstall),
     MergePatch {
         path: String,
         patch: Value,

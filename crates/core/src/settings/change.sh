@@ -52,7 +52,7 @@ write_file() {
   move_into_place "$1"
 }
 write_sysctl() {
-  if ! printf '%s\n' "$2" >"$1"; then
+  if ! printf '%s\n' "$2" 2>/dev/null >"$1"; then
     echo "the kernel refuses $2 for $1"
     exit 1
   fi

@@ -273,7 +273,7 @@ impl<'a> Editor<'a> {
                 let found = self.found.files.get(&path);
                 let old = found.map(|old| old.content.clone().unwrap_or(hidden(&old.sha256)));
                 let lines = changed_lines(&old.unwrap_or_default(), "");
-                self.show(&path, "goes back to what it was before it was declared", &lines);
+                self.show(&path, "is no longer declared", &lines);
             }
             // A unit may be going with its file, so it is not asked to stay up.
             noted.restart.iter().for_each(|unit| self.restart_unwatched(unit));
@@ -327,7 +327,7 @@ fn hidden(sha256: &str) -> String {
 }
 
 /// With a line of context, and nothing that a terminal would obey.
-fn changed_lines(old: &str, new: &str) -> String {
+pub fn changed_lines(old: &str, new: &str) -> String {
     let diff =
         TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(old, new);
     let mut lines = String::new();

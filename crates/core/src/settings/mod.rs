@@ -8,7 +8,7 @@ mod found;
 mod rollout;
 mod transaction;
 
-pub(crate) use editor::{Editor, Owned};
+pub(crate) use editor::{Editor, Owned, changed_lines};
 pub use found::has_open_transaction;
 pub(crate) use found::{Found, sections};
 pub(crate) use rollout::{plan, seed};

@@ -87,7 +87,7 @@ impl Transaction<'_> {
         self.reload(&mut script);
         script.text(r#": >"$home/restarting""#);
         self.for_each_unit(&mut script, "restart_unit");
-        script.text(r#"systemctl restart "$(timer).timer""#).clone()
+        script.text(r#"systemctl restart "$(timer).timer" 2>/dev/null"#).clone()
     }
 
     /// Prints `open` and winds the timer up again, or prints `closed`; then a line for each vital.

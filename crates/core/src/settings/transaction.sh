@@ -45,7 +45,8 @@ restart_unit() {
   systemctl reset-failed -- "$1" 2>/dev/null || true
   if [ "$(systemctl show -p LoadState --value -- "$1")" = not-found ]; then
     systemctl stop -- "$1" 2>/dev/null || true
-  else
-    timeout 120 systemctl restart -- "$1"
+  elif ! timeout 120 systemctl restart -- "$1" 2>/dev/null; then
+    echo "$1 does not start"
+    return 1
   fi
 }

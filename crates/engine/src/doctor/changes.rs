@@ -16,6 +16,7 @@ use super::{collector, probe};
 use crate::Session;
 use crate::connections::Reach;
 
+const GATE: &str = "health gate";
 /// The faults that declared settings alone can bring about, or cure.
 const OF_SETTINGS: [&str; 9] = [
     "br-netfilter-missing",
@@ -129,15 +130,22 @@ impl Session {
         if let Ok(readout) = probe(&*self.connections, node).await {
             collector.read_node(node, &readout);
         }
-        collector.read_failed_step(node, "health gate", failure);
+        collector.read_failed_step(node, GATE, failure);
         let mut findings = diagnose(&collector.finish()).findings;
         findings.retain(|finding| finding.severity == Severity::Error);
         if findings.iter().any(|finding| !is_symptom(finding.rule)) {
             findings.retain(|finding| !is_symptom(finding.rule));
         }
         findings.truncate(2);
-        // The rollback is the cure.
-        findings.iter_mut().for_each(|finding| finding.fix = Default::default());
+        for finding in &mut findings {
+            // The rollback is the cure, and the failure is shown already.
+            finding.fix = Default::default();
+            finding.evidence.retain(|it| {
+                !it.source.ends_with(GATE)
+                    && !it.source.contains("journal")
+                    && !failure.contains(&it.text)
+            });
+        }
         findings
     }
 }

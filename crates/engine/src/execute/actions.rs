@@ -55,6 +55,15 @@ impl Session {
                 })
                 .await
             }
+            Action::PutAll(objects) => {
+                for (path, object) in objects.reveal() {
+                    self.write(&progress, async || self.api()?.put(path, object).await.map(drop))
+                        .await?;
+                }
+                Ok(())
+            }
+            Action::Install(install) => self.install(install, progress).await,
+            Action::Uninstall(release) => self.uninstall(release, progress).await,
             Action::MergePatch { path, patch } => {
                 self.write(&progress, async || self.api()?.merge(path, patch).await.map(drop)).await
             }

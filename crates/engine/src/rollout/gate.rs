@@ -13,7 +13,7 @@ use crate::Session;
 
 const PAUSE: Duration = Duration::from_secs(1);
 /// For a node to be as it was. Static pods take longer, as the old one may need 30 s to end.
-const DEADLINE: Duration = Duration::from_secs(60);
+const DEADLINE: Duration = Duration::from_secs(80);
 const CONTROL_PLANE_DEADLINE: Duration = Duration::from_secs(180);
 
 #[derive(Debug, Clone, PartialEq)]
@@ -47,6 +47,16 @@ pub struct Failed {
 impl From<Error> for Failed {
     fn from(error: Error) -> Self {
         Self { why: error.message, witnesses: Vec::new() }
+    }
+}
+
+impl Look {
+    /// Those that are not up, or else those that the change has restarted.
+    pub fn suspects(&self, vitals: &[Vital]) -> Vec<Vital> {
+        let seen = vitals.iter().zip(&self.states);
+        let (up, down): (Vec<_>, Vec<_>) = seen.partition(|(_, now)| matches!(now, State::Up(_)));
+        let suspects = if down.is_empty() { up } else { down };
+        suspects.into_iter().filter(|(it, _)| it.restarts).map(|(it, _)| it.clone()).collect()
     }
 }
 
@@ -92,7 +102,7 @@ impl<'a> Watch<'a> {
                 }
                 State::Up(this) => match run.replace(this.clone()) {
                     Some(last) if last != *this && !vital.may_stumble => {
-                        return Verdict::Broken(Failed::of(vital, "ran for a while, then exited"));
+                        return Verdict::Broken(Failed::of(vital, "started, then exited"));
                     }
                     Some(last) if last != *this => "keeps exiting".into(),
                     _ => continue,
@@ -320,7 +330,7 @@ mod tests {
     #[test]
     fn a_unit_that_exits_and_restarts_between_two_looks_fails() {
         let seen = verdicts(Vital::unit("a", true), "up 1", &["up 2", "up 2", "up 3"]);
-        assert_eq!(seen, ["up", "up", "fail: a ran for a while, then exited"]);
+        assert_eq!(seen, ["up", "up", "fail: a started, then exited"]);
     }
 
     #[test]

@@ -10,6 +10,7 @@ const GRAVE_LEVELS: [&str; 5] = [
     r#""level":"error""#,
     r#""level":"panic""#,
 ];
+const VERDICTS: [&str; 4] = ["process exited", "time limit", "timed out", "Failed "];
 const OWN_LINES: usize = 2;
 
 pub fn telling_lines(log: &str) -> Vec<&str> {
@@ -21,7 +22,8 @@ pub fn telling_lines(log: &str) -> Vec<&str> {
     let lines = &lines[..end.map_or(lines.len(), |at| at + 1)];
 
     let (verdicts, own): (Vec<&str>, Vec<&str>) = lines.iter().partition(|it| is_systemds(it));
-    let grave: Vec<_> = own.iter().copied().filter(|line| is_grave(line)).collect();
+    let grave: Vec<_> =
+        own.iter().copied().filter(|line| is_grave(line) && !line.contains("ignoring")).collect();
     let plain: Vec<_> = own.into_iter().filter(|line| !is_chatter(line)).collect();
     let final_words = grave.last().is_some_and(|line| line.contains("\"command failed\""));
     let (own, count) = match grave.is_empty() {
@@ -30,13 +32,8 @@ pub fn telling_lines(log: &str) -> Vec<&str> {
     };
     let mut shown = own[own.len().saturating_sub(count)..].to_vec();
     shown.dedup();
-    let is_bad = |line: &&str| !line.contains("Consumed ") && !line.contains("remains running");
-    let verdicts = verdicts.into_iter().filter(|line| line.contains(".service: ")).filter(is_bad);
-    shown.extend(
-        verdicts
-            .filter(|line| !line.contains("left-over") && !line.contains("usually indicates"))
-            .take(1),
-    );
+    let is_verdict = |line: &&str| VERDICTS.iter().any(|words| line.contains(words));
+    shown.extend(verdicts.into_iter().find(is_verdict));
     shown
 }
 

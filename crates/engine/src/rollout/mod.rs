@@ -92,7 +92,11 @@ impl Session {
                     tokio::time::timeout(CHANGE_DEADLINE, self.run_job(name, "change", &job));
                 done.await.unwrap_or_else(|_| Err(Error::failed("the node has stopped answering")))
             };
-            self.task(name, "make the change", change).await.map_err(Failed::from)?;
+            self.task(name, "make the change", change).await.map_err(|error| {
+                // The script's own last words say more than its exit status.
+                let words = error.message.split_once('\n').map(|(_, words)| words.trim());
+                Failed::from(Error::failed(words.unwrap_or(&error.message)))
+            })?;
             self.gate(transaction, &baseline, trial_image, soak).await?;
             self.confirm(transaction).await
         };
@@ -133,13 +137,13 @@ impl Session {
     async fn explain(&self, transaction: Transaction<'_>, failed: Failed) -> Error {
         let name = &transaction.edit.machine.name;
         let Failed { why, mut witnesses } = failed;
-        if witnesses.is_empty() {
-            witnesses.extend(transaction.edit.vitals.iter().filter(|it| it.restarts).cloned());
-        }
         let explained = self.task(name, "look for the cause", async |_| {
             let mut message = why.clone();
             // Also winds the timer up.
-            self.ask(name, &transaction.look()).await?;
+            let look = self.look(transaction).await?;
+            if witnesses.is_empty() {
+                witnesses = look.suspects(&transaction.edit.vitals);
+            }
             for vital in &witnesses {
                 let logged = self.ask(name, &transaction.log(vital)).await.unwrap_or_default();
                 for line in log::telling_lines(&logged) {
@@ -163,9 +167,8 @@ impl Session {
         touched.sort_by_key(|node| node.failure.is_none());
         let failures =
             touched.iter().filter_map(|node| Some((node.name(), node.failure.as_ref()?)));
-        let mut lines: Vec<_> = failures
-            .map(|(name, error)| format!("the change failed on {name}: {error}\n"))
-            .collect();
+        let mut lines: Vec<_> =
+            failures.map(|(name, error)| format!("it failed on {name}: {error}\n")).collect();
         let mut restored = Vec::new();
         for node in &touched {
             match self.undo(node).await {

@@ -8,6 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use crate::api::Api;
+use crate::pods::{is_over, is_ready, trouble};
 use crate::wait::unless;
 
 /// Longer than the kubelet's longest back-off, after which it forgets a container's crashes.
@@ -59,8 +60,7 @@ impl Standing {
         for (name, was) in before.pods.iter().filter(|(_, pod)| runs_steadily(pod, before.at)) {
             let why = match self.pods.get(name) {
                 Some(pod) if is_static(was) || pod["metadata"]["uid"] == was["metadata"]["uid"] => {
-                    let is_done = pod["status"]["phase"] == "Succeeded" || is_ending(pod);
-                    (!is_done && !is_ready(pod)).then(|| trouble(pod))
+                    (!is_over(pod) && !is_ready(pod)).then(|| trouble(pod))
                 }
                 None if is_static(was) => Some("it is gone".into()),
                 // Its owner or a user has deleted it.
@@ -73,11 +73,9 @@ impl Standing {
 
     /// A report from before the change stays in the API for most of a minute, and proves nothing.
     pub fn has_reported_since(&self, before: &Self, first: &Self, restarted: bool) -> Result<()> {
-        let is_new = if restarted {
-            self.heartbeat() != before.heartbeat()
-        } else {
-            self.renewed != first.renewed
-        };
+        // Not every version posts an unchanged status as it starts, but each renews its Lease.
+        let is_new =
+            self.renewed != first.renewed || restarted && self.heartbeat() != before.heartbeat();
         if is_new { Ok(()) } else { Err(Error::failed("the node has not reported anew")) }
     }
 
@@ -103,15 +101,6 @@ fn is_static(pod: &Value) -> bool {
     pod["metadata"]["annotations"]["kubernetes.io/config.mirror"].is_string()
 }
 
-fn is_ending(pod: &Value) -> bool {
-    pod["metadata"]["deletionTimestamp"].is_string()
-}
-
-fn is_ready(pod: &Value) -> bool {
-    let conditions = items(&pod["status"]["conditions"]);
-    conditions.iter().any(|it| it["type"] == "Ready" && it["status"] == "True")
-}
-
 /// A pod that crashes now and then may be caught running, and must not hold a change up. Nor must
 /// a Job's, which ends when it likes.
 fn runs_steadily(pod: &Value, now: Timestamp) -> bool {
@@ -125,18 +114,10 @@ fn runs_steadily(pod: &Value, now: Timestamp) -> bool {
     };
     let containers = items(&pod["status"]["containerStatuses"]);
     is_ready(pod)
-        && !is_ending(pod)
+        && !is_over(pod)
         && pod["spec"]["restartPolicy"] == "Always"
         && pod["metadata"]["labels"][crate::verify::LABEL].is_null()
         && (is_static(pod) || containers.iter().all(is_settled))
-}
-
-pub fn trouble(pod: &Value) -> String {
-    let status = &pod["status"];
-    let states = items(&status["containerStatuses"]).iter().map(|it| &it["state"]);
-    let states = states.flat_map(|state| [&state["waiting"], &state["terminated"]]);
-    let said = [status].into_iter().chain(states).flat_map(|it| [&it["message"], &it["reason"]]);
-    said.filter_map(Value::as_str).next().unwrap_or("it is not ready").into()
 }
 
 #[cfg(test)]

@@ -7,8 +7,8 @@ use hullwright_core::{Error, Result};
 use serde_json::Value;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::standing::trouble;
 use crate::api::Api;
+use crate::pods::trouble;
 use crate::verify::{NAMESPACE, Objects};
 
 /// How long each ability is given to show itself before the change.

@@ -1,6 +1,8 @@
 //! Proves that a cluster works, by using it.
 
+mod agents;
 mod objects;
+mod storage;
 mod traffic;
 
 use std::collections::BTreeMap;
@@ -25,7 +27,9 @@ const PODS_START: &str = "pods-start";
 const POD_TO_POD: &str = "pod-to-pod";
 const SERVICE: &str = "service";
 const DNS: &str = "dns";
-const ALL: [&str; 5] = [NODES_READY, PODS_START, POD_TO_POD, SERVICE, DNS];
+const AGENTS: &str = "agents";
+const STORAGE: &str = "storage";
+const ALWAYS: [&str; 5] = [NODES_READY, PODS_START, POD_TO_POD, SERVICE, DNS];
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Check {
@@ -63,6 +67,9 @@ impl Session {
             .filter(|name| !skipped.iter().any(|(left, _)| left == name))
             .collect();
 
+        let agents: Vec<_> = record.cluster.releases.iter().filter(|it| it.every_node).collect();
+        let has_storage = record.cluster.storage.is_some();
+
         let mut checks = Vec::new();
         if observed.is_stopped() {
             checks.push(failed(NODES_READY, "the cluster is stopped; run `hullwright start`"));
@@ -85,11 +92,25 @@ impl Session {
                 ];
                 // What cannot be deleted now expires with its owner.
                 join_all(made.iter().map(|path| api.delete(path))).await;
+
+                let pods_start = checks.len() == ALWAYS.len();
+                if pods_start && !agents.is_empty() {
+                    let on_each = async || agents::check(&api, &agents, &ready).await;
+                    checks.push(self.check(AGENTS, limit, on_each).await);
+                }
+                if pods_start && has_storage {
+                    let mut claim = storage::Claim::new(&api, &objects.image, &ready)?;
+                    checks.push(self.check(STORAGE, limit, async || claim.check().await).await);
+                    claim.end().await;
+                }
             }
         }
         let cause = checks.last().map_or(NODES_READY, |check| check.name);
         checks.extend(
-            ALL.into_iter()
+            ALWAYS
+                .into_iter()
+                .chain((!agents.is_empty()).then_some(AGENTS))
+                .chain(has_storage.then_some(STORAGE))
                 .skip(checks.len())
                 .map(|name| failed(name, &format!("not tried, as {cause} failed"))),
         );

@@ -89,7 +89,7 @@ impl Objects {
         })
     }
 
-    fn metadata(&self, name: &str, owner: &Value) -> Value {
+    pub fn metadata(&self, name: &str, owner: &Value) -> Value {
         let reference = json!({"apiVersion": "batch/v1", "kind": "Job", "name": self.name, "uid": owner["metadata"]["uid"]});
         json!({"name": name, "labels": {LABEL: self.name}, "ownerReferences": [reference]})
     }

@@ -121,9 +121,9 @@ fn edit_pod(editor: &mut Editor<'_>, program: &Program) -> Result<bool> {
     if Additions::found(&pod) == wanted {
         return Ok(false);
     }
-    let old = document::write(&pod)?;
+    let old = document::write_like(&pod, text)?;
     wanted.put_into(&mut pod);
-    editor.rewrite(manifest, &old, &document::write(&pod)?, is_as_noted);
+    editor.rewrite(manifest, &old, &document::write_like(&pod, text)?, is_as_noted);
     Ok(true)
 }
 

@@ -51,8 +51,9 @@ pub fn edit(scene: &Scene<'_>, editor: &mut Editor<'_>) -> Result<()> {
     }
     merge(&mut wanted, &patch);
     if Some(&wanted) != found.as_ref() {
-        let old = found.as_ref().map_or(Ok(text.into()), document::write)?;
-        editor.rewrite(CONFIG, &old, &document::write(&wanted)?, is_as_noted);
+        let old =
+            found.as_ref().map_or(Ok(text.into()), |found| document::write_like(found, text))?;
+        editor.rewrite(CONFIG, &old, &document::write_like(&wanted, text)?, is_as_noted);
         editor.restart("kubelet");
         // The kubelet starts regardless of a key that it does not know.
         let unknown = paths(declared).into_iter().map(|path| format!("unknown field \"{path}\""));

@@ -1,0 +1,29 @@
+//! What Helm runs to have a release's DaemonSets tolerate the pools' taints.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use hullwright_core::{Context, Result, releases};
+use serde_json::Value;
+
+use crate::report::to_stdout;
+
+/// Manifests come on standard input, and leave on standard output.
+pub fn main(tolerations: Option<&OsString>) -> ExitCode {
+    let run = || -> Result<()> {
+        let tolerations = tolerations.map(|it| it.as_encoded_bytes()).unwrap_or_default();
+        let tolerations: Vec<Value> =
+            serde_json::from_slice(tolerations).context("the tolerations are not JSON")?;
+        let manifests =
+            std::io::read_to_string(std::io::stdin()).context("cannot read the manifests")?;
+        to_stdout(&releases::tolerate(&manifests, &tolerations)?)
+            .context("cannot write the manifests")
+    };
+    run().map_or_else(
+        |error| {
+            eprintln!("{error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}

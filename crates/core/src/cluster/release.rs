@@ -1,0 +1,68 @@
+//! A Helm release that the file declares.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Release {
+    pub name: String,
+    pub namespace: String,
+    pub chart: Chart,
+    /// Without one, the newest at installation, which later upgrades keep.
+    pub version: Option<String>,
+    /// May hold references to secrets.
+    pub values: Value,
+    pub values_files: Vec<String>,
+    /// Archives that every node loads.
+    pub images: Vec<String>,
+    pub every_node: bool,
+    pub take_over: bool,
+    pub timeout_seconds: u64,
+    #[serde(skip)]
+    pub files: FilesRead,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Chart {
+    /// A folder or an archive, relative to the cluster file.
+    Path(String),
+    Repository {
+        url: String,
+        name: String,
+    },
+    /// With its scheme.
+    Oci(String),
+}
+
+/// Filled in by a run that has read the release's files, and never stored.
+#[derive(Debug, Clone, Default)]
+pub struct FilesRead(pub Option<Digests>);
+
+#[derive(Debug, Clone)]
+pub struct Digests {
+    /// Of the chart and the values files.
+    pub chart: String,
+    /// For each of `images`, with where it lies.
+    pub images: Vec<(std::path::PathBuf, String)>,
+}
+
+impl Eq for FilesRead {}
+
+/// It is no part of what a cluster is, or that would never equal its record.
+impl PartialEq for FilesRead {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Release {
+    pub fn describe_chart(&self) -> String {
+        let version = self.version.as_ref().map(|it| format!(" {it}")).unwrap_or_default();
+        match &self.chart {
+            Chart::Path(place) | Chart::Oci(place) => format!("{place}{version}"),
+            Chart::Repository { url, name } => format!("{name}{version} from {url}"),
+        }
+    }
+}

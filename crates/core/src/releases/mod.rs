@@ -1,0 +1,184 @@
+//! Helm releases. Each revision that we make is labelled with the cluster's id and a digest of what
+//! went into it, so one look at Helm's own records tells what is ours and whether it is current.
+
+mod agents;
+mod images;
+mod revision;
+mod tolerations;
+
+pub use agents::{DAEMON_SETS, agent_problems, daemon_sets_of};
+pub(crate) use images::sections;
+pub use revision::Revision;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+pub use tolerations::{NO_DAEMON_SET, tolerate, tolerations};
+
+use crate::cluster::{Release, Secrets};
+use crate::observed::{ApiFacts, items};
+use crate::plan::{Action, Draft, Fate, Scene, Stage, Step, Target, Verb};
+use crate::settings::changed_lines;
+use crate::{Result, Secret, document};
+
+const CLAIMS: &str =
+    "/api/v1/persistentvolumeclaims?labelSelector=app.kubernetes.io%2Fmanaged-by%3DHelm";
+pub(crate) const OBJECTS: [&str; 3] = [Revision::OURS, DAEMON_SETS, CLAIMS];
+
+/// A release to install, or to upgrade if it is there.
+#[derive(Debug, Clone)]
+pub struct Install {
+    pub release: Release,
+    pub values: Secret<Value>,
+    /// For its DaemonSets, if it is to run on every node.
+    pub tolerations: Option<Vec<Value>>,
+    pub cluster_id: String,
+    pub digest: String,
+    /// To mask in what Helm prints.
+    pub secrets: Secrets,
+}
+
+#[derive(Debug, Clone)]
+pub struct Uninstall {
+    pub name: String,
+    pub namespace: String,
+    pub cluster_id: String,
+}
+
+/// Removals first, then the rest in the file's order, so that one may need those before it.
+pub(crate) fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
+    let cluster = scene.cluster;
+    images::plan(scene, draft);
+    let starts_empty = !scene.has_data || scene.control_plane().fate == Fate::Arrives;
+    if scene.request.only.is_some() || scene.api.is_none() && !starts_empty {
+        return Ok(());
+    }
+    let listed = scene.api.and_then(|api| api.objects.get(Revision::OURS));
+    let mut installed = listed.map(Revision::newest_of_each).unwrap_or_default();
+    installed.retain(|revision| revision.is_of(&cluster.id));
+    let mut last = None;
+
+    let is_declared = |it: &&Revision| cluster.releases.iter().any(|release| it.is(release));
+    for Revision { name, namespace, .. } in installed.iter().filter(|it| !is_declared(it)) {
+        let claims = scene.api.map(|api| claims_of(api, namespace, name)).unwrap_or_default();
+        let mut reason = format!("it is no longer declared in namespace {namespace}");
+        if !claims.is_empty() {
+            reason = format!("{reason}; claim {} goes with it", claims.join(", "));
+        }
+        draft.change(Verb::Remove, target(name), reason).data_loss = !claims.is_empty();
+        let (name, namespace, cluster_id) = (name.clone(), namespace.clone(), cluster.id.clone());
+        let title = format!("uninstall release {name}");
+        let action = Action::Uninstall(Uninstall { name, namespace, cluster_id });
+        last = Some(draft.step(Stage::Releases, Step::CLUSTER, title, action, last.as_slice()));
+    }
+
+    // Without its files, as in `replace`, a release is left as it is.
+    for release in cluster.releases.iter().filter(|release| release.files.0.is_some()) {
+        let install = Install::of(scene, release)?;
+        let verb = match installed.iter().find(|revision| revision.is(release)) {
+            None => {
+                let how = if release.take_over { ", taking over any of that name" } else { "" };
+                let (chart, namespace) = (release.describe_chart(), &release.namespace);
+                let reason = format!("chart {chart}, in namespace {namespace}{how}");
+                draft.change(Verb::Create, target(&release.name), reason);
+                "install"
+            }
+            Some(revision) => {
+                let Some((reason, diff)) = fault(scene, &install, revision)? else { continue };
+                draft.change(Verb::Update, target(&release.name), reason).diff = diff;
+                "upgrade"
+            }
+        };
+        let (title, action) =
+            (format!("{verb} release {}", release.name), Action::Install(install.into()));
+        last = Some(draft.step(Stage::Releases, Step::CLUSTER, title, action, last.as_slice()));
+    }
+    Ok(())
+}
+
+impl Install {
+    fn of(scene: &Scene<'_>, release: &Release) -> Result<Self> {
+        let cluster = scene.cluster;
+        let values = cluster.secrets.fill(&release.values)?;
+        let tolerations = release.every_node.then(|| tolerations(cluster));
+        let (chart, version) = (&release.chart, &release.version);
+        let files = release.files.0.as_ref().map(|digests| &digests.chart);
+        let mut inputs = json!([cluster.id, chart, version, files, values.reveal(), tolerations]);
+        inputs.sort_all_objects();
+        Ok(Self {
+            digest: hex::encode(&Sha256::digest(inputs.to_string())[..16]),
+            release: release.clone(),
+            cluster_id: cluster.id.clone(),
+            secrets: cluster.secrets.clone(),
+            values,
+            tolerations,
+        })
+    }
+}
+
+fn target(name: &str) -> Target {
+    Target::new("release", name)
+}
+
+/// Why the release must be upgraded, if it must, with a diff of its values.
+fn fault(
+    scene: &Scene<'_>,
+    install: &Install,
+    revision: &Revision,
+) -> Result<Option<(String, String)>> {
+    let release = &install.release;
+    let plainly = |reason: String| Ok(Some((reason, String::new())));
+    if revision.status != "deployed" {
+        return plainly(format!("its revision {} is {}", revision.number, revision.status));
+    }
+    if !revision.is_as_we_left_it() {
+        return plainly(format!("it has drifted: revision {} was made by hand", revision.number));
+    }
+    if revision.digest == install.digest {
+        let lapse = scene.api.and_then(|api| agents::lapse(api, install));
+        return lapse.map_or(Ok(None), plainly);
+    }
+    let recorded = scene.record.iter().map(|record| &record.cluster);
+    let old = recorded
+        .flat_map(|old| old.releases.iter().map(move |it| (old, it)))
+        .find(|(_, it)| revision.is(it));
+    let mut reasons = Vec::new();
+    let mut diff = String::new();
+    if let Some((old_cluster, old)) = old {
+        if (&old.chart, &old.version) != (&release.chart, &release.version) {
+            reasons.push(format!("its chart becomes {}", release.describe_chart()));
+        }
+        if old.values != release.values {
+            reasons.push("its values change".into());
+            let lines =
+                changed_lines(&document::write(&old.values)?, &document::write(&release.values)?);
+            diff = format!("=== values\n{lines}");
+        }
+        if old.every_node.then(|| tolerations(old_cluster)) != install.tolerations {
+            reasons.push("the taints that its DaemonSets tolerate change".into());
+        }
+    }
+    if reasons.is_empty() {
+        reasons.push("its chart, a values file or a secret has changed".into());
+    }
+    Ok(Some((reasons.join("; "), diff)))
+}
+
+/// Whether Helm made this object for the release.
+fn belongs(object: &Value, namespace: &str, name: &str) -> bool {
+    let annotations = &object["metadata"]["annotations"];
+    annotations["meta.helm.sh/release-name"] == name
+        && annotations["meta.helm.sh/release-namespace"] == namespace
+}
+
+/// The bound claims that uninstalling it would delete.
+fn claims_of(api: &ApiFacts, namespace: &str, name: &str) -> Vec<String> {
+    let all = api.objects.get(CLAIMS).map_or(&[][..], |list| items(&list["items"]));
+    let goes = |claim: &&Value| {
+        belongs(claim, namespace, name)
+            && claim["status"]["phase"] == "Bound"
+            && claim["metadata"]["annotations"]["helm.sh/resource-policy"] != "keep"
+    };
+    all.iter()
+        .filter(goes)
+        .filter_map(|it| it["metadata"]["name"].as_str().map(Into::into))
+        .collect()
+}

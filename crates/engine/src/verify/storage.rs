@@ -1,0 +1,142 @@
+//! The check that a claim binds, and that what one pod writes to it another reads.
+
+use std::time::Duration;
+
+use hullwright_core::observed::items;
+use hullwright_core::storage::{
+    CLASS, CLASSES, VERIFY_CLAIM_PREFIX, is_default, is_stocked_volume,
+};
+use hullwright_core::{Error, Result};
+use serde_json::{Value, json};
+use tokio::time::{sleep, timeout};
+
+use super::objects::{NAMESPACE, Objects};
+use crate::api::Api;
+use crate::pods;
+
+const RELEASE_DEADLINE: Duration = Duration::from_secs(30);
+/// Each gets the word to write or find as its argument. The second leaves the volume empty.
+const PODS: [(&str, &str); 2] = [
+    ("write", r#"echo "$1" >/data/proof && sync /data/proof"#),
+    ("read", r#"[ "$(cat /data/proof)" = "$1" ] && rm /data/proof"#),
+];
+
+pub struct Claim<'a> {
+    api: &'a Api,
+    objects: Objects,
+    nodes: &'a [&'a str],
+    /// Once the claim is made.
+    owner: Option<Value>,
+    pods_made: usize,
+    is_proven: bool,
+}
+
+impl<'a> Claim<'a> {
+    pub fn new(api: &'a Api, image: &str, nodes: &'a [&'a str]) -> Result<Self> {
+        let name = format!("{VERIFY_CLAIM_PREFIX}{}", hex::encode(crate::apply::random::<3>()?));
+        let objects = Objects { name, image: image.into() };
+        Ok(Self { api, objects, nodes, owner: None, pods_made: 0, is_proven: false })
+    }
+
+    /// One try, which carries on from the last.
+    pub async fn check(&mut self) -> Result<String> {
+        let owner = match &self.owner {
+            Some(owner) => owner.clone(),
+            None => self.make().await?,
+        };
+        let mut node = String::new();
+        for (index, (role, shell)) in PODS.into_iter().enumerate() {
+            let path = self.objects.pod_path(role);
+            if index == self.pods_made {
+                self.api.put(&path, &self.pod(role, shell, &owner)).await?;
+                self.pods_made += 1;
+            }
+            let pod = self.api.fetch(&path).await?;
+            match pod["status"]["phase"].as_str() {
+                Some("Succeeded") => {
+                    node = pod["spec"]["nodeName"].as_str().unwrap_or_default().into()
+                }
+                Some("Failed") => {
+                    return Err(Error::failed(format!("a pod cannot {role} the volume")));
+                }
+                _ => return Err(Error::failed(waiting(role, &pod))),
+            }
+        }
+        self.is_proven = true;
+        Ok(format!("a claim bound on {node}, and a second pod read what the first wrote"))
+    }
+
+    /// What cannot be deleted now expires with its owner, and `apply` replaces a volume left over.
+    pub async fn end(self) {
+        let api = self.api;
+        let claim = api.get(&self.path()).await.ok().flatten().unwrap_or_default();
+        let owner = format!("{}?propagationPolicy=Background", self.objects.owner_path());
+        for path in [self.objects.pods_path(), self.path(), owner] {
+            let _ = api.delete(&path).await;
+        }
+        if let Some(volume) = claim["spec"]["volumeName"].as_str().filter(|_| self.is_proven) {
+            let _ = timeout(RELEASE_DEADLINE, offer_again(api, volume)).await;
+        }
+    }
+
+    fn path(&self) -> String {
+        format!("/api/v1/namespaces/{NAMESPACE}/persistentvolumeclaims/{}", self.objects.name)
+    }
+
+    async fn make(&mut self) -> Result<Value> {
+        let classes = self.api.fetch(CLASSES).await?;
+        let classes = items(&classes["items"]);
+        let ours = classes.iter().find(|class| class["metadata"]["name"] == CLASS);
+        let ours =
+            ours.ok_or_else(|| Error::failed(format!("there is no StorageClass {CLASS}")))?;
+        let mut spec = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Mi"}}});
+        match classes.iter().filter(|class| is_default(class)).count() {
+            0 => return Err(Error::failed("no StorageClass is the default")),
+            // Left unnamed, so that being the default is proven too.
+            1 if is_default(ours) => {}
+            _ => spec["storageClassName"] = CLASS.into(),
+        }
+        let owner = self.api.put(&self.objects.owner_path(), &self.objects.owner()).await?;
+        let metadata = self.objects.metadata(&self.objects.name, &owner);
+        let claim = json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": metadata, "spec": spec});
+        self.api.put(&self.path(), &claim).await?;
+        Ok(self.owner.insert(owner).clone())
+    }
+
+    fn pod(&self, role: &str, shell: &str, owner: &Value) -> Value {
+        let mut pod = self.objects.pod(role, owner);
+        let spec = &mut pod["spec"];
+        let on_ready_nodes =
+            json!({"key": "kubernetes.io/hostname", "operator": "In", "values": self.nodes});
+        spec["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"] =
+            json!({"nodeSelectorTerms": [{"matchExpressions": [on_ready_nodes]}]});
+        spec["restartPolicy"] = "Never".into();
+        spec["volumes"] =
+            json!([{"name": "data", "persistentVolumeClaim": {"claimName": self.objects.name}}]);
+        let container = &mut spec["containers"][0];
+        container["command"] = json!(["sh", "-c", shell, "sh", self.objects.name]);
+        container["volumeMounts"] = json!([{"name": "data", "mountPath": "/data"}]);
+        pod
+    }
+}
+
+fn waiting(role: &str, pod: &Value) -> String {
+    match pods::trouble(pod) {
+        why if why.contains("find available persistent volumes") => {
+            "no volume is free for a new claim; raise `storage.volumesPerNode`".into()
+        }
+        why => format!("the pod that is to {role} the volume has not run: {why}"),
+    }
+}
+
+/// The volume is empty, so it need not be spent.
+async fn offer_again(api: &Api, name: &str) -> Result<()> {
+    let path = format!("/api/v1/persistentvolumes/{name}");
+    while let Some(volume) = api.get(&path).await?.filter(is_stocked_volume) {
+        if volume["status"]["phase"] == "Released" {
+            return api.merge(&path, &json!({"spec": {"claimRef": null}})).await.map(drop);
+        }
+        sleep(Duration::from_millis(200)).await;
+    }
+    Ok(())
+}

@@ -1,0 +1,1 @@
+image: example.test/consul:1.7.3
