@@ -47,7 +47,8 @@ fn list(world: &mut World, workers: &[&str], fields: &str) {
             power: Power::On,
         };
         let host = world.hosts.entry(name.to_string());
-        host.or_insert_with(|| Host::new(Kind::PlainVm, machine.clone())).machine = machine.clone();
+        host.or_insert_with(|| Host::new(Kind::PlainVm, machine.clone(), "")).machine =
+            machine.clone();
     }
 }
 
