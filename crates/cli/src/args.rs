@@ -150,6 +150,8 @@ pub enum Command {
         #[arg(long)]
         reset_adopted: bool,
     },
+    /// Gather all that hosts with no network need into one archive
+    Bundle(crate::commands::BundleArgs),
     /// Print the JSON Schema of the cluster file
     Schema,
     /// Print a shell's completion script

@@ -99,6 +99,7 @@ impl Target {
     ) -> Result<(Session, ClusterFile)> {
         let Self { session, file } = self;
         if let Some(file) = file {
+            file.notes().iter().for_each(|note| terminal.say(&format!("note: {note}")));
             return Ok((session, file));
         }
         let name = session.name();
@@ -163,7 +164,7 @@ pub fn session_at(
         .keeping_backups_in(backups))
 }
 
-fn read(path: &Path) -> Result<ClusterFile> {
+pub fn read(path: &Path) -> Result<ClusterFile> {
     let mut bytes = Vec::new();
     // One byte past the limit is enough to refuse it.
     let limit = SIZE_LIMIT as u64 + 1;

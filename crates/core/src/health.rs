@@ -1,7 +1,8 @@
 //! The quick health check: what one observation shows to be wrong.
 
-use crate::distribution::{Distribution, Standing};
+use crate::distribution::Standing;
 use crate::machine::{Power, Role};
+use crate::network;
 use crate::observed::Observed;
 use crate::record::Record;
 
@@ -14,12 +15,17 @@ pub fn problems(record: &Record, observed: &Observed) -> Vec<String> {
         .nodes
         .iter()
         .filter_map(|node| {
-            node_problem(driver, &node.name, observed)
+            node_problem(record, &node.name, observed)
                 .map(|problem| format!("{} {problem}", node.name))
         })
         .collect();
     match &observed.api {
-        Ok(api) => problems.extend(driver.addon_problems(api)),
+        // CoreDNS cannot start until there is a network.
+        Ok(api) if network::is_left_to_user(&record.cluster, api) => {}
+        Ok(api) => {
+            problems.extend(network::manifest::problem(record.cluster.network.plugin, api));
+            problems.extend(driver.addon_problems(api));
+        }
         Err(why) => problems.push(format!("the API does not answer: {why}")),
     }
     if let Ok(api) = &observed.api {
@@ -31,7 +37,8 @@ pub fn problems(record: &Record, observed: &Observed) -> Vec<String> {
     problems
 }
 
-fn node_problem(driver: &dyn Distribution, name: &str, observed: &Observed) -> Option<String> {
+fn node_problem(record: &Record, name: &str, observed: &Observed) -> Option<String> {
+    let driver = record.cluster.distribution.driver();
     let Some(machine) = observed.machine(name) else { return Some("has no machine".into()) };
     if machine.power == Power::Off {
         return Some("is stopped".into());
@@ -58,7 +65,9 @@ fn node_problem(driver: &dyn Distribution, name: &str, observed: &Observed) -> O
     {
         return Some(format!("is not running {unit}"));
     }
-    match observed.api.as_ref().ok()?.nodes.get(name) {
+    let api = observed.api.as_ref().ok()?;
+    match api.nodes.get(name) {
+        Some(_) if network::is_left_to_user(&record.cluster, api) => None,
         Some(node) => {
             node.not_ready_since(host.boot_id()?).map(|why| format!("is not Ready: {why}"))
         }

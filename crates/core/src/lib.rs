@@ -26,4 +26,5 @@ pub mod storage;
 pub mod version;
 
 pub use error::{Context, Error, ErrorKind, Result};
+pub use network::{awaits_users_network, manifest};
 pub use secret::Secret;

@@ -38,12 +38,31 @@ impl<'a> Setup<'a> {
 
     /// Says whether the file had to be written.
     pub fn file(&mut self, path: &str, content: &str) -> bool {
+        self.file_with_mode(path, 0o644, content)
+    }
+
+    /// As [`Setup::file`], for root's eyes alone.
+    pub fn private_file(&mut self, path: &str, content: &str) -> bool {
+        self.file_with_mode(path, 0o600, content)
+    }
+
+    /// Removes a file if we wrote it, putting back what it replaced. Says whether it had to.
+    pub fn withdraw(&mut self, path: &str) -> bool {
+        let is_ours = self.host.digests.contains_key(path);
+        if is_ours {
+            let script = self.because(format!("{path} is no longer wanted"));
+            script.with_put().set("path", path).text(include_str!("shell/withdraw.sh"));
+        }
+        is_ours
+    }
+
+    fn file_with_mode(&mut self, path: &str, mode: u32, content: &str) -> bool {
         let found = self.host.digests.get(path);
         if found.is_some_and(|digest| *digest == hex::encode(Sha256::digest(content))) {
             return false;
         }
         let fault = if found.is_some() { "differs" } else { "is missing" };
-        self.because(format!("{path} {fault}")).put(path, 0o644, content);
+        self.because(format!("{path} {fault}")).put(path, mode, content);
         true
     }
 

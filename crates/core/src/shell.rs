@@ -45,6 +45,18 @@ impl Script {
         self.run(["put", path, &format!("{mode:o}")])
     }
 
+    /// For text of our own that calls `put` itself.
+    pub(crate) fn with_put(&mut self) -> &mut Self {
+        self.puts_files = true;
+        self
+    }
+
+    pub(crate) fn append(&mut self, other: &Self) -> &mut Self {
+        self.puts_files |= other.puts_files;
+        self.body.push_str(&other.body);
+        self
+    }
+
     /// Keeps the bytes of a file that is about to be edited in place.
     pub fn claim(&mut self, path: &str) -> &mut Self {
         self.puts_files = true;

@@ -1,4 +1,10 @@
-//! What the Kubernetes bundle holds, known without building it so that `plan` downloads nothing.
+//! What each source of software holds, known without downloading or building any of it.
+
+pub mod remote;
+mod supply;
+pub mod upstream;
+
+pub use supply::{ArchiveOf, Supply};
 
 /// The versions that a bundle can be assembled for, oldest first.
 pub const BUNDLED_VERSIONS: [&str; 2] = ["1.33.4", "1.34.3"];

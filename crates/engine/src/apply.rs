@@ -63,7 +63,7 @@ impl Goal<'_> {
 impl Session {
     pub async fn plan(&self, file: &ClusterFile, intent: Intent<'_>) -> Result<Proposal> {
         let observed = self.observe(Patience::Settle).await?;
-        let goal = self.goal(file, intent, &observed)?;
+        let goal = self.goal(file, intent, &observed).await?;
         let plan = goal.plan(&observed)?;
         self.refuse_known_bad(&goal.cluster, &observed, &plan.changes, intent.ignored).await?;
         self.refuse_foreign_releases(&goal.cluster, &observed, &plan.changes).await?;
@@ -73,7 +73,7 @@ impl Session {
     pub async fn apply(&self, file: &ClusterFile, intent: Intent<'_>) -> Result<Outcome> {
         let claim = Claim::new("apply");
         let observed = self.observe_unless_held(&claim, Patience::Settle).await?;
-        self.converge(&claim, self.goal(file, intent, &observed)?, observed).await
+        self.converge(&claim, self.goal(file, intent, &observed).await?, observed).await
     }
 
     /// Gives a node a new machine, going by the file last applied.
@@ -148,7 +148,7 @@ impl Session {
         Ok(observed)
     }
 
-    fn goal<'a>(
+    async fn goal<'a>(
         &self,
         file: &'a ClusterFile,
         intent: Intent<'a>,
@@ -160,6 +160,7 @@ impl Session {
             file.resolve(&id, observed.record()?.as_ref().map(|record| &record.cluster))?;
         secrets::load(&mut cluster, self.folder())?;
         crate::releases::files::read(&mut cluster, self.folder())?;
+        self.settle_version(&mut cluster, observed).await?;
         Ok(Goal { cluster, file: file.text(), intent, replace: None, errand: Errand::None })
     }
 

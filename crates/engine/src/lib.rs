@@ -18,6 +18,7 @@ mod releases;
 mod rollout;
 mod secrets;
 mod session;
+mod supply;
 mod verify;
 mod wait;
 
@@ -29,4 +30,5 @@ pub use observe::Patience;
 pub use operator::{Event, Operator, Proposal};
 pub use releases::POST_RENDER_ARGUMENT;
 pub use session::Session;
-pub use verify::Check;
+pub use supply::load_proxy;
+pub use verify::{Check, NODES_JOINED};

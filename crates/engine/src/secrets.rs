@@ -9,7 +9,15 @@ use hullwright_core::{Error, Result};
 const SIZE_LIMIT: u64 = 1024 * 1024;
 
 pub fn load(cluster: &mut Cluster, folder: &Path) -> Result<()> {
-    for source in SecretSource::all_in(&serde_json::json!(cluster)) {
+    load_these(SecretSource::all_in(&serde_json::json!(cluster)), cluster, folder)
+}
+
+pub fn load_these(
+    sources: impl IntoIterator<Item = SecretSource>,
+    cluster: &mut Cluster,
+    folder: &Path,
+) -> Result<()> {
+    for source in sources {
         let text = match &source {
             // The error's own text would quote the value.
             SecretSource::FromEnv(name) => std::env::var(name).map_err(|_| {

@@ -2,7 +2,9 @@
 //! on failure.
 
 mod faults;
+mod fittings;
 mod hosts;
+mod mirrors;
 mod ran;
 mod remains;
 
@@ -16,6 +18,7 @@ use std::time::{Duration, Instant};
 pub use hosts::Hosts;
 use hullwright_core::software::BUNDLED_VERSIONS;
 use hullwright_software::{Bundle, Cache};
+pub use mirrors::Mirrors;
 pub use ran::Ran;
 use serde_json::Value;
 use tempfile::TempDir;

@@ -31,6 +31,10 @@ impl Cache {
         Self { folder: std::path::absolute(&folder).unwrap_or(folder) }
     }
 
+    pub(crate) fn place(&self, key: &Key) -> PathBuf {
+        self.folder.join(&key.0)
+    }
+
     pub(crate) fn holds(&self, key: &Key) -> bool {
         self.folder.join(&key.0).is_dir()
     }

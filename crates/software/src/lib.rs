@@ -1,18 +1,25 @@
-//! The node image and the Kubernetes bundle, assembled from packages and cached.
+//! The node image and the Kubernetes bundle, assembled from packages and cached; and the archive
+//! of `hullwright bundle`, made from upstream's files.
 //!
 //! Every call blocks. Reading the cache works anywhere; assembling needs Linux and root.
 
+mod archive;
 mod bundle;
 mod cache;
 mod checksum;
 mod conda;
 mod debian;
 mod helm;
+mod http;
+mod manifests;
 mod node;
 pub mod process;
 
+pub use archive::{Archive, Index, Listed, Order, make as make_archive};
 pub use bundle::Bundle;
 pub use cache::Cache;
+pub use debian::mirror as debian_mirror;
+pub use http::Client;
 pub use node::{NodeImage, Preload};
 
 /// Told what a slow call is doing, in a few words.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use hullwright_core::shell::quote;
 use hullwright_core::{Error, Result};
-use hullwright_engine::{Outcome, Proposal, Session};
+use hullwright_engine::{NODES_JOINED, Outcome, Proposal, Session};
 use serde_json::json;
 
 use super::inspect;
@@ -54,8 +54,10 @@ pub async fn running(session: &Session, outcome: &Outcome, terminal: &Terminal) 
     if error.is_none() {
         report.text += &if changed {
             let (name, seconds) = (session.name(), terminal.elapsed().as_secs_f32());
+            let awaits_network = checks.iter().any(|check| check.name == NODES_JOINED);
+            let state = if awaits_network { "waits for your network" } else { "works" };
             format!(
-                "\nCluster {name} works ({seconds:.0} s). For kubectl:\n  export KUBECONFIG={}\n",
+                "\nCluster {name} {state} ({seconds:.0} s). For kubectl:\n  export KUBECONFIG={}\n",
                 quote(&path.to_string_lossy())
             )
         } else {

@@ -2,6 +2,7 @@
 
 mod adopt;
 mod backup;
+mod bundle;
 mod change;
 mod doctor;
 mod init;
@@ -12,6 +13,7 @@ mod ssh;
 use std::sync::Arc;
 
 pub use backup::{BackupArgs, RestoreArgs};
+pub use bundle::BundleArgs;
 use clap::CommandFactory;
 use hullwright_core::{Result, cluster_file};
 use hullwright_engine::Intent;
@@ -81,6 +83,7 @@ pub async fn run(cli: &Cli, terminal: &Arc<Terminal>) -> Result<Report> {
                 .await
                 .unwrap_or_else(|error| Report::default().failing(error).exiting(SSH_FAILED)))
         }
+        Command::Bundle(args) => bundle::run(args, &cli.common, terminal).await,
         Command::Schema => {
             let schema = cluster_file::schema();
             Ok(Report::new(format!("{schema:#}\n"), schema))

@@ -14,12 +14,14 @@ mod diagnoses;
 mod host_faults;
 mod interruptions;
 mod losses;
+mod networks;
 mod own_hosts;
 mod predictions;
 mod releases;
 mod restarts;
 mod scaling;
 mod shared;
+mod sources;
 mod storage;
 mod upgrades;
 
@@ -74,6 +76,7 @@ fn main() {
         deleting::nothing_is_left_and_no_mount_is_crossed,
         deleting::nothing_is_left_of_a_failed_apply,
         own_hosts::a_team_runs_a_cluster_through_a_bastion_and_gives_the_hosts_back,
+        sources::packages_and_images_come_through_a_bastion_and_a_proxy,
     );
     let long = trials!("long::":
         predictions::a_sysctl_file_that_is_read_later,
@@ -109,6 +112,11 @@ fn main() {
         backups::a_backup_goes_over_a_live_cluster_and_outlives_delete,
         certificates::certificates_are_renewed_when_near_their_end_and_past_it,
         certificates::names_follow_the_file_and_new_addresses_are_repaired,
+        networks::a_cluster_works_behind_firewalld_and_ufw,
+        networks::with_none_the_cluster_waits_for_the_users_network,
+        networks::the_api_server_accepts_flannel_and_calico,
+        sources::an_upgrade_moves_the_packages_to_the_next_minors_repository,
+        sources::a_bundle_builds_vxlan_across_two_routed_subnets,
     );
     let trials = usual.into_iter().chain(long).map(|trial| trial.with_ignored_flag(true)).collect();
     let arguments = Arguments { test_threads: Some(1), ..Arguments::from_args() };

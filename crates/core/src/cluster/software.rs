@@ -57,6 +57,19 @@ pub struct Proxy {
     pub exceptions: Vec<String>,
 }
 
+impl Proxy {
+    /// Whether a host is among the exceptions: by name, by domain or by range.
+    pub fn spares(&self, host: &str) -> bool {
+        let address = host.parse::<std::net::Ipv4Addr>().ok();
+        self.exceptions.iter().any(|exception| {
+            let domain = exception.trim_start_matches('.');
+            let range = exception.parse::<ipnet::Ipv4Net>().ok().zip(address);
+            host.strip_suffix(domain).is_some_and(|start| start.is_empty() || start.ends_with('.'))
+                || range.is_some_and(|(range, address)| range.contains(&address))
+        })
+    }
+}
+
 impl Software {
     pub const PROXY_HINT: &str = "write it as http://HOST:PORT or http://USER:PASSWORD@HOST:PORT, \
                                   with the password's punctuation percent-encoded";

@@ -122,7 +122,7 @@ fn url(field: &str, given: &Text) -> Checked<String> {
             format!(
                 "software.mirrors.{field} holds a login, which every user of a node could read"
             ),
-            "use a mirror that needs none, or put the login in software.proxy",
+            "use a mirror that the hosts may read without one",
         ));
     }
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-._~%+:/".contains(c);

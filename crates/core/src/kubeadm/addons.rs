@@ -74,9 +74,10 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
 
     // These run with the joins, before a node is Ready and CoreDNS can start.
     let corefile = config_map["data"]["Corefile"].as_str().unwrap_or_default();
-    if let Some(fitted) =
-        fit_corefile(corefile, pod["containers"][0]["image"].as_str().unwrap_or_default())
-    {
+    let image = pod["containers"][0]["image"].as_str().unwrap_or_default();
+    let tag = image.rsplit(':').next().unwrap_or_default();
+    let version = super::software::coredns_version(scene, image).unwrap_or(tag);
+    if let Some(fitted) = fit_corefile(corefile, version) {
         draft.change(
             Verb::Update,
             target("coredns"),
@@ -109,9 +110,9 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
 }
 
 /// kubeadm's `cache` block has `disable` lines, which CoreDNS knows from 1.9.4.
-fn fit_corefile(corefile: &str, image: &str) -> Option<String> {
-    let tag = image.rsplit_once(':')?.1.trim_start_matches('v');
-    let version: Vec<u32> = tag.split('.').map(str::parse).collect::<Result<_, _>>().ok()?;
+fn fit_corefile(corefile: &str, version: &str) -> Option<String> {
+    let numbers = version.trim_start_matches('v').split('.');
+    let version: Vec<u32> = numbers.map(str::parse).collect::<Result<_, _>>().ok()?;
     let is_known = |line: &&str| {
         !matches!(
             line.split_whitespace().collect::<Vec<_>>()[..],

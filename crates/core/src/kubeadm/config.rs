@@ -7,9 +7,13 @@ use serde_json::{Value, json};
 
 use super::API_PORT;
 use super::node::Node;
-use crate::cluster::Cluster;
+use super::software::runtime::{self, HOSTS_FOLDER};
+use super::system::System;
+use crate::cluster::{Cluster, Source};
 use crate::plan::Member;
+use crate::software::upstream::REGISTRY;
 use crate::software::{IMAGE_REPOSITORY, Image};
+use crate::version::Version;
 
 const API_VERSION: &str = "kubeadm.k8s.io/v1beta4";
 pub const PATCHES: &str = "/etc/hullwright/patches";
@@ -28,6 +32,16 @@ pub fn init(cluster: &Cluster, member: &Member<'_>, node: Node<'_>, address: Ipv
         // The size of the table is the host's to set.
         proxy["conntrack"] = json!({"maxPerCore": 0});
     }
+    let mut kubelet = json!({
+        "apiVersion": "kubelet.config.k8s.io/v1beta1",
+        "kind": "KubeletConfiguration",
+        "cgroupDriver": "systemd",
+        "maxPods": cluster.network.room_for_pods().min(110),
+    });
+    if cluster.software.source != Source::Upstream {
+        // No registry holds a bundle's images, so one that was collected could not come back.
+        kubelet["imageGCHighThresholdPercent"] = 100.into();
+    }
     documents(&[
         json!({
             "apiVersion": API_VERSION,
@@ -38,38 +52,52 @@ pub fn init(cluster: &Cluster, member: &Member<'_>, node: Node<'_>, address: Ipv
             "nodeRegistration": registration(cluster, member, node, address),
             "patches": {"directory": PATCHES},
         }),
-        json!({
-            "apiVersion": API_VERSION,
-            "kind": "ClusterConfiguration",
-            "clusterName": cluster.name,
-            "kubernetesVersion": format!("v{version}"),
-            "controlPlaneEndpoint": format!("{}:{API_PORT}", cluster.api_name()),
-            "imageRepository": IMAGE_REPOSITORY,
-            "networking": {"podSubnet": cluster.network.pod_cidr, "serviceSubnet": cluster.network.service_cidr},
-            // Its keys are made in a hundredth of RSA's time.
-            "encryptionAlgorithm": "ECDSA-P256",
-            "apiServer": {"certSANs": certificate_names(cluster)},
-            "controllerManager": {
-                "extraArgs": [
-                    {"name": "node-cidr-mask-size", "value": cluster.network.node_prefix().to_string()},
-                    // At the stock 20, it takes five seconds to start its controllers.
-                    {"name": "kube-api-qps", "value": "100"},
-                    {"name": "kube-api-burst", "value": "200"},
-                ],
-            },
-            "etcd": {"local": {"imageTag": Image::Etcd.tag(version)}},
-            "dns": {"imageTag": Image::CoreDns.tag(version)},
-        }),
-        json!({
-            "apiVersion": "kubelet.config.k8s.io/v1beta1",
-            "kind": "KubeletConfiguration",
-            "cgroupDriver": "systemd",
-            "maxPods": cluster.network.room_for_pods().min(110),
-            // No registry holds the bundle's images, so one that was collected could not come back.
-            "imageGCHighThresholdPercent": 100,
-        }),
+        with_images(
+            cluster,
+            json!({
+                "apiVersion": API_VERSION,
+                "kind": "ClusterConfiguration",
+                "clusterName": cluster.name,
+                "kubernetesVersion": format!("v{version}"),
+                "controlPlaneEndpoint": format!("{}:{API_PORT}", cluster.api_name()),
+                "imageRepository": if cluster.software.source == Source::Assembled { IMAGE_REPOSITORY } else { REGISTRY },
+                "networking": {"podSubnet": cluster.network.pod_cidr, "serviceSubnet": cluster.network.service_cidr},
+                // Its keys are made in a hundredth of RSA's time.
+                "encryptionAlgorithm": "ECDSA-P256",
+                "apiServer": {"certSANs": certificate_names(cluster)},
+                "controllerManager": {
+                    "extraArgs": [
+                        {"name": "node-cidr-mask-size", "value": cluster.network.node_prefix().to_string()},
+                        // At the stock 20, it takes five seconds to start its controllers.
+                        {"name": "kube-api-qps", "value": "100"},
+                        {"name": "kube-api-burst", "value": "200"},
+                    ],
+                },
+            }),
+        ),
+        kubelet,
         proxy,
     ])
+}
+
+/// Upstream's images keep the tags that kubeadm has for them.
+fn with_images(cluster: &Cluster, mut settings: Value) -> Value {
+    if cluster.software.source == Source::Assembled {
+        settings["etcd"]["local"]["imageTag"] = Image::Etcd.tag(&cluster.version).into();
+        settings["dns"]["imageTag"] = Image::CoreDns.tag(&cluster.version).into();
+    }
+    settings
+}
+
+/// From 1.35 the kubelet and kubeadm's preflight both refuse cgroup v1, unless told not to.
+fn has_refused_cgroups(cluster: &Cluster, node: Node<'_>) -> bool {
+    System::of(node.0).has_cgroup_v1()
+        && Version::parse(&cluster.version).is_some_and(|version| version.minor >= 35)
+}
+
+/// In a container, that check would read the kernel's build configuration from the host's /boot.
+pub fn fails_system_verification(cluster: &Cluster, node: Node<'_>) -> bool {
+    node.0.in_container() || has_refused_cgroups(cluster, node)
 }
 
 pub fn certificate_names(cluster: &Cluster) -> Vec<String> {
@@ -95,12 +123,12 @@ fn registration(
     let mut registration = json!({
         "name": member.name(),
         "criSocket": "unix:///run/containerd/containerd.sock",
-        "imagePullPolicy": "Never",
+        "imagePullPolicy": super::software::pull_policy(cluster),
         "taints": member.pool.map(|pool| cluster.taints_of(pool)).unwrap_or_default(),
         "kubeletExtraArgs": [{"name": "node-ip", "value": address}],
     });
-    // That check reads the kernel's build configuration from the host's /boot.
-    let mut waived = Vec::from_iter(node.0.in_container().then_some("SystemVerification"));
+    let mut waived =
+        Vec::from_iter(fails_system_verification(cluster, node).then_some("SystemVerification"));
     if member.pool.is_some_and(|pool| pool.allow_undersized) {
         waived.extend(["NumCPU", "Mem"]);
     }
@@ -110,8 +138,11 @@ fn registration(
     registration
 }
 
-pub fn kubelet_patch(node: Node<'_>) -> String {
+pub fn kubelet_patch(cluster: &Cluster, node: Node<'_>) -> String {
     let mut patch = json!({});
+    if has_refused_cgroups(cluster, node) {
+        patch["failCgroupV1"] = false.into();
+    }
     if node.0.in_container() {
         // The swap and the disk are the host's, and evicting pods would not relieve them.
         patch["failSwapOn"] = false.into();
@@ -121,26 +152,46 @@ pub fn kubelet_patch(node: Node<'_>) -> String {
     format!("{patch:#}\n")
 }
 
-/// Version 2, which containerd 1.7 reads and 2 converts.
-pub fn containerd(version: &str, node: Node<'_>, cni_folder: &str) -> String {
-    let pause = Image::Pause.reference(version);
+/// In the format of the containerd that is there: version 2 for 1.7, and 3 from 2.0. A pool with
+/// settings of version 2 keeps that, which containerd 2 converts, as it would ignore them in 3.
+pub fn containerd(pause: &str, member: &Member<'_>, node: Node<'_>, cni_folder: &str) -> String {
     let restrict = if node.may_lower_oom_scores() { "" } else { "restrict_oom_score_adj = true\n" };
+    let is_pools_format = |pool| runtime::sets_plugin(pool, "io.containerd.grpc.v1.cri");
+    let found = System::of(node.0).containerd();
+    let release = found.filter(|_| !member.pool.is_some_and(is_pools_format)).unwrap_or_default();
+    let (version, runtime, images, sandbox) = if release < (2, 0) {
+        let cri = r#"plugins."io.containerd.grpc.v1.cri""#;
+        (2, cri, cri, format!("[{cri}]\nsandbox_image = \"{pause}\""))
+    } else {
+        let runtime = r#"plugins."io.containerd.cri.v1.runtime""#;
+        let images = r#"plugins."io.containerd.cri.v1.images""#;
+        (
+            3,
+            runtime,
+            images,
+            format!("[{images}.pinned_images]\nsandbox = \"{pause}\"\n\n[{runtime}]"),
+        )
+    };
+    let plugins = if release < (2, 1) {
+        format!(r#"bin_dir = "{cni_folder}""#)
+    } else {
+        format!(r#"bin_dirs = ["{cni_folder}"]"#)
+    };
     format!(
-        r#"version = 2
+        r#"version = {version}
 
-[plugins."io.containerd.grpc.v1.cri"]
-sandbox_image = "{pause}"
+{sandbox}
 {restrict}
-[plugins."io.containerd.grpc.v1.cri".cni]
-bin_dir = "{cni_folder}"
+[{runtime}.cni]
+{plugins}
 
-[plugins."io.containerd.grpc.v1.cri".registry]
-config_path = "/etc/containerd/certs.d"
+[{images}.registry]
+config_path = "{HOSTS_FOLDER}"
 
-[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+[{runtime}.containerd.runtimes.runc]
 runtime_type = "io.containerd.runc.v2"
 
-[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
+[{runtime}.containerd.runtimes.runc.options]
 SystemdCgroup = true
 "#
     )

@@ -7,6 +7,7 @@ mod config;
 mod control_plane;
 mod endpoint;
 mod etcd;
+mod firewall;
 mod host_settings;
 mod join;
 mod membership;
@@ -16,6 +17,7 @@ mod readdress;
 mod restore;
 mod settings;
 mod software;
+mod system;
 mod token;
 mod upgrade;
 
@@ -39,6 +41,8 @@ impl Distribution for Kubeadm {
         if scene.cluster.adopted.is_some() {
             return adopted::plan(scene, draft);
         }
+        software::provision(scene, draft)?;
+        firewall::plan(scene, draft);
         if let Some(origin) = scene.errand.restoring() {
             let mut prepared = Vec::new();
             for (member, host) in scene.workable() {
@@ -116,7 +120,8 @@ impl Distribution for Kubeadm {
     }
 
     fn sections(&self) -> Vec<(&'static str, String)> {
-        [node::sections(), settings::sections(), adopted::sections()].concat()
+        [node::sections(), settings::sections(), adopted::sections(), vec![system::section()]]
+            .concat()
     }
 
     fn foresee(
@@ -138,7 +143,9 @@ impl Distribution for Kubeadm {
             "certificate-expired",
             "certificate-san-missing",
             "cgroup-driver-mismatch",
+            "cgroup-v1-refused",
             "cni-not-installed",
+            "cni-programs-missing",
             "cri-plugin-disabled",
             "ip-forward-off",
             "kubeconfig-missing",
@@ -209,6 +216,6 @@ impl Distribution for Kubeadm {
     }
 
     fn probe_image(&self, cluster: &Cluster) -> String {
-        Image::Probe.reference(&cluster.version)
+        software::reference(cluster, &cluster.version, Image::Probe)
     }
 }

@@ -1,9 +1,9 @@
 //! Makes a host fit for kubeadm: its settings, containerd, the kubelet's unit and the software.
 
 use super::node::Node;
-use super::software::{self, Install, Installed, Parts};
+use super::software::{self, Install, Installed, Parts, runtime};
 use super::{config, endpoint, host_settings, settings, upgrade};
-
+use crate::cluster::Source;
 use crate::observed::Identity;
 use crate::plan::{Action, Draft, Member, Scene, Stage, StepId, Target, Verb};
 use crate::setup::Setup;
@@ -18,25 +18,37 @@ pub fn plan(
     after: &[StepId],
 ) -> Result<Vec<StepId>> {
     let (cluster, name) = (scene.cluster, member.name());
+    if software::is_pending(scene, member, node) {
+        return Ok(after.into());
+    }
     if node.cni_folder().is_none() || !node.has_program("containerd", "") {
-        return Err(Error::failed(format!("{name} lacks containerd or the CNI plugins"))
-            .hint(format!("`hullwright replace {name}` gives it a new machine")));
+        let hint = if cluster.borrows_machines() {
+            "install them there, or use `source: upstream` or an archive of `hullwright bundle`"
+                .into()
+        } else {
+            format!("`hullwright replace {name}` gives it a new machine")
+        };
+        return Err(Error::failed(format!("{name} lacks containerd or the CNI plugins")).hint(hint));
     }
     let version = upgrade::version_held(scene, member);
     let mut setup = Setup::new(node.0);
     setup.file(Identity::PATH, &Identity::new(&cluster.name, &cluster.id, name).to_json());
     host_settings::ensure(&mut setup)?;
     endpoint::ensure(&mut setup, scene, member)?;
-    setup.file(config::KUBELET_PATCH, &config::kubelet_patch(node));
+    setup.file(config::KUBELET_PATCH, &config::kubelet_patch(cluster, node));
+    runtime::ensure_cni_plugins(&mut setup, cluster, node);
     let containerd = settings::containerd::confirmed(node, &stock_containerd(scene, member, node))?;
-    let new_config = setup.file("/etc/containerd/config.toml", &containerd);
+    let new_config = setup.file("/etc/containerd/config.toml", &containerd)
+        | runtime::ensure_reach(&mut setup, cluster)?;
     service(&mut setup, "containerd", new_config, true);
 
-    let install = |parts, after| Install { stage: Stage::Hosts, member, version, parts, after };
+    let install =
+        |version, parts, after| Install { stage: Stage::Hosts, member, version, parts, after };
     let Installed { after: mut prepared, mut reasons } =
-        software::install(scene, draft, install(Parts::Agent, after));
-    let new_unit =
-        setup.file("/etc/systemd/system/kubelet.service", include_str!("kubelet.service"));
+        software::install(scene, draft, install(version, Parts::Agent, after));
+    // Upstream's package brings its own.
+    let new_unit = cluster.software.source != Source::Upstream
+        && setup.file("/etc/systemd/system/kubelet.service", include_str!("kubelet.service"));
     // Enabling it reloads too.
     if new_unit && node.0.node.unit_enabled("kubelet") == Some(true) {
         setup.script.run(["systemctl", "daemon-reload"]);
@@ -56,8 +68,7 @@ pub fn plan(
     }
     reasons.extend(setup.reasons);
 
-    let tools =
-        Install { version: upgrade::tools_held(scene, member), ..install(Parts::Tools, &prepared) };
+    let tools = install(upgrade::tools_held(scene, member), Parts::Tools, &prepared);
     let tools = software::install(scene, draft, tools);
     reasons.extend(tools.reasons);
 
@@ -65,7 +76,7 @@ pub fn plan(
         draft.change(Verb::Update, Target::node(name), "it is not prepared");
     } else if !reasons.is_empty() {
         draft.change(
-            if setup.restarts { Verb::Restart } else { Verb::Update },
+            if setup.restarts && node.has_traces() { Verb::Restart } else { Verb::Update },
             Target::node(name),
             reasons.join("; "),
         );
@@ -75,8 +86,8 @@ pub fn plan(
 
 /// containerd's configuration, before a pool's `containerd` is merged into it.
 pub fn stock_containerd(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> String {
-    let cni_folder = node.cni_folder().unwrap_or_default();
-    config::containerd(upgrade::version_held(scene, member), node, cni_folder)
+    let pause = software::pause(scene.cluster, upgrade::version_held(scene, member), node);
+    config::containerd(&pause, member, node, runtime::cni_folder(scene.cluster, node))
 }
 
 fn service(setup: &mut Setup<'_>, unit: &str, changed: bool, should_run: bool) {

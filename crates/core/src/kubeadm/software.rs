@@ -1,18 +1,26 @@
-//! Brings a node's programs and images to a version.
+//! Brings a node's programs and images to a version, from the cluster's source.
 
-use super::Kubeadm;
+mod archive;
+mod assembled;
+mod images;
+mod packages;
+mod provision;
+pub mod runtime;
+
+pub use images::{coredns_version, pause, pull_policy, reference};
+pub use provision::{is_pending, provision};
+
 use super::node::Node;
-use crate::cluster::Cluster;
-use crate::distribution::Distribution;
-use crate::plan::{Action, BundleFile, Draft, Member, Scene, Stage, StepId};
+use crate::cluster::Source;
+use crate::plan::{Action, Draft, Member, Scene, Stage, StepId};
 use crate::shell::{self, Script};
-use crate::software::{Image, PROGRAM_FOLDER, PROGRAMS};
+use crate::software::{PROGRAM_FOLDER, PROGRAMS};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Parts {
     /// kubeadm and the images: what an upgrade needs first, and nothing that runs reads.
     Tools,
-    /// The kubelet and kubectl. The kubelet is not restarted.
+    /// The kubelet and kubectl, and a containerd new enough. The kubelet is not restarted.
     Agent,
 }
 
@@ -33,57 +41,72 @@ pub struct Installed {
 
 pub fn install(scene: &Scene<'_>, draft: &mut Draft, install: Install<'_>) -> Installed {
     let Install { stage, member, version, parts, after } = install;
-    let mut installed = Installed { after: after.into(), reasons: Vec::new() };
-    let Some(node) = member.host.map(Node) else { return installed };
-    let mut push = |title: String, reason: String, file, command| {
-        let push = Action::Push { version: version.into(), file, command };
-        installed.after = vec![draft.step(stage, member.name(), title, push, &installed.after)];
-        installed.reasons.push(reason);
+    let Some(node) = member.host.map(Node) else {
+        return Installed { after: after.into(), reasons: Vec::new() };
     };
-    let is_part = |program: &&str| (*program == "kubeadm") == (parts == Parts::Tools);
-    for program in PROGRAMS.into_iter().filter(is_part) {
-        // kubectl is not asked its version, so it goes with the kubelet.
-        let judged = if program == "kubectl" { "kubelet" } else { program };
-        if !node.has_program(program, version) || !node.has_program(judged, version) {
-            let mut receive = Script::new();
-            receive.put_input(&format!("{PROGRAM_FOLDER}/{program}"), 0o755);
-            push(
-                format!("copy {program}"),
-                format!("{program} {version} is missing"),
-                BundleFile::Program(program),
-                shell::command(["sh", "-c", &receive.render()]),
-            );
-        }
+    let mut work = Work::new(scene, member, node, version);
+    let programs = work.missing(parts);
+    // A running node's containerd is replaced only with its kubelet, when it has been drained.
+    let runtime =
+        !programs.is_empty() && parts == Parts::Agent && runtime::is_lacking(node, version);
+    match &scene.cluster.software.source {
+        Source::Assembled => assembled::programs(&mut work, &programs),
+        Source::Archive(_) => archive::programs(&mut work, &programs, runtime),
+        Source::Upstream if programs.is_empty() => {}
+        Source::Upstream => packages::install(&mut work, &programs, runtime),
     }
-    // A containerd that is down lists nothing. Its images are judged once it is up again.
-    let images_are_known =
-        node.0.node.unit_active("containerd") == Some(true) || node.0.identity.is_none();
-    for image in images_for(scene, member) {
-        let is_missing = !node.has_image(&reference(scene.cluster, version, image));
-        if parts == Parts::Tools && images_are_known && is_missing {
-            push(
-                format!("load the {} image", image.name()),
-                format!("the {} image is missing", image.name()),
-                BundleFile::Image(image),
-                Kubeadm.import_images(),
-            );
-        }
+    if parts == Parts::Tools {
+        images::ensure(&mut work, !programs.is_empty());
     }
-    installed
+    work.add_to(draft, stage, after)
 }
 
-pub fn images_for(scene: &Scene<'_>, member: &Member<'_>) -> Vec<Image> {
-    let cluster = scene.cluster;
-    if member.is_control_plane() {
-        return Image::ALL
-            .into_iter()
-            .chain(cluster.api.virtual_ip.map(|_| Image::VirtualIp))
-            .collect();
-    }
-    let balancer = (cluster.control_plane_count() > 1).then_some(Image::Balancer);
-    [Image::Proxy, Image::CoreDns, Image::Pause, Image::Probe].into_iter().chain(balancer).collect()
+/// What is to be done on one node, in order.
+struct Work<'a> {
+    scene: &'a Scene<'a>,
+    member: &'a Member<'a>,
+    node: Node<'a>,
+    version: &'a str,
+    steps: Vec<(String, Action)>,
+    reasons: Vec<String>,
 }
 
-pub fn reference(_: &Cluster, version: &str, image: Image) -> String {
-    image.reference(version)
+impl<'a> Work<'a> {
+    fn new(scene: &'a Scene<'a>, member: &'a Member<'a>, node: Node<'a>, version: &'a str) -> Self {
+        Self { scene, member, node, version, steps: Vec::new(), reasons: Vec::new() }
+    }
+
+    fn step(&mut self, title: impl Into<String>, action: Action) {
+        self.steps.push((title.into(), action));
+    }
+
+    /// The programs of these parts that the node lacks at this version.
+    fn missing(&mut self, parts: Parts) -> Vec<&'static str> {
+        let (node, version) = (self.node, self.version);
+        let is_missing = |program: &&str| {
+            // kubectl is not asked its version, so it goes with the kubelet.
+            let judged = if *program == "kubectl" { "kubelet" } else { program };
+            (*program == "kubeadm") == (parts == Parts::Tools)
+                && !(node.has_program(program, version) && node.has_program(judged, version))
+        };
+        let missing: Vec<_> = PROGRAMS.into_iter().filter(is_missing).collect();
+        self.reasons
+            .extend(missing.iter().map(|program| format!("{program} {version} is missing")));
+        missing
+    }
+
+    fn add_to(self, draft: &mut Draft, stage: Stage, after: &[StepId]) -> Installed {
+        let mut after = after.to_vec();
+        for (title, action) in self.steps {
+            after = vec![draft.step(stage, self.member.name(), title, action, &after)];
+        }
+        Installed { after, reasons: self.reasons }
+    }
+}
+
+/// The command line that takes a program from its input.
+fn receive(program: &str) -> String {
+    let mut receive = Script::new();
+    receive.put_input(&format!("{PROGRAM_FOLDER}/{program}"), 0o755);
+    shell::command(["sh", "-c", &receive.render()])
 }

@@ -221,7 +221,7 @@ fn kubeadm(scene: &Scene<'_>, node: Node<'_>, leads: bool, pins_dns: bool) -> Sc
         words.push("--skip-phases=addon/coredns");
         words.push("--ignore-preflight-errors=CoreDNSUnsupportedPlugins,CoreDNSMigration");
     }
-    if node.0.in_container() {
+    if config::fails_system_verification(scene.cluster, node) {
         words.push("--ignore-preflight-errors=SystemVerification");
     }
     let mut script = Script::new();

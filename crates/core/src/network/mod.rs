@@ -1,12 +1,53 @@
 //! How nodes find the API, and pods each other.
 
 pub mod api_name;
+pub mod manifest;
 pub mod routes;
+pub mod vxlan;
 
-pub fn sections() -> [(&'static str, String); 3] {
+use manifest::Manifest;
+
+use crate::Result;
+use crate::cluster::{Cluster, Plugin};
+use crate::observed::{ApiFacts, NodeObject};
+use crate::plan::{Draft, Scene};
+
+pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
+    match scene.cluster.network.plugin {
+        Plugin::Routes | Plugin::Vxlan => routes::plan(scene, draft)?,
+        // Its builder may have installed the same network another way.
+        _ if scene.cluster.adopted.is_some() => {}
+        other => Manifest::of(other).into_iter().for_each(|it| manifest::plan(scene, draft, it)),
+    }
+    Ok(())
+}
+
+/// Whether this node lacks only the network that the file leaves to the user.
+pub fn awaits_users_network(cluster: &Cluster, node: &NodeObject) -> bool {
+    cluster.network.plugin == Plugin::None
+        && node.not_ready().is_some_and(|why| {
+            why.starts_with("container runtime network not ready")
+                && why.contains("NetworkPluginNotReady")
+        })
+}
+
+/// Whether every node does.
+pub fn is_left_to_user(cluster: &Cluster, api: &ApiFacts) -> bool {
+    !api.nodes.is_empty() && api.nodes.values().all(|node| awaits_users_network(cluster, node))
+}
+
+pub fn sections() -> [(&'static str, String); 5] {
     [
         ("api-name", "grep -F '# hullwright' /etc/hosts".into()),
         ("routes", format!("ip -4 route show proto {}", routes::PROTOCOL)),
+        ("mtus", "grep -H '' /sys/class/net/*/mtu".into()),
+        (
+            "vxlan",
+            format!(
+                "ip -4 address show dev {0} up && ip neighbour show dev {0} && bridge fdb show dev {0}",
+                vxlan::LINK
+            ),
+        ),
         ("nat", "nft list chain ip hullwright postrouting".into()),
     ]
 }

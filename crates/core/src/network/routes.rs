@@ -1,24 +1,29 @@
-//! The `routes` network: a bridge on each node, and a route to each other node's pods.
+//! The `routes` and `vxlan` networks: a bridge on each node, and a route to each other node's pods.
 
 use std::collections::BTreeSet;
-use std::net::Ipv4Addr;
+use std::net::{IpAddr, Ipv4Addr};
 
-use ipnet::Ipv4Net;
+use ipnet::{IpNet, Ipv4Net};
 use serde_json::json;
 
+use super::vxlan::{self, End};
+use crate::cluster::Plugin;
 use crate::plan::{Action, Draft, Fate, Scene, Stage, Target, Verb};
 use crate::setup::{BootTask, Setup};
 use crate::shell::Script;
+use crate::{Error, Result};
 
 /// Marks our routes, so that no other is ever removed. iproute2 gives this number no name.
 pub const PROTOCOL: &str = "104";
 pub const CNI_CONFIG: &str = "/etc/cni/net.d/10-hullwright.conflist";
 
-pub fn target() -> Target {
-    Target::new("network", "routes")
-}
-
-pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
+pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
+    let plugin = scene.cluster.network.plugin;
+    let (is_tunnelled, target) =
+        (plugin == Plugin::Vxlan, || Target::new("network", plugin.as_str()));
+    if !is_tunnelled {
+        check_one_link(scene)?;
+    }
     if !scene.has_data {
         let range = scene.cluster.network.pod_cidr;
         draft.change(Verb::Create, target(), format!("pod range {range}"));
@@ -26,25 +31,25 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
         draft.change(Verb::Update, target(), "each node's routes follow the set of nodes");
     }
 
-    let ranges: Vec<(&str, Ipv4Net, Ipv4Addr)> = scene
+    let ranges: Vec<(&str, End)> = scene
         .members
         .iter()
         .filter_map(|member| {
-            Some((member.name(), member.object?.pod_range()?, member.machine?.address))
+            Some((member.name(), (member.object?.pod_range()?, member.machine?.address)))
         })
         .collect();
     let membership_explains = draft.changes_membership();
     // `--only` does not apply: a node is of no use until all the others can reach its pods.
     for member in scene.members.iter().filter(|member| member.fate == Fate::Stays) {
-        let Some((host, own)) = member.host.zip(member.object.and_then(|node| node.pod_range()))
-        else {
-            continue;
+        let end = ranges.iter().find(|(name, _)| *name == member.name());
+        let Some((host, &(_, end @ (own, address)))) = member.host.zip(end) else { continue };
+        let others = ranges.iter().filter(|(name, _)| *name != member.name());
+        let peers: Vec<End> = others.map(|(_, end)| *end).collect();
+        let route = |&(range, address): &End| {
+            let next = if is_tunnelled { vxlan::inner_address(range) } else { address };
+            format!("{range} via {next}")
         };
-        let wanted: BTreeSet<String> = ranges
-            .iter()
-            .filter(|(name, ..)| *name != member.name())
-            .map(|(_, range, address)| format!("{range} via {address}"))
-            .collect();
+        let wanted: BTreeSet<String> = peers.iter().map(route).collect();
         let running: BTreeSet<String> = host
             .section("routes")
             .lines()
@@ -52,14 +57,19 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
             .collect();
         let lapsed = if running != wanted {
             Some("its routes to other nodes' pods are wrong")
+        } else if is_tunnelled && !vxlan::is_in_force(host, end, &peers) {
+            Some("its VXLAN link is down or lacks a node")
         } else {
             (!host.section("nat").contains("masquerade")).then_some("its pods' NAT rule is gone")
         };
 
         let mut script = Script::new();
+        script.set("protocol", PROTOCOL).set("pods", &scene.cluster.network.pod_cidr.to_string());
+        let mtu = is_tunnelled.then(|| vxlan::mtu(host, address));
+        if let Some(mtu) = mtu {
+            vxlan::raise(&mut script, end, mtu, &peers);
+        }
         script
-            .set("protocol", PROTOCOL)
-            .set("pods", &scene.cluster.network.pod_cidr.to_string())
             .set("gateway", &gateway(own))
             .set("routes", &Vec::from_iter(wanted).join("\n"))
             .text(include_str!("routes.sh"));
@@ -75,7 +85,7 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
         });
         // Last, as this is what makes the node Ready.
         if !scene.is_adopted(member) {
-            setup.file(CNI_CONFIG, &cni_config(own));
+            setup.file(CNI_CONFIG, &cni_config(own, mtu));
         }
         if setup.script.is_empty() {
             continue;
@@ -98,14 +108,49 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
             &[],
         );
     }
+    Ok(())
+}
+
+/// A route's next hop must be a neighbour: a router between two nodes knows nothing of pods.
+fn check_one_link(scene: &Scene<'_>) -> Result<()> {
+    let staying = || {
+        let staying = scene.members.iter().filter(|member| member.fate == Fate::Stays);
+        staying.filter_map(|member| Some((member.name(), member.machine?.address, member.host?)))
+    };
+    for (name, address, host) in staying() {
+        let Some(own) = host.node.addresses() else { continue };
+        let links: Vec<_> =
+            own.iter().filter_map(|own| IpNet::new(own.ip, own.prefix_length).ok()).collect();
+        let is_near = |other: Ipv4Addr| links.iter().any(|link| link.contains(&IpAddr::V4(other)));
+        let Some((far, far_address, _)) =
+            staying().find(|(far, other, _)| *far != name && !is_near(*other))
+        else {
+            continue;
+        };
+        let link = links
+            .iter()
+            .find(|link| link.addr() == address)
+            .map_or(address.to_string(), IpNet::to_string);
+        let cure = if scene.has_data {
+            "a cluster keeps its network, so take one of them out of the file; only a new cluster can have `plugin: vxlan`"
+        } else {
+            "write `plugin: vxlan`, which crosses routers; or, if they do share a link, name it with network.interface or machineCidr"
+        };
+        return Err(Error::failed(format!(
+            "the `routes` network needs all nodes on one link, but {far} ({far_address}) is not on \
+             the link of {name} ({link}). Nothing was changed."
+        ))
+        .hint(cure));
+    }
+    Ok(())
 }
 
 fn gateway(range: Ipv4Net) -> String {
     format!("{}/{}", Ipv4Addr::from_bits(range.network().to_bits() + 1), range.prefix_len())
 }
 
-fn cni_config(range: Ipv4Net) -> String {
-    let config = json!({
+fn cni_config(range: Ipv4Net, mtu: Option<u32>) -> String {
+    let mut config = json!({
         "cniVersion": "1.0.0",
         "name": "hullwright",
         "plugins": [
@@ -120,5 +165,8 @@ fn cni_config(range: Ipv4Net) -> String {
             {"type": "portmap", "capabilities": {"portMappings": true}},
         ],
     });
+    if let Some(mtu) = mtu {
+        config["plugins"][0]["mtu"] = mtu.into();
+    }
     format!("{config:#}\n")
 }

@@ -40,7 +40,9 @@ pub fn items(list: &Value) -> &[Value] {
 impl ApiFacts {
     pub fn paths(distribution: &dyn Distribution) -> Vec<String> {
         let ours = [NODES.into(), VOLUMES.into(), record::secret_path()];
-        let asked = [distribution.objects(), &releases::OBJECTS, &storage::OBJECTS].concat();
+        let agents = crate::manifest::MANIFESTS.map(|manifest| manifest.daemon_set);
+        let asked =
+            [distribution.objects(), &releases::OBJECTS, &storage::OBJECTS, &agents].concat();
         ours.into_iter().chain(asked.into_iter().map(String::from)).collect()
     }
 

@@ -10,6 +10,7 @@ pub enum Stage {
     Machines,
     /// Changes that were left open, and those that a node which is down may need.
     Recovery,
+    Software,
     Hosts,
     Upgrade,
     Joins,

@@ -206,5 +206,8 @@ pub(super) fn give_back(
         .set("protocol", routes::PROTOCOL)
         .set("reset", &reset.render())
         .text(include_str!("give_back.sh"));
+    if host.identity.is_some() {
+        script.text(include_str!("leftovers.sh"));
+    }
     Action::job("reset", script)
 }

@@ -22,11 +22,10 @@ pub use marks::Marks;
 pub use scene::{Fate, Member, Scene};
 pub use step::{Action, BundleFile, Step, StepId};
 
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, Source};
 use crate::machine::Site;
-use crate::network::routes;
 use crate::observed::Observed;
-use crate::{Result, Secret};
+use crate::{Result, Secret, network};
 
 pub struct Request<'a> {
     pub cluster: &'a Cluster,
@@ -68,7 +67,7 @@ pub fn plan_errand(request: &Request<'_>, errand: &Errand, observed: &Observed) 
     scene.cluster.distribution.driver().plan(&scene, &mut draft)?;
     access::plan(&scene, &mut draft)?;
     marks::plan(&scene, &mut draft);
-    routes::plan(&scene, &mut draft);
+    network::plan(&scene, &mut draft)?;
     crate::storage::plan(&scene, &mut draft)?;
     crate::releases::plan(&scene, &mut draft)?;
     recording::plan(&scene, &mut draft);
@@ -83,6 +82,6 @@ pub fn site(cluster: &Cluster) -> Site {
         api_port: cluster.distribution.driver().api_port(),
         reserved: vec![cluster.network.pod_cidr, cluster.network.service_cidr],
         uplink,
-        preload: Some(cluster.version.clone()),
+        preload: (cluster.software.source == Source::Assembled).then(|| cluster.version.clone()),
     }
 }

@@ -7,7 +7,7 @@ use crate::Secret;
 use crate::machine::{MachineSpec, Site};
 use crate::record::Record;
 use crate::shell::Script;
-use crate::software::Image;
+use crate::software::{Image, Supply};
 
 /// A step's place in its stage. A step waits only for earlier ones, so there can be no cycle.
 pub type StepId = usize;
@@ -50,6 +50,7 @@ pub enum Action {
         file: BundleFile,
         command: String,
     },
+    Supply(Supply),
     /// Feeds a file of the user's to a command on the node.
     Upload {
         path: std::path::PathBuf,

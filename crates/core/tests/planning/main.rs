@@ -5,6 +5,7 @@ mod host;
 mod life_cycle;
 mod own_hosts;
 mod own_hosts_file;
+mod systems;
 mod world;
 
 use host::Kind;

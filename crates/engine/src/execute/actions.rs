@@ -47,6 +47,7 @@ impl Session {
             Action::Push { version, file, command } => {
                 self.upload(node, &self.bundled(version, *file, progress).await?, command).await
             }
+            Action::Supply(supply) => self.supply(node, supply, &progress).await,
             Action::Upload { path, command } => self.upload(node, path, command).await,
 
             Action::Put { path, object } => {
@@ -132,7 +133,7 @@ impl Session {
     }
 
     /// Each of our writes can be made twice, so one that fails is tried again for a while.
-    pub(super) async fn write(
+    pub(crate) async fn write(
         &self,
         progress: &Progress,
         write: impl AsyncFnMut() -> Result<()>,
@@ -169,7 +170,7 @@ impl Session {
     }
 
     /// Logs what a command printed, and turns its failure into an error with its last lines.
-    fn judge(&self, node: &str, output: Output) -> Result<()> {
+    pub(crate) fn judge(&self, node: &str, output: Output) -> Result<()> {
         let text = output.stdout + &output.stderr;
         self.operator.report(Event::Output { subject: node, text: &text });
         if output.status == 0 {

@@ -4,6 +4,7 @@ mod agents;
 mod objects;
 mod storage;
 mod traffic;
+mod unnetworked;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -17,6 +18,7 @@ pub(crate) use objects::{LABEL, NAMESPACE, Objects};
 use serde::Serialize;
 use serde_json::Value;
 use traffic::Traffic;
+pub use unnetworked::NODES_JOINED;
 
 use crate::api::Api;
 use crate::wait::unless;
@@ -75,6 +77,14 @@ impl Session {
             checks.push(failed(NODES_READY, "the cluster is stopped; run `hullwright start`"));
         } else if let Err(why) = &observed.api {
             checks.push(failed(NODES_READY, &format!("the API does not answer: {why}")));
+        } else if let Some(joined) =
+            self.without_network(&self.api()?, &record.cluster, &nodes, limit).await
+        {
+            // A change has done all that it was asked to; `verify` was asked whether pods work.
+            match urgency {
+                Urgency::AfterChange => return Ok(vec![joined]),
+                Urgency::Steady => checks.push(failed(NODES_READY, &joined.detail)),
+            }
         } else {
             let api = self.api()?;
             let (check, ready) = self.nodes_ready(&api, observed, &nodes, limit).await;

@@ -1,7 +1,7 @@
 //! Kubernetes for nodes with no network: its programs, and its images as OCI archives.
 
 mod images;
-mod oci;
+pub(crate) mod oci;
 mod parts;
 
 use std::fs;

@@ -64,15 +64,24 @@ pub fn write(contents: &Contents, reference: &str, to: &Path) -> io::Result<()> 
         "config": append_blob(&mut archive, "application/vnd.oci.image.config.v1+json", &config)?,
         "layers": [descriptor("application/vnd.oci.image.layer.v1.tar", &layer_hash, layer_size)],
     });
-    let mut named = append_blob(&mut archive, MANIFEST, &manifest)?;
+    let described = append_blob(&mut archive, MANIFEST, &manifest)?;
+    append_index(&mut archive, described, reference)?;
+    archive.into_inner()?.flush()
+}
+
+/// Ends an archive whose one manifest has this descriptor.
+pub fn append_index(
+    archive: &mut Builder<impl Write>,
+    mut named: Value,
+    reference: &str,
+) -> io::Result<()> {
     named["annotations"] = json!({
         "io.containerd.image.name": reference,
         "org.opencontainers.image.ref.name": reference.rsplit(':').next(),
     });
     let index = json!({"schemaVersion": 2, "manifests": [named]});
-    append_text(&mut archive, "index.json", &index.to_string())?;
-    append_text(&mut archive, "oci-layout", r#"{"imageLayoutVersion":"1.0.0"}"#)?;
-    archive.into_inner()?.flush()
+    append_text(archive, "index.json", &index.to_string())?;
+    append_text(archive, "oci-layout", r#"{"imageLayoutVersion":"1.0.0"}"#)
 }
 
 /// Returns the layer's checksum.
@@ -112,7 +121,7 @@ fn append_blob(tar: &mut Builder<impl Write>, media_type: &str, blob: &Value) ->
     Ok(descriptor(media_type, &hash, text.len() as u64))
 }
 
-fn append_text(
+pub fn append_text(
     tar: &mut Builder<impl Write>,
     path: impl AsRef<Path>,
     text: &str,
@@ -120,7 +129,7 @@ fn append_text(
     append(tar, path, 0o644, text.len() as u64, text.as_bytes())
 }
 
-fn append(
+pub fn append(
     tar: &mut Builder<impl Write>,
     path: impl AsRef<Path>,
     mode: u32,

@@ -1,22 +1,14 @@
 //! One package, from the first mirror that has the pinned bytes.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Read};
 use std::path::Path;
-use std::sync::Arc;
-use std::time::Duration;
 
 use hullwright_core::{Context, Error, Result};
 use ureq::http::Uri;
-use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
 use super::pins::{PLATFORM, Package};
 use super::settings::Settings;
-use crate::checksum::Hashing;
-
-const ATTEMPTS: u32 = 3;
-/// Far above any pinned package, so that a broken mirror cannot fill the disk.
-const SIZE_LIMIT: u64 = 512 << 20;
+use crate::http::{self, patiently, save};
 
 pub fn download(package: &Package, settings: &Settings, to: &Path) -> Result<()> {
     let mut complaints = Vec::new();
@@ -50,34 +42,8 @@ fn save_patiently(url: &str, settings: &Settings, to: &Path) -> Result<String> {
         return File::open(path).and_then(|file| save(file, to)).context("copying failed");
     }
     let agent = agent(url, settings)?;
-    let mut attempt = 1;
-    loop {
-        let response = agent.get(url).call();
-        match response.and_then(|response| Ok(save(response.into_body().into_reader(), to)?)) {
-            Err(error) if attempt < ATTEMPTS && is_transient(&error) => {
-                std::thread::sleep(Duration::from_millis(500) * attempt);
-                attempt += 1;
-            }
-            outcome => return outcome.context("the download failed"),
-        }
-    }
-}
-
-fn is_transient(error: &ureq::Error) -> bool {
-    use io::ErrorKind::{ConnectionAborted, ConnectionReset, UnexpectedEof};
-    match error {
-        ureq::Error::StatusCode(status) => matches!(status, 408 | 429 | 500..),
-        ureq::Error::Io(error) => {
-            matches!(error.kind(), ConnectionAborted | ConnectionReset | UnexpectedEof)
-        }
-        _ => false,
-    }
-}
-
-fn save(from: impl Read, to: &Path) -> io::Result<String> {
-    let mut file = Hashing::new(BufWriter::with_capacity(1 << 18, File::create(to)?));
-    io::copy(&mut from.take(SIZE_LIMIT), &mut file)?;
-    file.finish()
+    patiently(|| Ok(save(agent.get(url).call()?.into_body().into_reader(), to)?))
+        .context("the download failed")
 }
 
 fn agent(url: &str, settings: &Settings) -> Result<ureq::Agent> {
@@ -86,32 +52,9 @@ fn agent(url: &str, settings: &Settings) -> Result<ureq::Agent> {
     let for_host = format!("{scheme}://{}", uri.host().unwrap_or_default());
     let proxy = match settings.proxies.get(&for_host).or(settings.proxies.get(scheme)) {
         Some(proxy) => Some(ureq::Proxy::new(proxy).context("conda's proxy_servers")?),
-        // A proxy would reach its own loopback, not ours.
-        None if matches!(uri.host(), Some("localhost" | "127.0.0.1")) => None,
-        None => ureq::Proxy::try_from_env(),
+        None => http::usual_proxy(&uri),
     };
-
-    let mut roots = rustls_native_certs::load_native_certs().certs;
-    if let Some(path) = &settings.certificates {
-        let (file, folder) =
-            if path.is_dir() { (None, Some(&**path)) } else { (Some(&**path), None) };
-        roots.extend(rustls_native_certs::load_certs_from_paths(file, folder).certs);
-    }
-    let roots = roots.iter().map(|root| Certificate::from_der(root).to_owned());
-    #[allow(deprecated, reason = "ring is the workspace's one cryptography library")]
-    let cryptography = Arc::new(rustls::crypto::ring::default_provider());
-    let tls = TlsConfig::builder()
-        .root_certs(RootCerts::from(roots))
-        .unversioned_rustls_crypto_provider(cryptography);
-
-    let config = ureq::Agent::config_builder()
-        .proxy(proxy)
-        .tls_config(tls.build())
-        .user_agent(concat!("hullwright/", env!("CARGO_PKG_VERSION")))
-        .timeout_connect(Some(Duration::from_secs(30)))
-        .timeout_recv_response(Some(Duration::from_secs(120)))
-        .timeout_recv_body(Some(Duration::from_secs(1800)));
-    Ok(config.build().into())
+    Ok(http::agent(proxy, settings.certificates.as_deref()))
 }
 
 #[cfg(test)]

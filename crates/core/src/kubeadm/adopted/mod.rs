@@ -7,7 +7,7 @@ mod lasting;
 pub use inspect::inspect;
 
 use super::node::Node;
-use super::{config, join, prepare, settings, upgrade};
+use super::{config, firewall, join, prepare, settings, software, upgrade};
 use crate::adoption::{cannot_install, fingerprint};
 use crate::cluster::{Cluster, Pool};
 use crate::machine::Role;
@@ -38,6 +38,8 @@ pub fn is_adopted(cluster: &Cluster, host: &HostFacts) -> bool {
 
 pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
     check(scene)?;
+    software::provision(scene, draft)?;
+    firewall::plan(scene, draft);
     let mut revives = false;
     for (member, host) in scene.workable() {
         if scene.is_adopted(member) {

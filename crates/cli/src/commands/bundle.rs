@@ -1,0 +1,138 @@
+//! `bundle`: everything that hosts with no network need, in one archive.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use clap::Args;
+use hullwright_core::cluster::{Cluster, Source};
+use hullwright_core::cluster_file::{ClusterFile, template};
+use hullwright_core::manifest::{MANIFESTS, Manifest};
+use hullwright_core::plan::Step;
+use hullwright_core::software::upstream::Architecture;
+use hullwright_core::software::{Image, NEWEST_MINOR};
+use hullwright_core::{Context, Error, Result};
+use hullwright_engine::{Event, Operator};
+use hullwright_software::{Client, Order};
+use serde_json::json;
+
+use crate::args::Common;
+use crate::report::Report;
+use crate::terminal::Terminal;
+use crate::{folders, target};
+
+#[derive(Debug, Args)]
+pub struct BundleArgs {
+    /// The archive to write [default: the file's software.bundle, or kubernetes-VERSION.tar]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// A patch, or a minor for its newest patch [default: the file's version, or the newest]
+    #[arg(long, value_name = "VERSION")]
+    kubernetes: Option<String>,
+    /// amd64 or arm64; may be repeated
+    #[arg(long = "arch", value_name = "ARCH", default_value = "amd64", value_parser = architecture, value_delimiter = ',')]
+    architectures: Vec<Architecture>,
+    /// Also the networks and balancers that the file does not use, as without a file
+    #[arg(long)]
+    all: bool,
+}
+
+pub async fn run(args: &BundleArgs, common: &Common, terminal: &Arc<Terminal>) -> Result<Report> {
+    let beside = Some(Path::new(target::DEFAULT_FILE)).filter(|path| path.exists());
+    let path = common.file.as_deref().or(beside);
+    let folder = path.and_then(Path::parent).unwrap_or(Path::new(""));
+    let file = match path {
+        Some(path) => target::read(path)?,
+        None => upstream_file(None)?,
+    };
+    let mut cluster = file.resolve("", None)?;
+    let mut notes = file.notes();
+    if let Some(version) = &args.kubernetes {
+        let asked = upstream_file(Some(version))?;
+        (cluster.version, notes) = (asked.resolve("", None)?.version, asked.notes());
+    }
+    notes.iter().for_each(|note| terminal.say(&format!("note: {note}")));
+    hullwright_engine::load_proxy(&mut cluster, folder)?;
+
+    let mut order = order(&cluster, args, args.all || path.is_none())?;
+    let named = match &cluster.software.source {
+        Source::Archive(path) => Some(folder.join(path)),
+        _ => None,
+    };
+    let (out, shown) = (args.out.clone().or(named.clone()), terminal.clone());
+    let started = std::time::Instant::now();
+    terminal.report(Event::Started { task: 0, subject: Step::CLUSTER, title: "make the bundle" });
+    let made = tokio::task::spawn_blocking(move || {
+        order.version = order.exact_version()?;
+        let out = out.unwrap_or_else(|| format!("kubernetes-{}.tar", order.version).into());
+        let progress = |text: &str| shown.report(Event::Progress { task: 0, text });
+        hullwright_software::make_archive(&order, &out, &progress).map(|index| (out, index))
+    });
+    let made = made.await.context("cannot make the bundle")?;
+    terminal.report(Event::Ended { task: 0, elapsed: started.elapsed(), ok: made.is_ok() });
+    let (out, index) = made?;
+    folders::hand_over(&out)?;
+
+    let size = out.metadata().context("cannot read the bundle")?.len();
+    let mut text = format!(
+        "Wrote {}: Kubernetes {} for {}, {} files, {} MB.\n",
+        out.display(),
+        index.kubernetes,
+        index.architectures.join(" and "),
+        index.files.len(),
+        size.div_ceil(1_000_000)
+    );
+    if named.as_ref() != Some(&out) {
+        text += "To install from it, give its path as software.bundle in the cluster file.\n";
+    }
+    let json = json!({
+        "path": out.to_string_lossy(),
+        "size": size,
+        "kubernetes": index.kubernetes,
+        "architectures": index.architectures,
+        "files": index.files,
+    });
+    Ok(Report::new(text, json))
+}
+
+fn order(cluster: &Cluster, args: &BundleArgs, everything: bool) -> Result<Order> {
+    let images = [
+        (Image::Probe, true),
+        (Image::Balancer, cluster.control_plane_count() > 1),
+        (Image::VirtualIp, cluster.api.virtual_ip.is_some()),
+    ];
+    let is_used = |manifest: &&Manifest| manifest.name == cluster.network.plugin.as_str();
+    let mut architectures = args.architectures.clone();
+    architectures.sort();
+    architectures.dedup();
+    let version = Some(cluster.version.clone()).filter(|version| !version.is_empty());
+    Ok(Order {
+        version: version.unwrap_or(format!("1.{NEWEST_MINOR}")),
+        architectures,
+        images: images
+            .into_iter()
+            .filter(|(_, used)| everything || *used)
+            .map(|(image, _)| image)
+            .collect(),
+        manifests: MANIFESTS
+            .into_iter()
+            .filter(|manifest| everything || is_used(manifest))
+            .collect(),
+        mirrors: cluster.software.mirrors.clone(),
+        client: Client::new(cluster.proxy()?),
+    })
+}
+
+/// So that a version on the command line is judged as one in a file is.
+fn upstream_file(version: Option<&str>) -> Result<ClusterFile> {
+    let fields = format!("software: {{source: upstream}}\nversion: {}\n", json!(version));
+    ClusterFile::parse("--kubernetes", (template::minimal("bundle") + &fields).as_bytes()).map_err(
+        |error| {
+            let title = error.message.lines().next().unwrap_or_default();
+            Error { message: format!("--kubernetes: {title}"), ..error }
+        },
+    )
+}
+
+fn architecture(name: &str) -> Result<Architecture, &'static str> {
+    Architecture::parse(name).ok_or("write amd64 or arm64")
+}

@@ -1,0 +1,114 @@
+//! The networks beside `routes`, and hosts' firewalls.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use hullwright_core::manifest::MANIFESTS;
+use hullwright_lab::{Hosts, Mirrors, Ran, until};
+
+use crate::shared::new_lab;
+
+const VERSION: &str = "1.34.3";
+
+pub fn a_cluster_works_behind_firewalld_and_ufw() {
+    let hosts = Hosts::preloaded(new_lab(), VERSION, &["ant", "bee"]);
+    hosts.install("ant", &["firewalld"]);
+    hosts.install("bee", &["ufw"]);
+    hosts
+        .on("ant", "systemctl reload dbus; systemctl enable --now firewalld; firewall-cmd --state");
+    hosts.on("bee", "ufw logging off; ufw allow 22/tcp; ufw --force enable");
+    let rules =
+        || [hosts.on("ant", "firewall-cmd --get-policies"), hosts.on("bee", "ufw show added")];
+    let their_own = rules();
+
+    hosts.describe_hosts(&["ant"], &["bee"], "network: {plugin: vxlan}");
+    let changes = hosts.apply();
+    assert!(["ant", "bee"].iter().all(|name| changes.contains(&format!("update firewall {name}"))));
+    assert_eq!(hosts.plan(), [""; 0]);
+    let is_open = |name, port| {
+        let attempt = format!("exec 3<>/dev/tcp/{}/{port}", hosts.address(name));
+        Ran::of(hosts.inside("timeout").args(["2", "bash", "-c", &attempt])).succeeded().is_ok()
+    };
+    let from_outside =
+        [("ant", 6443), ("ant", 2379), ("ant", 10250), ("bee", 10250), ("bee", 10256)];
+    assert_eq!(
+        from_outside.map(|(name, port)| is_open(name, port)),
+        [true, false, false, false, true]
+    );
+
+    // A wider source takes the place of each node's own rule.
+    hosts.describe_hosts(
+        &["ant"],
+        &["bee"],
+        "network: {plugin: vxlan, machineCidr: 172.16.0.0/12}",
+    );
+    assert_eq!(hosts.apply(), ["update firewall ant", "update firewall bee"]);
+    assert!(is_open("ant", 10250) && is_open("bee", 10250));
+    assert!(!rules()[1].contains(&hosts.address("ant").to_string()));
+
+    hosts.run("delete -y").exits(0);
+    assert_eq!(rules(), their_own);
+}
+
+pub fn with_none_the_cluster_waits_for_the_users_network() {
+    let hosts = Hosts::preloaded(new_lab(), VERSION, &["ant"]);
+    hosts.describe_hosts(&["ant"], &[], "network: {plugin: none}");
+    hosts.run("apply -y").exits(0).says("waits for your network");
+    hosts.run("apply -y").exits(0).says("No changes");
+    hosts.run("verify").exits(1).says("no network is installed");
+
+    hosts.on(
+        "ant",
+        r#"mkdir -p /etc/cni/net.d; cat >/etc/cni/net.d/mine.conflist <<END
+{"cniVersion": "1.0.0", "name": "mine", "plugins": [{"type": "bridge", "isDefaultGateway": true,
+ "hairpinMode": true, "ipam": {"type": "host-local", "subnet": "10.244.0.0/24"}}]}
+END"#,
+    );
+    hosts.kubectl("wait --for=condition=Ready node/ant");
+    hosts.run("verify").exits(0);
+    assert_eq!(hosts.plan(), [""; 0]);
+}
+
+/// Needs copies of upstream's files, which are no part of this project.
+pub fn the_api_server_accepts_flannel_and_calico() {
+    let usual = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/upstream");
+    let copies = std::env::var_os("HULLWRIGHT_TEST_MANIFESTS").map_or(usual, PathBuf::from);
+    for manifest in MANIFESTS {
+        let copy = copies.join(Path::new(manifest.place).file_name().unwrap());
+        let Ok(text) = fs::read_to_string(&copy) else {
+            println!("{}: not run, as there is no {}", manifest.name, copy.display());
+            continue;
+        };
+        let hosts = Hosts::preloaded(new_lab(), VERSION, &["ant"]);
+        let mut mirrors = Mirrors::serve(&hosts);
+        let proxy = mirrors.proxy("password");
+        fs::write(mirrors.file(manifest.place), text).unwrap();
+        hosts.describe(&format!(
+            "provider: {{ssh: {{}}}}\nsoftware: {{source: bundle, proxy: '{proxy}', mirrors: {}}}\n\
+             network: {{plugin: {}, podCidr: 10.32.0.0/16, interface: eth0}}\n\
+             pools: [{{name: master, role: control-plane, hosts: {}, taints: [{{key: a, effect: NoExecute}}]}}]",
+            mirrors.field(),
+            manifest.name,
+            hosts.list(&["ant"])
+        ));
+        // Their images cannot be had here, so the nodes never become Ready.
+        let mut apply = hosts.start_until("apply -y", "verify nodes-ready");
+        apply.kill().and_then(|()| apply.wait()).unwrap();
+        assert_eq!(hosts.plan(), [""; 0]);
+
+        let admin = "kubectl --kubeconfig /etc/kubernetes/admin.conf";
+        let pods = until("the agent has a pod on the tainted node", || {
+            let pods = hosts.on(
+                "ant",
+                &format!("{admin} get pods -A --field-selector spec.nodeName=ant -o json"),
+            );
+            if pods.contains(manifest.images[0]) { Ok(pods) } else { Err("there is none".into()) }
+        });
+        assert!(pods.contains("--iface=eth0") || pods.contains("interface=^eth0$"));
+        let made =
+            hosts.on("ant", &format!("{admin} get configmaps,daemonsets,deployments -A -o json"));
+        assert!(
+            !made.contains("10.244.") && manifest.images.iter().all(|image| made.contains(image))
+        );
+    }
+}

@@ -1,0 +1,166 @@
+//! Clusters from upstream's layout: its packages and registry, or a bundle of its files.
+
+use std::fs;
+use std::process::Command;
+
+use hullwright_core::software::upstream::{Architecture, Download, KEY_FINGERPRINT};
+use hullwright_lab::{Hosts, Mirrors, Ran};
+
+use crate::shared::new_lab;
+
+const VERSION: &str = "1.33.4";
+const PASSWORD: &str = "canary-4b1d9e";
+const WITHOUT_RUNTIME: &str =
+    "systemctl disable --now containerd; dpkg --purge containerd runc containernetworking-plugins";
+
+fn write_proxy(hosts: &Hosts, mirrors: &mut Mirrors<'_>) {
+    fs::write(hosts.home().join("proxy"), mirrors.proxy(PASSWORD) + "\n").unwrap();
+}
+
+fn through_proxy(mirrors: &str) -> String {
+    format!("software: {{proxy: {{fromFile: proxy}}, mirrors: {mirrors}}}")
+}
+
+pub fn packages_and_images_come_through_a_bastion_and_a_proxy() {
+    let hosts = Hosts::bare(new_lab(), &["ant", "bee"]);
+    hosts.add_user("ops");
+    let bastion = hosts.add_bastion("ops");
+    hosts.on("bee", WITHOUT_RUNTIME);
+    let mut mirrors = Mirrors::serve(&hosts);
+    write_proxy(&hosts, &mut mirrors);
+    mirrors.add_packages(VERSION);
+    mirrors.add_images(VERSION);
+    mirrors.add_runtime();
+    let describe = |mirrors: &str| {
+        let access = format!("access: {{user: ops, bastion: {bastion}}}");
+        let fields = format!("version: 1.33\n{access}\n{}", through_proxy(mirrors));
+        hosts.describe_hosts(&["ant"], &["bee"], &fields);
+    };
+
+    describe(&mirrors.field().replace(&mirrors.fingerprint, KEY_FINGERPRINT));
+    let refusal = format!("has the fingerprint {}, not {KEY_FINGERPRINT}", mirrors.fingerprint);
+    let refused = hosts.run("apply -y").exits(1).says(&refusal);
+    assert_eq!(hosts.on("ant", "ls /etc/apt/sources.list.d; command -v kubeadm || true"), "");
+
+    describe(&mirrors.field());
+    let applied = hosts.run("apply -y -v").exits(0);
+    assert_eq!(hosts.ready_nodes(), ["ant", "bee"]);
+    assert_eq!(hosts.plan(), [""; 0]);
+    assert_eq!(hosts.on("bee", "apt-mark showhold"), "kubeadm\nkubectl\nkubelet");
+    assert_eq!(
+        hosts.on("bee", "command -v kubelet; command -v ctr"),
+        "/usr/bin/kubelet\n/usr/local/bin/ctr"
+    );
+    let images = hosts.kubectl("get pods -A -o jsonpath={..containers[*].image}");
+    assert!(images.split(' ').all(|image| image.starts_with("registry.k8s.io/")), "{images}");
+    assert!(images.contains(&format!("kube-apiserver:v{VERSION}")), "{images}");
+
+    let open = "cat /proc/*/cmdline /var/lib/hullwright/record.json /var/log/hullwright/* /etc/kubernetes/manifests/* || true
+        systemctl show containerd; journalctl; find /etc -type f -perm -o=r -exec cat {} +";
+    let mut search = Command::new("grep");
+    Ran::of(search.args(["-r", PASSWORD]).arg(hosts.home().join("state"))).exits(1);
+    for seen in [hosts.on("ant", open), refused.stderr, applied.stderr, applied.stdout] {
+        assert!(!seen.contains(PASSWORD));
+    }
+
+    hosts.on("bee", "apt-mark unhold kubelet");
+    assert_eq!(hosts.apply(), ["update node bee"]);
+    assert_eq!(hosts.on("bee", "apt-mark showhold kubelet"), "kubelet");
+
+    hosts.run("delete -y").exits(0);
+    assert_eq!(hosts.on("bee", "ls /etc/apt/sources.list.d /usr/local/bin | grep -v : || true; pgrep containerd || true"), "");
+}
+
+pub fn an_upgrade_moves_the_packages_to_the_next_minors_repository() {
+    let hosts = Hosts::bare(new_lab(), &["ant"]);
+    let mut mirrors = Mirrors::serve(&hosts);
+    write_proxy(&hosts, &mut mirrors);
+    let software = through_proxy(&mirrors.field());
+    for (minor, version) in [("1.33", VERSION), ("1.34", "1.34.3")] {
+        hosts.describe_hosts(&["ant"], &[], &format!("version: {minor}\n{software}"));
+        hosts.run("plan").exits(1).says(&format!("ant finds no release of Kubernetes {minor}"));
+        mirrors.add_packages(version);
+        mirrors.add_images(version);
+        hosts.apply();
+        assert_eq!(
+            hosts.json("status")["nodes"][0]["version"].as_str().unwrap().trim_start_matches('v'),
+            version
+        );
+        assert_eq!(hosts.plan(), [""; 0]);
+    }
+    assert!(hosts.on("ant", "cat /etc/apt/sources.list.d/*").ends_with("/v1.34/deb/ /"));
+    assert_eq!(hosts.on("ant", "apt-mark showhold"), "kubeadm\nkubectl\nkubelet");
+}
+
+pub fn a_bundle_builds_vxlan_across_two_routed_subnets() {
+    let hosts = Hosts::bare(new_lab(), &["ant", "bee"]);
+    let addresses = [hosts.add_subnet("ant", 10, 1400), hosts.add_subnet("bee", 20, 1400)];
+    hosts.on("bee", WITHOUT_RUNTIME);
+    let mirrors = Mirrors::serve(&hosts);
+    mirrors.add_programs(VERSION);
+    mirrors.add_runtime();
+    mirrors.add_images(VERSION);
+    let describe = |plugin: &str, software: &str| {
+        let network = format!("network: {{plugin: {plugin}, interface: eth1}}");
+        let fields = format!("{network}\nsoftware: {{bundle: offline.tar, {software}}}");
+        hosts.describe_hosts(&["ant"], &["bee"], &fields);
+    };
+
+    describe("vxlan", &format!("mirrors: {}", mirrors.field()));
+    hosts.run("plan").exits(2).says("`hullwright bundle` makes it");
+    let runc = mirrors.file(&Download::runc(Architecture::Amd64).place);
+    let genuine = fs::read(&runc).unwrap();
+    fs::write(&runc, "something else").unwrap();
+    hosts.run("bundle --kubernetes 1.33").exits(1).says("runc.sha256sum does not give for it");
+    fs::write(&runc, genuine).unwrap();
+    assert_eq!(hosts.json("bundle --kubernetes 1.33")["kubernetes"], VERSION);
+    hosts.run("bundle --kubernetes 1.33").exits(2).says("offline.tar exists already");
+    drop(mirrors);
+
+    describe("routes", "");
+    hosts
+        .run("apply -y")
+        .exits(1)
+        .says("is not on the link of ant (192.168.10.2/24)")
+        .says("plugin: vxlan");
+
+    describe("vxlan", "");
+    let flip = |bit: u8| {
+        use std::os::unix::fs::FileExt;
+        let file = fs::File::options()
+            .read(true)
+            .write(true)
+            .open(hosts.home().join("offline.tar"))
+            .unwrap();
+        let (mut byte, middle) = ([0], file.metadata().unwrap().len() / 2);
+        file.read_exact_at(&mut byte, middle).unwrap();
+        file.write_all_at(&[byte[0] ^ bit], middle).unwrap();
+    };
+    flip(1);
+    hosts.run("apply -y").exits(1).says("does not match its checksum");
+    assert_eq!(hosts.on("bee", "ls /usr/local/bin"), "");
+    flip(1);
+
+    hosts.apply();
+    assert_eq!(hosts.ready_nodes(), ["ant", "bee"]);
+    assert_eq!(hosts.plan(), [""; 0]);
+    let registered = hosts.kubectl("get nodes -o jsonpath={..addresses[0].address}");
+    assert_eq!(registered, addresses.map(|address| address.to_string()).join(" "));
+    assert_eq!(
+        hosts.on("bee", "cat /sys/class/net/hw-vxlan/mtu /sys/class/net/cni0/mtu"),
+        "1350\n1350"
+    );
+
+    hosts.on("bee", "ip link delete hw-vxlan");
+    assert_eq!(hosts.apply(), ["update network vxlan"]);
+    // What a boot does, for the second interface would not outlive one.
+    hosts.on("ant", "ip link delete hw-vxlan; systemctl restart hullwright-routes");
+    assert_eq!(hosts.plan(), [""; 0]);
+    hosts.run("verify").exits(0);
+
+    hosts.run("delete -y").exits(0);
+    assert_eq!(
+        hosts.on("ant", "ip route show root 10.244.0.0/16; ls /sys/class/net"),
+        "eth0\neth1\nlo"
+    );
+}

@@ -1,0 +1,163 @@
+//! Opens what the cluster needs in firewalld or ufw, where one of them is on.
+
+use std::fmt::Write;
+
+use ipnet::Ipv4Net;
+
+use super::API_PORT;
+use super::system::System;
+use crate::cluster::Plugin;
+use crate::network::vxlan;
+use crate::plan::{Action, Draft, Fate, Member, Scene, Stage, Target, Verb};
+use crate::setup::Setup;
+
+const CALICO_PORT: u16 = 4789;
+const NODE_PORTS: &str = "30000-32767";
+/// firewalld's policies hold whichever zone an interface is in, and leave the zones alone.
+const POLICIES: [&str; 2] = ["hullwright-in", "hullwright-pods"];
+
+/// What may come in.
+struct Opening {
+    /// None is every protocol.
+    protocol: Option<&'static str>,
+    ports: Option<String>,
+    /// None is anywhere.
+    from: Option<Ipv4Net>,
+}
+
+/// `--only` does not apply: a node cannot join until the others let it in.
+pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
+    for member in scene.members.iter().filter(|member| member.fate == Fate::Stays) {
+        let Some(host) = member.host.filter(|_| !scene.is_adopted(member)) else { continue };
+        let (system, pods) = (System::of(host), scene.cluster.network.pod_cidr);
+        let mut setup = Setup::new(host);
+        if system.get("firewalld").or(system.get("firewalld-at-boot")).is_some() {
+            firewalld(&mut setup, &openings(scene, member), pods);
+        }
+        if system.get("ufw").is_some() {
+            ufw(&mut setup, &openings(scene, member), pods);
+        }
+        if !setup.script.is_empty() {
+            let name = member.name();
+            draft.change(Verb::Update, Target::new("firewall", name), setup.reasons.join("; "));
+            let job = Action::job("firewall", setup.script);
+            draft.step(Stage::Software, name, "open the firewall", job, &[]);
+        }
+    }
+}
+
+fn openings(scene: &Scene<'_>, member: &Member<'_>) -> Vec<Opening> {
+    let network = &scene.cluster.network;
+    let port = |protocol, ports: &dyn ToString, from| Opening {
+        protocol: Some(protocol),
+        ports: Some(ports.to_string()),
+        from,
+    };
+    // One that is leaving still needs its way in, to be drained and to leave etcd.
+    let peers = scene.members.iter().filter(|peer| peer.name() != member.name());
+    let peers = peers.filter_map(|peer| Some((peer, Ipv4Net::from(peer.machine?.address))));
+
+    let mut openings = vec![
+        Opening { protocol: None, ports: None, from: Some(network.pod_cidr) },
+        port("tcp", &NODE_PORTS, None),
+        port("udp", &NODE_PORTS, None),
+        // kube-proxy's health, for a balancer.
+        port("tcp", &10256, None),
+    ];
+    let nodes = match network.machine_cidr {
+        Some(range) => vec![range],
+        None => peers.clone().map(|(_, address)| address).collect(),
+    };
+    let overlay = match network.plugin {
+        Plugin::Vxlan | Plugin::Flannel => Some(vxlan::PORT),
+        Plugin::Calico => Some(CALICO_PORT),
+        Plugin::Routes | Plugin::None => None,
+    };
+    for from in nodes {
+        openings.push(port("tcp", &10250, Some(from)));
+        openings.extend(overlay.map(|overlay| port("udp", &overlay, Some(from))));
+    }
+    if member.is_control_plane() {
+        openings.push(port("tcp", &API_PORT, None));
+        for (_, from) in peers.filter(|(peer, _)| peer.is_control_plane()) {
+            openings.push(port("tcp", &"2379-2380", Some(from)));
+            let vrrp = Opening { protocol: Some("vrrp"), ports: None, from: Some(from) };
+            openings.extend(scene.cluster.api.virtual_ip.map(|_| vrrp));
+        }
+    }
+    openings
+}
+
+fn firewalld(setup: &mut Setup<'_>, openings: &[Opening], pods: Ipv4Net) {
+    let incoming = openings.iter().map(|Opening { protocol, ports, from }| {
+        let source = from.map(|from| format!(r#"<source address="{from}"/>"#));
+        let what = protocol.map(|protocol| match ports {
+            Some(ports) => format!(r#"<port port="{ports}" protocol="{protocol}"/>"#),
+            None => format!(r#"<protocol value="{protocol}"/>"#),
+        });
+        source.into_iter().chain(what).collect()
+    });
+    let passing = ["source", "destination"].map(|end| format!(r#"<{end} address="{pods}"/>"#));
+    let texts = [policy("HOST", incoming), policy("ANY", passing)];
+
+    let running = System::of(setup.host).get("firewalld");
+    let mut is_stale = false;
+    for (name, text) in POLICIES.into_iter().zip(texts) {
+        is_stale |= setup.file(&format!("/etc/firewalld/policies/{name}.xml"), &text);
+        is_stale |= running.is_some_and(|loaded| !loaded.split(' ').any(|known| known == name));
+    }
+    if is_stale {
+        setup.reasons = vec!["firewalld must let the cluster's traffic in".into()];
+        if running.is_some() {
+            setup.script.run(["firewall-cmd", "--quiet", "--reload"]);
+        }
+    }
+}
+
+fn policy(egress: &str, rules: impl IntoIterator<Item = String>) -> String {
+    let mut text = format!(
+        "<?xml version=\"1.0\" encoding=\"utf-8\"?>\n<policy target=\"CONTINUE\">\n  \
+         <ingress-zone name=\"ANY\"/>\n  <egress-zone name=\"{egress}\"/>\n"
+    );
+    for rule in rules {
+        let _ = writeln!(text, r#"  <rule family="ipv4">{rule}<accept/></rule>"#);
+    }
+    text + "</policy>\n"
+}
+
+/// ufw rewords a rule, so each of ours is known by its comment, which is the rule as we word it.
+fn ufw(setup: &mut Setup<'_>, openings: &[Opening], pods: Ipv4Net) {
+    let incoming = openings.iter().map(|Opening { protocol, ports, from }| {
+        let from = from.map_or("any".into(), |from| from.to_string());
+        match protocol.zip(ports.as_ref()) {
+            Some((protocol, ports)) => {
+                format!(
+                    "allow proto {protocol} from {from} to any port {}",
+                    ports.replace('-', ":")
+                )
+            }
+            // Not every ufw has a name for VRRP, so the other control plane is let in whole.
+            None => format!("allow from {from}"),
+        }
+    });
+    let passing = [format!("route allow from {pods}"), format!("route allow to {pods}")];
+    let wanted: Vec<String> = incoming.chain(passing).collect();
+
+    let listed = System::of(setup.host).all("ufw-rule");
+    let present: Vec<_> = listed
+        .filter_map(|line| line.strip_suffix('\'')?.split_once(" comment 'hullwright "))
+        .collect();
+    let before = setup.script.body().len();
+    for rule in wanted.iter().filter(|rule| !present.iter().any(|(_, ours)| ours == *rule)) {
+        let comment = format!("hullwright {rule}");
+        setup.script.run(["ufw"].into_iter().chain(rule.split(' ')).chain(["comment", &comment]));
+    }
+    for (_, stale) in present.iter().filter(|(_, ours)| !wanted.iter().any(|rule| rule == ours)) {
+        let mut words: Vec<_> = ["ufw"].into_iter().chain(stale.split(' ')).collect();
+        words.insert(if stale.starts_with("route ") { 2 } else { 1 }, "delete");
+        setup.script.run(words);
+    }
+    if setup.script.body().len() > before {
+        setup.because("ufw must let the cluster's traffic in");
+    }
+}

@@ -1,0 +1,167 @@
+//! The stage before the hosts': programs reach every node before any node starts Kubernetes, and
+//! what they report (kubeadm's images, containerd's version) is known to the rest of the plan.
+
+use std::collections::BTreeSet;
+
+use super::{Parts, Work, archive, images, packages, runtime};
+use crate::cluster::{Plugin, Source};
+use crate::kubeadm::node::Node;
+use crate::kubeadm::system::System;
+use crate::kubeadm::upgrade;
+use crate::network::manifest::Manifest;
+use crate::observed::Identity;
+use crate::plan::{Action, Draft, Member, Scene, Stage, Step, Target, Verb};
+use crate::setup::Setup;
+use crate::software::Supply;
+use crate::software::upstream::Architecture;
+use crate::version::Version;
+use crate::{Error, Result};
+
+/// Says that a node's software is upstream's, so that the probe asks more.
+const MARK: &str = "/etc/hullwright/software";
+
+pub fn provision(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
+    let cluster = scene.cluster;
+    cluster.proxy()?;
+    let mut works = Vec::new();
+    for (member, host) in scene.workable().filter(|(member, _)| !scene.is_adopted(member)) {
+        check(scene, member, Node(host))?;
+        works.extend(Some(work(scene, member, Node(host))).filter(|work| !work.steps.is_empty()));
+    }
+    let Some(first) = works.first() else { return Ok(()) };
+    let manifest = Manifest::of(cluster.network.plugin).filter(|_| !scene.has_data);
+
+    let mut ready = Vec::new();
+    if let Some(archive) = archive::of(scene, first.version) {
+        let mut members: BTreeSet<_> = works.iter().flat_map(members_needed).collect();
+        members.extend(manifest.map(Manifest::member));
+        let check = Action::Supply(Supply::Check { archive, members: Vec::from_iter(members) });
+        ready.push(draft.step(Stage::Software, Step::CLUSTER, "check the bundle", check, &[]));
+    } else if let Some(manifest) = manifest {
+        let title = format!("get the manifest of {}", manifest.name);
+        let fetch = Action::Supply(Supply::FetchNetwork(cluster.clone().into()));
+        draft.step(Stage::Software, first.member.name(), title, fetch, &[]);
+    }
+    for work in works {
+        let (name, is_new) = (work.member.name(), work.node.0.identity.is_none());
+        let reasons = work.add_to(draft, Stage::Software, &ready).reasons;
+        let reason = if is_new { "it is not prepared".into() } else { reasons.join("; ") };
+        draft.change(Verb::Update, Target::node(name), reason);
+    }
+    Ok(())
+}
+
+/// Whether this stage has work on the node, so that the rest of its preparation is not yet known.
+pub fn is_pending(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> bool {
+    !work(scene, member, node).steps.is_empty()
+}
+
+fn work<'a>(scene: &'a Scene<'a>, member: &'a Member<'a>, node: Node<'a>) -> Work<'a> {
+    let cluster = scene.cluster;
+    let held = upgrade::version_held(scene, member);
+    let mut work = Work::new(scene, member, node, held);
+    if cluster.software.source == Source::Assembled {
+        return work;
+    }
+    let agent = work.missing(Parts::Agent);
+    work.version = upgrade::tools_held(scene, member);
+    let programs = [work.missing(Parts::Tools), agent].concat();
+    let with_runtime = runtime::is_lacking(node, held)
+        && (System::of(node.0).containerd().is_none() || node.missing_joined_file().is_some());
+    if with_runtime {
+        let (major, minor) = runtime::oldest(held);
+        work.reasons.push(format!("containerd {major}.{minor} or later is missing"));
+    }
+    if node.cni_folder().is_none() {
+        work.reasons.push("the CNI plugins are missing".into());
+    }
+    if cluster.software.source == Source::Upstream {
+        work.reasons.extend(packages::faults(&work));
+    }
+    let lacks_something = !work.reasons.is_empty();
+
+    let mut claim = Setup::new(node.0);
+    claim.file(Identity::PATH, &Identity::new(&cluster.name, &cluster.id, member.name()).to_json());
+    claim.file(MARK, "upstream\n");
+    if !claim.script.is_empty() {
+        work.reasons.extend(claim.reasons);
+        work.step("claim the host", Action::job("claim", claim.script));
+    }
+    if cluster.software.source != Source::Upstream {
+        archive::programs(&mut work, &programs, with_runtime);
+        if node.cni_folder().is_none() {
+            archive::cni_plugins(&mut work);
+        }
+    } else if lacks_something {
+        packages::install(&mut work, &programs, with_runtime);
+    }
+    work
+}
+
+/// What this node will take from the archive, now or with its images.
+fn members_needed(work: &Work<'_>) -> Vec<String> {
+    let sent = work.steps.iter().filter_map(|(_, action)| match action {
+        Action::Supply(Supply::Send { member, .. }) => Some(member.clone()),
+        _ => None,
+    });
+    let images = images::from_archive(work);
+    sent.chain(images.iter().map(|image| archive::architecture(work).image_member(image))).collect()
+}
+
+/// Refuses, before any host is touched, one that cannot be prepared.
+fn check(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> Result<()> {
+    let (cluster, name, system) = (scene.cluster, member.name(), System::of(node.0));
+    let source = &cluster.software.source;
+    let refuse = |what: String, hint: &str| {
+        Err(Error::failed(format!("{name} {what}. Nothing was changed.")).hint(hint))
+    };
+    if Version::parse(&cluster.version).is_none() {
+        let what = "cannot be prepared until the exact version is known".into();
+        return refuse(what, "give a patch as the file's version");
+    }
+    let has_new_settings = member.pool.is_some_and(|pool| {
+        ["runtime", "images"]
+            .iter()
+            .any(|part| runtime::sets_plugin(pool, &format!("io.containerd.cri.v1.{part}")))
+    });
+    let keeps_old =
+        system.containerd().is_some_and(|found| found < (2, 0)) && !is_pending(scene, member, node);
+    if has_new_settings && keeps_old {
+        let what =
+            "has containerd 1, which would ignore its pool's settings for containerd 2".into();
+        return refuse(
+            what,
+            "write them under plugins.\"io.containerd.grpc.v1.cri\", which both read",
+        );
+    }
+    // A node that runs is not cast out because its system was upgraded.
+    if node.has_traces() {
+        return Ok(());
+    }
+    system.check(name)?;
+    match (source, system.architecture()) {
+        (Source::Assembled, None) => return Ok(()),
+        (_, None) => {
+            return refuse("does not say what system it runs".into(), "check `uname -m` there");
+        }
+        (Source::Assembled, Some(Architecture::Arm64)) => {
+            let what = "is an arm64 machine, and the assembled bundle is for amd64".into();
+            return refuse(
+                what,
+                "use `source: upstream`, or an archive of `hullwright bundle --arch arm64`",
+            );
+        }
+        (Source::Upstream, _) => return Ok(()),
+        _ => {}
+    }
+    let routes_itself = matches!(cluster.network.plugin, Plugin::Routes | Plugin::Vxlan);
+    let needed = ["gzip", "ip", "tar"].into_iter().chain(routes_itself.then_some("nft"));
+    let missing: Vec<_> = needed.filter(|program| !system.has_tool(program)).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    refuse(
+        format!("lacks {}, which a bundle does not bring", missing.join(" and ")),
+        "install the system's gzip, iproute2, nftables and tar packages there",
+    )
+}

@@ -1,0 +1,120 @@
+//! What upstream publishes, and where: the versions that we pin beside Kubernetes' own.
+
+use std::fmt;
+
+use super::Image;
+
+pub const PACKAGES: &str = "https://pkgs.k8s.io";
+pub const KEY_FINGERPRINT: &str = "DE15B14486CD377B9E876E1A234654DA9A296436";
+pub const REGISTRY: &str = "registry.k8s.io";
+/// Those that a cluster's own images come from, each with the host that serves it.
+pub const REGISTRIES: [(&str, &str); 4] = [
+    (REGISTRY, REGISTRY),
+    ("docker.io", "registry-1.docker.io"),
+    ("ghcr.io", "ghcr.io"),
+    ("quay.io", "quay.io"),
+];
+
+const CONTAINERD: &str = "2.3.4";
+const RUNC: &str = "1.4.3";
+const CNI_PLUGINS: &str = "1.9.1";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Architecture {
+    Amd64,
+    Arm64,
+}
+
+impl Architecture {
+    /// Takes Go's name or the kernel's.
+    pub fn parse(name: &str) -> Option<Self> {
+        match name.to_ascii_lowercase().as_str() {
+            "amd64" | "x86_64" => Some(Self::Amd64),
+            "arm64" | "aarch64" => Some(Self::Arm64),
+            _ => None,
+        }
+    }
+
+    /// A file's name in the archive of `hullwright bundle`.
+    pub fn member(self, name: &str) -> String {
+        format!("{self}/{name}")
+    }
+
+    pub fn image_member(self, reference: &str) -> String {
+        format!("{self}/images/{}.tar", short_name(reference))
+    }
+}
+
+impl fmt::Display for Architecture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Self::Amd64 { "amd64" } else { "arm64" })
+    }
+}
+
+/// A file of a release. Its places are `HOST/PATH`, for [`Mirrors::file`](crate::cluster::Mirrors).
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Download {
+    /// What we call it, whatever its version.
+    pub name: &'static str,
+    pub place: String,
+    /// Where its SHA-256 is published: alone, or in a list as `sha256sum` prints it.
+    pub checksums: String,
+}
+
+impl Download {
+    pub fn program(name: &'static str, version: &str, architecture: Architecture) -> Self {
+        let place = format!("dl.k8s.io/release/v{version}/bin/linux/{architecture}/{name}");
+        Self { name, checksums: format!("{place}.sha256"), place }
+    }
+
+    /// The static build, as the other needs a newer C library than the rpm systems have.
+    pub fn containerd(architecture: Architecture) -> Self {
+        let file = format!("containerd-static-{CONTAINERD}-linux-{architecture}.tar.gz");
+        let place = release("containerd/containerd", CONTAINERD, &file);
+        Self { name: "containerd.tar.gz", checksums: format!("{place}.sha256sum"), place }
+    }
+
+    pub fn runc(architecture: Architecture) -> Self {
+        let file = |name: &str| release("opencontainers/runc", RUNC, name);
+        Self {
+            name: "runc",
+            place: file(&format!("runc.{architecture}")),
+            checksums: file("runc.sha256sum"),
+        }
+    }
+
+    pub fn cni_plugins(architecture: Architecture) -> Self {
+        let file = format!("cni-plugins-linux-{architecture}-v{CNI_PLUGINS}.tgz");
+        let place = release("containernetworking/plugins", CNI_PLUGINS, &file);
+        Self { name: "cni-plugins.tar.gz", checksums: format!("{place}.sha256"), place }
+    }
+
+    pub fn file_name(&self) -> &str {
+        self.place.rsplit('/').next().unwrap_or_default()
+    }
+}
+
+fn release(repository: &str, version: &str, file: &str) -> String {
+    format!("github.com/{repository}/releases/download/v{version}/{file}")
+}
+
+/// The images that kubeadm does not name.
+pub fn pinned(image: Image) -> Option<&'static str> {
+    match image {
+        Image::Probe => Some("registry.k8s.io/e2e-test-images/busybox:1.36.1-1"),
+        Image::Balancer => Some("docker.io/library/haproxy:3.2.19-alpine"),
+        Image::VirtualIp => Some("ghcr.io/kube-vip/kube-vip:v1.0.3"),
+        _ => None,
+    }
+}
+
+/// `coredns`, of `registry.k8s.io/coredns/coredns:v1.12.1`.
+pub fn short_name(reference: &str) -> &str {
+    let last = reference.rsplit('/').next().unwrap_or_default();
+    last.split(':').next().unwrap_or_default()
+}
+
+/// `1.34`, of itself or of `1.34.3`.
+pub fn minor_of(version: &str) -> &str {
+    version.match_indices('.').nth(1).map_or(version, |(end, _)| &version[..end])
+}

@@ -1,0 +1,184 @@
+//! Software by way of this program: exact versions, an archive's files, the network's manifest.
+
+use std::io::Read;
+use std::process::Stdio;
+
+use hullwright_core::cluster::{Cluster, SecretSource, Source};
+use hullwright_core::manifest::Manifest;
+use hullwright_core::observed::Observed;
+use hullwright_core::plan::Step;
+use hullwright_core::shell::Script;
+use hullwright_core::software::{ArchiveOf, Supply, remote};
+use hullwright_core::version::Version;
+use hullwright_core::{Context, Error, Result};
+use hullwright_host::Output;
+use hullwright_providers::Progress;
+use hullwright_software::{Archive, Client};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+use crate::Session;
+use crate::connections::Reach;
+
+impl Session {
+    /// Asks the source for the patch that the file leaves open, and refuses an archive of another
+    /// version than the one that is about to be installed.
+    pub(crate) async fn settle_version(
+        &self,
+        cluster: &mut Cluster,
+        observed: &Observed,
+    ) -> Result<()> {
+        let is_recorded =
+            observed.record()?.is_some_and(|record| record.cluster.version == cluster.version);
+        let is_exact = Version::parse(&cluster.version).is_some();
+        match &cluster.software.source {
+            Source::Archive(path) if !is_recorded => {
+                let archive = Archive::open(&self.folder().join(path))?;
+                if !cluster.version.is_empty() {
+                    archive.expect(&cluster.version)?;
+                }
+                cluster.version = archive.index.kubernetes;
+            }
+            Source::Upstream if !is_exact => {
+                let title = format!("find the newest patch of {}", cluster.version);
+                let find = async |_| self.newest_patch(cluster, observed).await;
+                cluster.version = self.task(Step::CLUSTER, &title, find).await?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// A host is asked, since the mirrors and the proxy are those that hosts reach.
+    async fn newest_patch(&self, cluster: &Cluster, observed: &Observed) -> Result<String> {
+        let (minor, script) = (&cluster.version, remote::list_patches(cluster)?);
+        let reachable = observed.hosts.iter().find(|(_, host)| host.is_ok());
+        let (asker, output) = match (reachable, observed.hosts.first_key_value()) {
+            (Some((name, _)), _) => {
+                (name.as_str(), self.connections.run(name, &script.render()).await?)
+            }
+            (None, Some((name, Err(why)))) => {
+                return Err(Error::failed(format!(
+                    "{name} is unreachable: {why}. Nothing was changed."
+                ))
+                .hint("restore the connection, and run this again"));
+            }
+            (None, _) => ("this machine", run_here(&script).await?),
+        };
+        remote::newest_patch(&output.stdout, minor).ok_or_else(|| {
+            let why = Some(output.stderr.trim()).filter(|said| !said.is_empty());
+            let why = cluster.secrets.mask(why.unwrap_or("the repository lists no kubeadm of it"));
+            Error::failed(format!("{asker} finds no release of Kubernetes {minor}. Nothing was changed.\n{why}"))
+                .hint("check the version and that machine's network, or set software.mirrors or software.proxy")
+        })
+    }
+
+    pub(crate) async fn supply(
+        &self,
+        node: &str,
+        supply: &Supply,
+        progress: &Progress,
+    ) -> Result<()> {
+        match supply {
+            Supply::Check { archive, members } => {
+                for member in members {
+                    self.member(archive, member).await?;
+                }
+                Ok(())
+            }
+            Supply::Send { archive, member, command } => {
+                let member = self.member(archive, member).await?;
+                let size = member.limit();
+                let input = tokio::fs::File::from_std(member.into_inner()).take(size);
+                self.judge(node, self.host(node).await?.pipe(command, Box::new(input)).await?)
+            }
+            Supply::FetchNetwork(cluster) => self.network_objects(node, cluster).await.map(drop),
+            Supply::InstallNetwork(cluster) => {
+                for (path, object) in self.network_objects(node, cluster).await? {
+                    let put = async || self.api()?.put(&path, &object).await.map(drop);
+                    self.write(progress, put).await.context(&path)?;
+                }
+                Ok(())
+            }
+        }
+    }
+
+    async fn member(&self, of: &ArchiveOf, name: &str) -> Result<std::io::Take<std::fs::File>> {
+        let (path, version, name) =
+            (self.folder().join(&of.path), of.version.clone(), name.to_owned());
+        blocking(move || {
+            let archive = Archive::open(&path)?;
+            archive.expect(&version)?;
+            archive.member(&name)
+        })
+        .await
+    }
+
+    async fn network_objects(
+        &self,
+        node: &str,
+        cluster: &Cluster,
+    ) -> Result<Vec<(String, serde_json::Value)>> {
+        let Some(manifest) = Manifest::of(cluster.network.plugin) else { return Ok(Vec::new()) };
+        let text = match (&cluster.software.source, self.cache.manifest(manifest)) {
+            (_, Some(cached)) => cached,
+            (Source::Archive(path), None) => {
+                let archive = ArchiveOf { path: path.clone(), version: cluster.version.clone() };
+                let mut text = String::new();
+                let mut member = self.member(&archive, &manifest.member()).await?;
+                member.read_to_string(&mut text).context(format!("cannot read {path}"))?;
+                manifest.check(text.as_bytes(), &format!("{} in {path}", manifest.member()))?;
+                text
+            }
+            (_, None) => {
+                let url = cluster.software.mirrors.file(manifest.place);
+                let text = self.fetch_text(node, cluster, &url).await?;
+                manifest.check(text.as_bytes(), &url)?;
+                let (cache, kept) = (self.cache.clone(), text.clone());
+                blocking(move || cache.keep_manifest(manifest, &kept)).await?;
+                text
+            }
+        };
+        manifest.objects(cluster, &text)
+    }
+
+    /// Behind a bastion only the node may reach a mirror; where nodes have a registry and nothing
+    /// else, only we reach the file. Its checksum is pinned, so either will do.
+    async fn fetch_text(&self, node: &str, cluster: &Cluster, url: &str) -> Result<String> {
+        let output = self.connections.run(node, &remote::print(cluster, url)?.render()).await?;
+        if output.status == 0 {
+            return Ok(output.stdout);
+        }
+        let (client, url) = (Client::new(cluster.proxy()?), url.to_owned());
+        blocking(move || client.text(&url)).await.map_err(|error| {
+            let there = cluster.secrets.mask(output.stderr.lines().next().unwrap_or_default());
+            Error::failed(format!("{error}; and on {node}: {there}"))
+                .hint("check the network, or set software.mirrors.files or software.proxy")
+        })
+    }
+}
+
+async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.context("a task died")?
+}
+
+async fn run_here(script: &Script) -> Result<Output> {
+    let mut shell = tokio::process::Command::new("sh");
+    shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+    let mut shell = shell.spawn().context("cannot run sh")?;
+    if let Some(mut input) = shell.stdin.take() {
+        let group = format!("{{\n{}\n}} </dev/null\n", script.render());
+        input.write_all(group.as_bytes()).await.context("cannot run sh")?;
+    }
+    let ended = shell.wait_with_output().await.context("cannot run sh")?;
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    let status = u32::from(!ended.status.success());
+    Ok(Output { status, stdout: text(&ended.stdout), stderr: text(&ended.stderr) })
+}
+
+/// Reads the proxy's secret and no other, for a command that only downloads.
+pub fn load_proxy(cluster: &mut Cluster, folder: &std::path::Path) -> Result<()> {
+    let sources = SecretSource::all_in(&serde_json::json!(cluster.software));
+    crate::secrets::load_these(sources, cluster, folder)
+}

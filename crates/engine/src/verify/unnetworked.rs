@@ -1,0 +1,54 @@
+//! What can be proven of a cluster whose network is left to its user, until there is one.
+
+use std::time::Duration;
+
+use hullwright_core::awaits_users_network;
+use hullwright_core::cluster::{Cluster, Plugin};
+use hullwright_core::observed::{NodeObject, items};
+
+use super::{Check, summary};
+use crate::Session;
+use crate::api::Api;
+use crate::wait::unless;
+
+pub const NODES_JOINED: &str = "nodes-joined";
+pub const NO_NETWORK: &str =
+    "network.plugin is none, and no network is installed; nodes become Ready once you install one";
+const DAEMON_SETS: &str = "/apis/apps/v1/daemonsets";
+
+impl Session {
+    /// None if there is a network, or one is starting, so that everything can be tried.
+    pub(super) async fn without_network(
+        &self,
+        api: &Api,
+        cluster: &Cluster,
+        nodes: &[&str],
+        limit: Duration,
+    ) -> Option<Check> {
+        if cluster.network.plugin != Plugin::None {
+            return None;
+        }
+        let agents = api.fetch(DAEMON_SETS).await.ok()?;
+        let mut volumes = items(&agents["items"])
+            .iter()
+            .flat_map(|agent| items(&agent["spec"]["template"]["spec"]["volumes"]));
+        if volumes.any(|volume| {
+            volume["hostPath"]["path"].as_str().is_some_and(|path| path.starts_with("/etc/cni"))
+        }) {
+            return None;
+        }
+        let mut any_is_ready = false;
+        let joined = async || {
+            let objects = NodeObject::by_name(&api.fetch(NodeObject::LIST).await?);
+            any_is_ready = objects.values().any(|node| node.not_ready().is_none());
+            let problems = nodes.iter().filter_map(|name| match objects.get(*name) {
+                Some(node) if awaits_users_network(cluster, node) => None,
+                Some(node) => node.not_ready().map(|why| format!("{name} is not Ready: {why}")),
+                None => Some(format!("{name} has not joined")),
+            });
+            unless(summary(problems.collect())).map(|()| NO_NETWORK.into())
+        };
+        let check = self.check(NODES_JOINED, limit, joined).await;
+        (!any_is_ready).then_some(check)
+    }
+}

@@ -1,0 +1,194 @@
+//! Upstream, as a site's mirrors serve it: a signed apt repository, an image registry and release
+//! files, all made of the assembled bundle.
+
+use std::fs;
+use std::net::Ipv4Addr;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+use hullwright_core::software::upstream::{self, Architecture, Download};
+use hullwright_core::software::{Image, PROGRAMS};
+use hullwright_software::{Bundle, Cache};
+use tempfile::TempDir;
+
+use crate::{Hosts, Ran, cache_folder, until};
+
+/// On the loopback of the hosts' gateway, which refuses them every address but their own.
+const ADDRESS: Ipv4Addr = Ipv4Addr::new(192, 0, 2, 1);
+const FILES_PORT: u16 = 8080;
+const REGISTRY_PORT: u16 = 5000;
+const PROXY_PORT: u16 = 3128;
+
+/// The user's machine reaches them directly, and the hosts only through [`Mirrors::proxy`].
+pub struct Mirrors<'a> {
+    hosts: &'a Hosts,
+    folder: TempDir,
+    servers: Vec<Child>,
+    pub fingerprint: String,
+}
+
+impl<'a> Mirrors<'a> {
+    /// With nothing in them yet.
+    pub fn serve(hosts: &'a Hosts) -> Self {
+        let folder = tempfile::tempdir_in(cache_folder()).expect("a folder");
+        let mut mirrors = Self { hosts, folder, servers: Vec::new(), fingerprint: String::new() };
+        mirrors.shell(
+            &format!("ip address add {ADDRESS}/32 dev lo; mkdir -m 700 keys; mkdir www"),
+            &[],
+        );
+        mirrors.fingerprint = mirrors.shell(
+            "gpg --batch --quiet --passphrase '' --quick-generate-key lab rsa2048 sign never
+             gpg --list-keys --with-colons | awk -F: '$1 == \"fpr\" { print $10 }'",
+            &[],
+        );
+        let settings = format!(
+            "version: 0.1\nlog: {{level: error, accesslog: {{disabled: true}}}}\n\
+             storage: {{filesystem: {{rootdirectory: images}}}}\n\
+             http: {{addr: '{ADDRESS}:{REGISTRY_PORT}'}}\n"
+        );
+        fs::write(mirrors.folder.path().join("registry.yml"), settings).expect("the settings");
+        let files = format!("{ADDRESS}:{FILES_PORT}");
+        mirrors.start(&["busybox", "httpd", "-f", "-p", &files, "-h", "www"], ADDRESS, FILES_PORT);
+        mirrors.start(&["docker-registry", "serve", "registry.yml"], ADDRESS, REGISTRY_PORT);
+        mirrors
+    }
+
+    /// Starts a proxy that wants this password, and gives its address with the login.
+    pub fn proxy(&mut self, password: &str) -> String {
+        let gateway = self.hosts.gateway();
+        let settings = format!("Listen {gateway}\nPort {PROXY_PORT}\nBasicAuth ops {password}\n");
+        fs::write(self.folder.path().join("proxy.conf"), settings).expect("the settings");
+        self.start(&["tinyproxy", "-d", "-c", "proxy.conf"], gateway, PROXY_PORT);
+        format!("http://ops:{password}@{gateway}:{PROXY_PORT}")
+    }
+
+    /// The value of `software.mirrors`.
+    pub fn field(&self) -> String {
+        let (www, key) = (format!("http://{ADDRESS}:{FILES_PORT}"), &self.fingerprint);
+        format!(
+            "{{apt: '{www}/apt', files: '{www}/files', keyFingerprint: {key}, \
+             registry: 'http://{ADDRESS}:{REGISTRY_PORT}/upstream'}}"
+        )
+    }
+
+    pub fn add_packages(&self, version: &str) {
+        let programs = bundle(version).program("");
+        let arguments = [&self.folder.path().join("www"), Path::new(version), &programs, &node()];
+        self.shell(include_str!("packages.sh"), &arguments);
+    }
+
+    /// Our builds, under the names and tags that this kubeadm asks for.
+    pub fn add_images(&self, version: &str) {
+        let bundle = bundle(version);
+        let mut list = Command::new(bundle.program("kubeadm"));
+        list.args(["config", "images", "list", "--kubernetes-version", version]);
+        let listed = Ran::of(&mut list).exits(0).stdout;
+        for reference in listed.lines().chain(upstream::pinned(Image::Probe)) {
+            let is_it = |image: &Image| image.name() == upstream::short_name(reference);
+            let image = Image::ALL.into_iter().find(is_it).expect("an image that we build");
+            if image == Image::Etcd && !reference.contains(":3.5.") {
+                let parts = [Image::Etcd, Image::Probe].map(|part| bundle.image(part));
+                self.shell(include_str!("newer_etcd.sh"), &[&parts[0], &parts[1]]);
+                self.add_image(reference, &self.folder.path().join("etcd.tar"));
+            } else {
+                self.add_image(reference, &bundle.image(image));
+            }
+        }
+    }
+
+    fn add_image(&self, reference: &str, archive: &Path) {
+        let name = reference.split_once('/').expect("a registry").1;
+        let mut copy = self.hosts.inside("skopeo");
+        copy.args([
+            "--insecure-policy",
+            "copy",
+            "--quiet",
+            "--preserve-digests",
+            "--dest-tls-verify=false",
+        ]);
+        copy.arg(format!("oci-archive:{}", archive.display()));
+        Ran::of(copy.arg(format!("docker://{ADDRESS}:{REGISTRY_PORT}/upstream/{name}"))).exits(0);
+    }
+
+    /// Kubernetes' programs as dl.k8s.io has them.
+    pub fn add_programs(&self, version: &str) {
+        let newest = format!("dl.k8s.io/release/stable-{}.txt", upstream::minor_of(version));
+        fs::write(self.file(&newest), format!("v{version}")).expect("a file");
+        for name in PROGRAMS {
+            let download = Download::program(name, version, Architecture::Amd64);
+            let (file, checksum) = (self.file(&download.place), self.file(&download.checksums));
+            symlink(bundle(version).program(name), &file).expect("a link");
+            self.shell(r#"sha256sum <"$1" | head -c 64 >"$2""#, &[&file, &checksum]);
+        }
+    }
+
+    /// Debian's containerd, runc and CNI plugins, as their projects' releases have them.
+    pub fn add_runtime(&self) {
+        let makers: [(fn(_) -> _, _); 3] = [
+            (
+                Download::containerd,
+                "tar -cC usr bin/containerd bin/containerd-shim-runc-v2 bin/ctr | gzip -1",
+            ),
+            (Download::runc, "cat usr/sbin/runc"),
+            (
+                Download::cni_plugins,
+                "tar -cC usr/lib/cni ./bridge ./host-local ./loopback ./portmap | gzip -1",
+            ),
+        ];
+        for (of, making) in makers {
+            let Download { place, checksums, .. } = of(Architecture::Amd64);
+            let script =
+                format!(r#"cd "$1"; {making} >"$2"; cd "${{2%/*}}"; sha256sum "${{2##*/}}" >"$3""#);
+            self.shell(&script, &[&node(), &self.file(&place), &self.file(&checksums)]);
+        }
+    }
+
+    /// Where the mirror keeps what upstream serves at `HOST/PATH`.
+    pub fn file(&self, place: &str) -> PathBuf {
+        let path = self.folder.path().join("www/files").join(place);
+        fs::create_dir_all(path.with_file_name("")).expect("a folder");
+        path
+    }
+
+    fn command(&self, program: &str) -> Command {
+        let mut command = self.hosts.inside("setpriv");
+        command.args(["--pdeathsig", "KILL", program]).current_dir(self.folder.path());
+        command.env("GNUPGHOME", self.folder.path().join("keys"));
+        command
+    }
+
+    #[track_caller]
+    fn shell(&self, script: &str, arguments: &[&Path]) -> String {
+        let mut shell = self.command("sh");
+        Ran::of(shell.args(["-ec", script, "sh"]).args(arguments)).exits(0).stdout.trim().into()
+    }
+
+    fn start(&mut self, words: &[&str], address: Ipv4Addr, port: u16) {
+        let mut server = self.command(words[0]);
+        server.args(&words[1..]).stdout(Stdio::null()).stderr(Stdio::null());
+        self.servers.push(server.spawn().expect("a server"));
+        until(&format!("{} listens", words[0]), || {
+            let listening = self.shell(&format!("ss -Hltn src {address}:{port}"), &[]);
+            if listening.is_empty() { Err("is it installed?".into()) } else { Ok(()) }
+        });
+    }
+}
+
+impl Drop for Mirrors<'_> {
+    fn drop(&mut self) {
+        for server in &mut self.servers {
+            let _ = server.kill().and_then(|()| server.wait());
+        }
+        // The agent of our own key folder.
+        let _ = self.command("gpgconf").args(["--kill", "gpg-agent"]).status();
+    }
+}
+
+fn bundle(version: &str) -> Bundle {
+    Cache::new(cache_folder()).bundle(version, &|_| ()).expect("the bundle")
+}
+
+fn node() -> PathBuf {
+    Cache::new(cache_folder()).node_image(&|_| ()).expect("the node image").root
+}

@@ -1,0 +1,197 @@
+//! Gathers upstream's own files into an archive.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File, Permissions};
+use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use hullwright_core::cluster::Mirrors;
+use hullwright_core::manifest::Manifest;
+use hullwright_core::software::upstream::{self, Architecture, Download};
+use hullwright_core::software::{Image, PROGRAMS};
+use hullwright_core::version::Version;
+use hullwright_core::{Context, Error, Result};
+
+use super::{FORMAT, INDEX, Index, Listed, registry};
+use crate::bundle::oci::{append, append_text};
+use crate::process::run;
+use crate::{Client, Progress};
+
+const MIRROR_HINT: &str =
+    "check the network, or set software.mirrors or software.proxy in the cluster file";
+
+/// What an archive is to hold.
+#[derive(Debug, Clone)]
+pub struct Order {
+    /// A patch, or a minor for its newest.
+    pub version: String,
+    pub architectures: Vec<Architecture>,
+    /// Beside kubeadm's.
+    pub images: Vec<Image>,
+    pub manifests: Vec<&'static Manifest>,
+    pub mirrors: Mirrors,
+    pub client: Client,
+}
+
+impl Order {
+    /// The patch that it stands for.
+    pub fn exact_version(&self) -> Result<String> {
+        if Version::parse(&self.version).is_some() {
+            return Ok(self.version.clone());
+        }
+        let url = self.mirrors.file(&format!("dl.k8s.io/release/stable-{}.txt", self.version));
+        let said = self.client.text(&url).map_err(|error| error.hint(MIRROR_HINT))?;
+        hullwright_core::software::remote::newest_patch(&said, &self.version).ok_or_else(|| {
+            Error::failed(format!("{url} names no release of {}", self.version))
+                .hint("give a patch as the version")
+        })
+    }
+}
+
+/// Writes the archive whole or not at all, and never over a file.
+pub fn make(order: &Order, to: &Path, progress: Progress) -> Result<Index> {
+    let exists = || {
+        Error::usage(format!("{} exists already", to.display()))
+            .hint("move it away, or name another file with --out")
+    };
+    if to.symlink_metadata().is_ok() {
+        return Err(exists());
+    }
+    let own = Architecture::parse(std::env::consts::ARCH).filter(|_| cfg!(target_os = "linux"));
+    let own = own.ok_or_else(|| {
+        Error::usage("only kubeadm knows its images, and upstream builds it for Linux alone")
+            .hint("make the bundle on an amd64 or arm64 Linux machine; any machine can apply it")
+    })?;
+    let cannot_write = format!("cannot write {}", to.display());
+    let beside = std::path::absolute(to).context(&cannot_write)?.with_file_name("");
+    let scratch = tempfile::Builder::new().prefix(".hullwright-bundle").tempdir_in(beside);
+    let scratch = scratch.context(&cannot_write)?;
+
+    let version = order.exact_version()?;
+    let mut gathered = Gathered { order, progress, folder: scratch.path(), files: BTreeMap::new() };
+    gathered.everything(&version, own).map_err(|error| match error.hint {
+        Some(_) => error,
+        None => error.hint(MIRROR_HINT),
+    })?;
+    let index = Index {
+        format: FORMAT,
+        kubernetes: version,
+        architectures: order.architectures.iter().map(Architecture::to_string).collect(),
+        files: gathered.files,
+    };
+
+    progress("writing the archive");
+    let whole =
+        tempfile::Builder::new().permissions(Permissions::from_mode(0o644)).tempfile_in(&scratch);
+    let whole = whole.context(&cannot_write)?;
+    write(&index, scratch.path(), whole.as_file()).context(&cannot_write)?;
+    match whole.persist_noclobber(to) {
+        Err(refusal) if refusal.error.kind() == io::ErrorKind::AlreadyExists => Err(exists()),
+        outcome => outcome.map(|_| index).context(&cannot_write),
+    }
+}
+
+struct Gathered<'a> {
+    order: &'a Order,
+    progress: Progress<'a>,
+    folder: &'a Path,
+    files: BTreeMap<String, Listed>,
+}
+
+impl Gathered<'_> {
+    fn everything(&mut self, version: &str, own: Architecture) -> Result<()> {
+        let order = self.order;
+        let mut references = self.images_of_kubeadm(version, own)?;
+        references.extend(
+            order.images.iter().filter_map(|image| upstream::pinned(*image)).map(String::from),
+        );
+        for manifest in &order.manifests {
+            let (url, path) = (order.mirrors.file(manifest.place), self.path(&manifest.member())?);
+            let sha256 = order.client.save(&url, &path)?;
+            manifest.check(&fs::read(&path).context("cannot read a download")?, &url)?;
+            self.list(manifest.member(), sha256, format!("https://{}", manifest.place));
+            references.extend(manifest.images.iter().map(|image| image.to_string()));
+        }
+        for &architecture in &order.architectures {
+            let programs = PROGRAMS.map(|name| Download::program(name, version, architecture));
+            let others = [Download::containerd, Download::runc, Download::cni_plugins];
+            for download in programs.into_iter().chain(others.map(|of| of(architecture))) {
+                self.download(&download, architecture)?;
+            }
+            for reference in &references {
+                (self.progress)(&format!("pulling {reference} for {architecture}"));
+                let member = architecture.image_member(reference);
+                let sha256 = registry::pull(order, reference, architecture, &self.path(&member)?)
+                    .context(format!("cannot pull {reference}"))?;
+                self.list(member, sha256, reference.clone());
+            }
+        }
+        Ok(())
+    }
+
+    fn images_of_kubeadm(&mut self, version: &str, own: Architecture) -> Result<Vec<String>> {
+        let kubeadm = self.download(&Download::program("kubeadm", version, own), own)?;
+        if !self.order.architectures.contains(&own) {
+            self.files.clear();
+        }
+        fs::set_permissions(&kubeadm, Permissions::from_mode(0o755))
+            .context("cannot run kubeadm")?;
+        let mut list = Command::new(kubeadm);
+        list.args(["config", "images", "list", "--kubernetes-version", &format!("v{version}")]);
+        let listed = run(&mut list, "cannot ask kubeadm for its images").map_err(|error| {
+            error.hint("write the bundle to a folder in which programs may run")
+        })?;
+        Ok(listed.lines().map(String::from).collect())
+    }
+
+    fn download(&mut self, download: &Download, architecture: Architecture) -> Result<PathBuf> {
+        let member = architecture.member(download.name);
+        let path = self.path(&member)?;
+        if self.files.contains_key(&member) {
+            return Ok(path);
+        }
+        (self.progress)(&format!("downloading {} for {architecture}", download.name));
+        let Order { mirrors, client, .. } = self.order;
+        let (url, checksums) = (mirrors.file(&download.place), mirrors.file(&download.checksums));
+        let published = client.text(&checksums)?;
+        let sha256 = client.save(&url, &path)?;
+        let vouches = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
+            [sum] => sum == sha256,
+            [sum, name] => sum == sha256 && name.trim_start_matches('*') == download.file_name(),
+            _ => false,
+        };
+        if !published.lines().any(vouches) {
+            return Err(Error::failed(format!(
+                "{url} has the SHA-256 {sha256}, which {checksums} does not give for it"
+            ))
+            .hint("the file is damaged or has been changed; check the mirror or the proxy"));
+        }
+        self.list(member, sha256, format!("https://{}", download.place));
+        Ok(path)
+    }
+
+    fn path(&self, member: &str) -> Result<PathBuf> {
+        let path = self.folder.join(member);
+        fs::create_dir_all(path.with_file_name("")).context("cannot make a folder")?;
+        Ok(path)
+    }
+
+    fn list(&mut self, member: String, sha256: String, origin: String) {
+        self.files.insert(member, Listed { sha256, origin });
+    }
+}
+
+/// The same files give the same bytes.
+pub(super) fn write(index: &Index, folder: &Path, to: &File) -> io::Result<()> {
+    let mut tar = tar::Builder::new(BufWriter::with_capacity(1 << 18, to));
+    append_text(&mut tar, INDEX, &serde_json::to_string_pretty(index)?)?;
+    for name in index.files.keys() {
+        let file = File::open(folder.join(name))?;
+        append(&mut tar, name, 0o644, file.metadata()?.len(), file)?;
+        fs::remove_file(folder.join(name))?;
+    }
+    tar.into_inner()?.flush()?;
+    to.sync_all()
+}

@@ -1,0 +1,122 @@
+//! Downloads over HTTP, with the system's authorities.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Read};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hullwright_core::cluster::Proxy;
+use hullwright_core::{Context, Error, Result};
+use ureq::http::Uri;
+use ureq::tls::{Certificate, RootCerts, TlsConfig};
+
+use crate::checksum::Hashing;
+
+const ATTEMPTS: u32 = 3;
+/// Far above any package or layer, so that a broken mirror cannot fill the disk.
+const SIZE_LIMIT: u64 = 512 << 20;
+
+/// Goes through the cluster's proxy, or else the environment's.
+#[derive(Debug, Clone, Default)]
+pub struct Client {
+    proxy: Option<Proxy>,
+}
+
+impl Client {
+    pub fn new(proxy: Option<Proxy>) -> Self {
+        Self { proxy }
+    }
+
+    /// Up to 10 MB.
+    pub fn text(&self, url: &str) -> Result<String> {
+        let agent = self.agent(url)?;
+        patiently(|| agent.get(url).call()?.body_mut().read_to_string())
+            .context(format!("cannot download {url}"))
+    }
+
+    /// Returns the SHA-256 of what was saved.
+    pub(crate) fn save(&self, url: &str, to: &Path) -> Result<String> {
+        let agent = self.agent(url)?;
+        patiently(|| Ok(save(agent.get(url).call()?.into_body().into_reader(), to)?))
+            .context(format!("cannot download {url}"))
+    }
+
+    pub(crate) fn agent(&self, url: &str) -> Result<ureq::Agent> {
+        let uri: Uri = url.parse().context(format!("{url} is not a URL"))?;
+        let proxy = match &self.proxy {
+            None => usual_proxy(&uri),
+            Some(proxy) if proxy.spares(uri.host().unwrap_or_default()) => None,
+            // The library's own error might quote the password.
+            Some(proxy) => Some(
+                ureq::Proxy::new(proxy.url.reveal())
+                    .map_err(|_| Error::usage("software.proxy is not a proxy's address"))?,
+            ),
+        };
+        Ok(agent(proxy, None))
+    }
+}
+
+pub(crate) fn usual_proxy(uri: &Uri) -> Option<ureq::Proxy> {
+    // A proxy would reach its own loopback, not ours.
+    let is_ours = matches!(uri.host(), Some("localhost" | "127.0.0.1"));
+    if is_ours { None } else { ureq::Proxy::try_from_env() }
+}
+
+/// `certificates` is a file or a folder of further authorities.
+pub(crate) fn agent(proxy: Option<ureq::Proxy>, certificates: Option<&Path>) -> ureq::Agent {
+    let mut roots = rustls_native_certs::load_native_certs().certs;
+    if let Some(path) = certificates {
+        let (file, folder) = if path.is_dir() { (None, Some(path)) } else { (Some(path), None) };
+        roots.extend(rustls_native_certs::load_certs_from_paths(file, folder).certs);
+    }
+    let roots = roots.iter().map(|root| Certificate::from_der(root).to_owned());
+    #[allow(deprecated, reason = "ring is the workspace's one cryptography library")]
+    let cryptography = Arc::new(rustls::crypto::ring::default_provider());
+    let tls = TlsConfig::builder()
+        .root_certs(RootCerts::from(roots))
+        .unversioned_rustls_crypto_provider(cryptography);
+
+    let config = ureq::Agent::config_builder()
+        .proxy(proxy)
+        .tls_config(tls.build())
+        .user_agent(concat!("hullwright/", env!("CARGO_PKG_VERSION")))
+        .timeout_connect(Some(Duration::from_secs(30)))
+        .timeout_recv_response(Some(Duration::from_secs(120)))
+        .timeout_recv_body(Some(Duration::from_secs(1800)));
+    config.build().into()
+}
+
+/// Tries again after a failure that may pass.
+pub(crate) fn patiently<T>(
+    mut request: impl FnMut() -> Result<T, ureq::Error>,
+) -> Result<T, ureq::Error> {
+    let mut attempt = 1;
+    loop {
+        match request() {
+            Err(error) if attempt < ATTEMPTS && is_transient(&error) => {
+                std::thread::sleep(Duration::from_millis(500) * attempt);
+                attempt += 1;
+            }
+            outcome => return outcome,
+        }
+    }
+}
+
+fn is_transient(error: &ureq::Error) -> bool {
+    use io::ErrorKind::{ConnectionAborted, ConnectionReset, UnexpectedEof};
+    match error {
+        ureq::Error::StatusCode(status) => matches!(status, 408 | 429 | 500..),
+        ureq::Error::Io(error) => {
+            matches!(error.kind(), ConnectionAborted | ConnectionReset | UnexpectedEof)
+        }
+        _ => false,
+    }
+}
+
+/// Returns the SHA-256 of what was saved.
+pub(crate) fn save(from: impl Read, to: &Path) -> io::Result<String> {
+    let mut file = Hashing::new(BufWriter::with_capacity(1 << 18, File::create(to)?));
+    io::copy(&mut from.take(SIZE_LIMIT), &mut file)?;
+    file.finish()
+}
