@@ -11,7 +11,7 @@ fn shorten(hosts: &Hosts, lifetime: &str) {
     hosts.on(
         "ant",
         &format!(
-            "echo '{{apiVersion: kubeadm.k8s.io/v1beta4, kind: ClusterConfiguration, kubernetesVersion: v1.34.3, \
+            "printf '%s\\n' --- '{{apiVersion: kubeadm.k8s.io/v1beta4, kind: ClusterConfiguration, kubernetesVersion: v1.34.3, \
              encryptionAlgorithm: ECDSA-P256, certificateValidityPeriod: {lifetime}}}' >{SHORT_LIVED}
              kubeadm certs renew all --config {SHORT_LIVED}"
         ),

@@ -143,12 +143,10 @@ fn haproxy(servers: &[(&str, Ipv4Addr)]) -> String {
 global
   maxconn 2000
   nbthread 1
-  log stdout format short daemon notice
 
 listen api
   bind 127.0.0.1:{API_PORT}
   mode tcp
-  log global
   balance leastconn
   retries 3
   option redispatch 1

@@ -54,14 +54,17 @@ impl Distribution for Kubeadm {
         membership::check(scene, draft)?;
 
         // In a new cluster, workers are prepared while the control plane starts, and not before,
-        // when they would only slow it down.
+        // when they would only slow it down. But software is fetched for all at once.
         let mut first = Vec::new();
         // Control planes that serve restart one at a time.
         let mut turn = readdress::tell_etcd(scene, draft);
         for (member, host) in scene.workable() {
             let node = Node(host);
             let prepared = prepare::plan(scene, draft, member, node, &first)?;
-            if !scene.has_data && scene.leads(member) {
+            if !scene.has_data
+                && scene.leads(member)
+                && node.has_program("kubeadm", &scene.cluster.version)
+            {
                 first = prepared.clone();
             }
             if join::fault(scene, member, node).is_some() {

@@ -5,6 +5,7 @@ mod objects;
 mod storage;
 mod traffic;
 mod unnetworked;
+mod virtual_ip;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -31,6 +32,7 @@ const SERVICE: &str = "service";
 const DNS: &str = "dns";
 const AGENTS: &str = "agents";
 const STORAGE: &str = "storage";
+const VIRTUAL_IP: &str = "virtual-ip";
 const ALWAYS: [&str; 5] = [NODES_READY, PODS_START, POD_TO_POD, SERVICE, DNS];
 
 #[derive(Debug, Clone, Serialize)]
@@ -124,6 +126,17 @@ impl Session {
                 .skip(checks.len())
                 .map(|name| failed(name, &format!("not tried, as {cause} failed"))),
         );
+        if let Some(address) = record.cluster.api.virtual_ip {
+            checks.push(match &observed.api {
+                Ok(_) => {
+                    self.check(VIRTUAL_IP, limit, async || {
+                        self.has_one_holder(observed, address).await
+                    })
+                    .await
+                }
+                Err(_) => failed(VIRTUAL_IP, &format!("not tried, as {NODES_READY} failed")),
+            });
+        }
         Ok(checks)
     }
 

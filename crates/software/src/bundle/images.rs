@@ -43,7 +43,12 @@ pub fn contents(image: Image, parts: &Parts) -> Result<Contents> {
         }
         Image::Balancer => debian(&["usr/sbin/haproxy"]),
         // curl asks the API server whether it is there.
-        Image::VirtualIp => debian(&["usr/sbin/keepalived", "usr/bin/curl"]),
+        Image::VirtualIp => {
+            let build_options = "etc/keepalived/keepalived.config-opts";
+            contents.add(build_options, Entry::File(parts.debian.join(build_options), 0o644));
+            contents.add("run", Entry::Folder(0o755));
+            debian(&["usr/sbin/keepalived", "usr/bin/curl"])
+        }
         Image::Probe => {
             contents.command = vec!["sh"];
             for applet in parts.run(&parts.debian.join("usr/bin/busybox"), &["--list"])?.lines() {
