@@ -9,6 +9,7 @@ use hullwright_core::observed::Observed;
 use hullwright_core::plan::Step;
 use hullwright_core::shell::Script;
 use hullwright_core::software::{ArchiveOf, Supply, remote};
+use hullwright_core::storage::{LOCAL_PATH, provisioner_objects};
 use hullwright_core::version::Version;
 use hullwright_core::{Context, Error, Result};
 use hullwright_host::Output;
@@ -93,13 +94,25 @@ impl Session {
             }
             Supply::FetchNetwork(cluster) => self.network_objects(node, cluster).await.map(drop),
             Supply::InstallNetwork(cluster) => {
-                for (path, object) in self.network_objects(node, cluster).await? {
-                    let put = async || self.api()?.put(&path, &object).await.map(drop);
-                    self.write(progress, put).await.context(&path)?;
-                }
-                Ok(())
+                self.put_all(&self.network_objects(node, cluster).await?, progress).await
+            }
+            Supply::InstallProvisioner(cluster) => {
+                let text = self.download_manifest(node, cluster, &LOCAL_PATH).await?;
+                self.put_all(&provisioner_objects(cluster, &text)?, progress).await
             }
         }
+    }
+
+    pub(crate) async fn put_all(
+        &self,
+        objects: &[(String, serde_json::Value)],
+        progress: &Progress,
+    ) -> Result<()> {
+        for (path, object) in objects {
+            let put = async || self.api()?.put(path, object).await.map(drop);
+            self.write(progress, put).await.context(path)?;
+        }
+        Ok(())
     }
 
     async fn member(&self, of: &ArchiveOf, name: &str) -> Result<std::io::Take<std::fs::File>> {
@@ -129,16 +142,26 @@ impl Session {
                 manifest.check(text.as_bytes(), &format!("{} in {path}", manifest.member()))?;
                 text
             }
-            (_, None) => {
-                let url = cluster.software.mirrors.file(manifest.place);
-                let text = self.fetch_text(node, cluster, &url).await?;
-                manifest.check(text.as_bytes(), &url)?;
-                let (cache, kept) = (self.cache.clone(), text.clone());
-                blocking(move || cache.keep_manifest(manifest, &kept)).await?;
-                text
-            }
+            (_, None) => self.download_manifest(node, cluster, manifest).await?,
         };
         manifest.objects(cluster, &text)
+    }
+
+    async fn download_manifest(
+        &self,
+        node: &str,
+        cluster: &Cluster,
+        manifest: &'static Manifest,
+    ) -> Result<String> {
+        if let Some(cached) = self.cache.manifest(manifest) {
+            return Ok(cached);
+        }
+        let url = cluster.software.mirrors.file(manifest.place);
+        let text = self.fetch_text(node, cluster, &url).await?;
+        manifest.check(text.as_bytes(), &url)?;
+        let (cache, kept) = (self.cache.clone(), text.clone());
+        blocking(move || cache.keep_manifest(manifest, &kept)).await?;
+        Ok(text)
     }
 
     /// Behind a bastion only the node may reach a mirror; where nodes have a registry and nothing

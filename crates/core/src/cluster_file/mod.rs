@@ -123,7 +123,17 @@ impl ClusterFile {
                 &network,
             )?,
             releases: releases::resolve(document.releases.as_deref().unwrap_or_default())?,
-            storage: document.storage.as_ref().map(storage::resolve).transpose()?,
+            storage: document
+                .storage
+                .as_ref()
+                .map(|given| {
+                    storage::resolve(
+                        given,
+                        &software.source,
+                        recorded.and_then(|cluster| cluster.storage),
+                    )
+                })
+                .transpose()?,
             secrets: Default::default(),
             provider,
             access: hosts::access(document.access.as_ref())?,

@@ -20,9 +20,9 @@ pub struct Manifest {
     pub place: &'static str,
     pub sha256: &'static str,
     pub images: &'static [&'static str],
-    /// The API path of the agent on each node.
+    /// The API path of the workload that stands for all of it.
     pub(crate) daemon_set: &'static str,
-    fit: fn(&Cluster, &mut [Value]) -> Option<()>,
+    pub(crate) fit: fn(&Cluster, &mut [Value]) -> Option<()>,
 }
 
 pub const MANIFESTS: [&Manifest; 2] = [&FLANNEL, &CALICO];
@@ -207,7 +207,7 @@ fn set_variable(container: &mut Value, variable: Value) {
 }
 
 /// Each kind in these manifests has a regular plural.
-fn path_of(object: &Value) -> Option<String> {
+pub(crate) fn path_of(object: &Value) -> Option<String> {
     let (version, kind) = (object["apiVersion"].as_str()?, object["kind"].as_str()?);
     let root = if version.contains('/') { "apis" } else { "api" };
     let namespace = object["metadata"]["namespace"].as_str();

@@ -9,18 +9,22 @@ install -d -m 700 "${home%/*}" "$home" "$home/old"
 echo "$id" >"$home/id"
 : >"$home/new-folders"
 : >"$home/were-active"
+printf '%s\n' "$originals" "${originals%/*}" >"$home/spare-folders"
 
+missing_folders() {
+  folder=${1%/*}
+  while [ -n "$folder" ] && [ ! -e "$folder" ]; do
+    printf '%s\n' "$folder"
+    folder=${folder%/*}
+  done
+}
 keep_file() {
   if [ -d "$2" ]; then
     echo "$2 is a folder"
     exit 1
   fi
   if [ -e "$2" ] || [ -L "$2" ]; then cp -aT -- "$2" "$home/old/$1"; fi
-  folder=${2%/*}
-  while [ -n "$folder" ] && [ ! -e "$folder" ]; do
-    printf '%s\n' "$folder" >>"$home/new-folders"
-    folder=${folder%/*}
-  done
+  missing_folders "$2" >>"$home/new-folders"
 }
 keep_sysctl() {
   if [ ! -e "$2" ]; then
@@ -61,6 +65,16 @@ write_sysctl() {
     echo "$1 reads back as $now, not as $2; declare it in that form"
     exit 1
   fi
+}
+set_file_aside() {
+  mirror "$1" "$2"
+  mkdir -p "${2%/*}"
+  missing_folders "$1" >"$2.folders"
+}
+give_file_back() {
+  mirror "$1" "$2"
+  if [ -e "$1.folders" ]; then cat "$1.folders" >>"$home/spare-folders"; fi
+  rm -f "$1" "$1.folders"
 }
 set_sysctl_aside() {
   mkdir -p "${2%/*}"

@@ -55,7 +55,7 @@ impl Transaction<'_> {
     /// Keeps the old bytes, arms their return, and only then writes and restarts.
     pub fn change(self) -> Script {
         let mut script = self.script();
-        script.set("delay", &UNDO_DELAY.as_secs().to_string());
+        script.set("originals", ORIGINALS).set("delay", &UNDO_DELAY.as_secs().to_string());
         script.text(include_str!("arm.sh")).text(include_str!("change.sh"));
         self.for_each_path(&mut script, "keep");
         self.for_each_unit(&mut script, "keep_unit");
@@ -75,15 +75,14 @@ impl Transaction<'_> {
                 Write::SetAside { .. } if is_sysctl(path) => {
                     script.run(["set_sysctl_aside", path, original])
                 }
-                Write::SetAside { .. } => script.run(["mirror", path, original]),
+                Write::SetAside { .. } => script.run(["set_file_aside", path, original]),
                 Write::GiveBack { .. } if is_sysctl(path) => {
                     script.run(["give_sysctl_back", original, path])
                 }
-                Write::GiveBack { .. } => {
-                    script.run(["mirror", original, path]).run(["rm", "-f", "--", original])
-                }
+                Write::GiveBack { .. } => script.run(["give_file_back", original, path]),
             };
         }
+        script.text(r#"remove_folders "$home/spare-folders""#);
         self.reload(&mut script);
         script.text(r#": >"$home/restarting""#);
         self.for_each_unit(&mut script, "restart_unit");
@@ -157,7 +156,7 @@ exec /bin/sh "$home/undo.sh" 9>&-"#,
         let mut script = library();
         script.text(include_str!("undo.sh"));
         self.for_each_path(&mut script, "restore");
-        script.text("remove_new_folders");
+        script.text(r#"remove_folders "$home/new-folders""#);
         self.reload(&mut script);
         self.for_each_unit(&mut script, "restore_unit");
         script.text("disarm\nrm -rf \"$home\"").clone()
@@ -169,7 +168,8 @@ exec /bin/sh "$home/undo.sh" 9>&-"#,
         for write in &self.edit.writes {
             paths.insert(write.path().to_owned());
             if matches!(write, Write::SetAside { .. } | Write::GiveBack { .. }) {
-                paths.insert(original_of(write.path()));
+                let original = original_of(write.path());
+                paths.extend([format!("{original}.folders"), original]);
             }
         }
         for (number, path) in paths.iter().enumerate() {

@@ -31,6 +31,9 @@ mirror() {
   fi
 }
 
+# Only those that are empty, the deepest first.
+remove_folders() { sort -ru "$1" | xargs -rd '\n' rmdir -- 2>/dev/null || true; }
+
 timer() { printf 'hullwright-undo-%s' "$(cat "$home/id")"; }
 
 disarm() {

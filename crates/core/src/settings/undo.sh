@@ -7,7 +7,6 @@ when=${1:-now}
 restore_file() { mirror "$home/old/$1" "$2"; }
 # A boot sets them from the restored files.
 restore_sysctl() { [ "$when" = boot ] || cat "$home/old/$1" >"$2" || true; }
-remove_new_folders() { sort -ru "$home/new-folders" | xargs -rd '\n' rmdir -- 2>/dev/null || true; }
 restore_unit() {
   if [ "$when" = boot ]; then
     systemctl try-restart --no-block -- "$1" || true

@@ -26,4 +26,5 @@ pub enum Supply {
     /// Gets the network's manifest into the cache, before there is anything to leave half made.
     FetchNetwork(Box<Cluster>),
     InstallNetwork(Box<Cluster>),
+    InstallProvisioner(Box<Cluster>),
 }

@@ -1,7 +1,9 @@
 //! A default StorageClass whose volumes are folders on the nodes.
 
+mod provisioner;
 mod volumes;
 
+pub use provisioner::{LOCAL_PATH, provisioner_objects};
 use serde_json::{Value, json};
 pub(crate) use volumes::sections;
 pub use volumes::{VERIFY_CLAIM_PREFIX, is_stocked_volume};
@@ -13,8 +15,9 @@ use crate::plan::{Action, Draft, Scene, Stage, Step, Target, Verb};
 
 pub const CLASS: &str = "local";
 pub const CLASSES: &str = "/apis/storage.k8s.io/v1/storageclasses";
-pub(crate) const OBJECTS: [&str; 2] = [CLASSES, volumes::OURS];
-/// On the class and on each volume that we made.
+pub(crate) const OBJECTS: [&str; 3] = [CLASSES, volumes::OURS, provisioner::DEPLOYMENT];
+const FOLDER: &str = "/var/lib/hullwright-volumes";
+/// On each object that we made.
 const OWNER: &str = "hullwright/storage";
 const DEFAULT: &str = "storageclass.kubernetes.io/is-default-class";
 
@@ -32,10 +35,11 @@ pub(crate) fn plan(scene: &Scene<'_>, draft: &mut Draft) -> crate::Result<()> {
     };
     if scene.request.only.is_none() {
         class(api, draft, wanted)?;
+        provisioner::plan(scene, api, draft, wanted == Some(Storage::LocalPath));
     }
     let per_node = match wanted {
         Some(Storage::LocalVolumes { per_node }) => per_node,
-        None => 0,
+        Some(Storage::LocalPath) | None => 0,
     };
     volumes::plan(scene, api, draft, per_node as usize);
     Ok(())
@@ -66,12 +70,29 @@ fn class(api: &ApiFacts, draft: &mut Draft, wanted: Option<Storage>) -> crate::R
     }
     // Someone else's default stays the default.
     let is_the_default = !others.into_iter().any(is_default);
+    let (provisioner, reclaim) = match wanted {
+        Some(Storage::LocalPath) => (provisioner::NAME, "Delete"),
+        _ => ("kubernetes.io/no-provisioner", "Retain"),
+    };
+    let mut after = Vec::new();
     match found {
         Some(_) if !is_ours => {
             return Err(crate::Error::failed(format!(
                 "there is a StorageClass called {CLASS} that hullwright did not make. Nothing was changed."
             ))
             .hint("delete that class, which leaves its volumes alone, or remove `storage` from the file"));
+        }
+        // A class cannot be edited.
+        Some(class) if class["provisioner"] != provisioner => {
+            let delete = Action::Delete { path: path.clone() };
+            after.push(draft.step(
+                Stage::Addons,
+                Step::CLUSTER,
+                "remove the StorageClass",
+                delete,
+                &[],
+            ));
+            draft.change(Verb::Replace, target(), format!("new claims go to {provisioner}"))
         }
         Some(class) if is_default(class) || !is_the_default => return Ok(()),
         Some(_) => draft.change(Verb::Update, target(), "no StorageClass is the default"),
@@ -88,11 +109,11 @@ fn class(api: &ApiFacts, draft: &mut Draft, wanted: Option<Storage>) -> crate::R
             "labels": {OWNER: ""},
             "annotations": {DEFAULT: is_the_default.to_string()},
         },
-        "provisioner": "kubernetes.io/no-provisioner",
+        "provisioner": provisioner,
         "volumeBindingMode": "WaitForFirstConsumer",
-        "reclaimPolicy": "Retain",
+        "reclaimPolicy": reclaim,
     }));
     let put = Action::Put { path, object };
-    draft.step(Stage::Addons, Step::CLUSTER, "make the StorageClass", put, &[]);
+    draft.step(Stage::Addons, Step::CLUSTER, "make the StorageClass", put, &after);
     Ok(())
 }

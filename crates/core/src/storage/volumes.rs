@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::{CLASS, OWNER, listed, target};
+use super::{CLASS, FOLDER, OWNER, listed, target};
 use crate::Secret;
 use crate::observed::{ApiFacts, HostFacts};
 use crate::plan::{Action, Draft, Fate, Member, Scene, Stage, Step, Verb};
@@ -11,7 +11,6 @@ use crate::shell::{Script, command};
 
 pub const OURS: &str = "/api/v1/persistentvolumes?labelSelector=hullwright%2Fstorage";
 pub const VERIFY_CLAIM_PREFIX: &str = "hullwright-verify-";
-const FOLDER: &str = "/var/lib/hullwright-volumes";
 const NODE: &str = "hullwright/node";
 /// Tells a folder that went with its machine from one on a disk that is not mounted.
 const MACHINE: &str = "hullwright/machine";

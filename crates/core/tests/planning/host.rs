@@ -29,6 +29,7 @@ pub struct Host {
     pub kept_ca: Option<String>,
     pub has_etcd: bool,
     pub files: BTreeMap<String, String>,
+    pub written: crate::changes::Written,
     /// The commands that have run and still have their effect.
     pub commands: BTreeSet<String>,
     kind: Kind,
@@ -52,6 +53,7 @@ impl Host {
             kept_ca: None,
             has_etcd: false,
             files,
+            written: Default::default(),
             commands,
             kind,
             servers: None,
@@ -157,7 +159,9 @@ impl Host {
                 .iter()
                 .map(|(path, content)| (path.clone(), hex::encode(Sha256::digest(content))))
                 .collect(),
-            sections: Secret::new(sections.into()),
+            sections: Secret::new(
+                sections.into_iter().chain(crate::changes::sections(self)).collect(),
+            ),
         }
     }
 

@@ -1,5 +1,7 @@
 //! Stories told to the planner. `apply` in each runs until the plan is empty.
 
+mod addons;
+mod changes;
 mod etcd;
 mod host;
 mod life_cycle;

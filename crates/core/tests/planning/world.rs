@@ -82,8 +82,9 @@ impl World {
     pub fn plan(&self) -> Result<Plan> {
         let observed = self.observe();
         let recorded = observed.record()?.map(|record| record.cluster);
-        let cluster = ClusterFile::parse("cluster.yaml", self.file.as_bytes())?
+        let mut cluster = ClusterFile::parse("cluster.yaml", self.file.as_bytes())?
             .resolve(ID, recorded.as_ref())?;
+        crate::addons::read_files(&mut cluster);
         let request = Request {
             cluster: &cluster,
             file: &self.file,
@@ -150,6 +151,7 @@ impl World {
 
     fn observe(&self) -> Observed {
         let mut objects = self.objects.clone();
+        crate::addons::list(&mut objects);
         objects
             .insert(NodeObject::LIST.into(), json!({"items": Vec::from_iter(self.nodes.values())}));
         let on = self.hosts.iter().filter(|(_, host)| host.machine.power == Power::On);
@@ -223,6 +225,7 @@ impl World {
                 self.host(name).run(script.body());
                 self.job_ended(name, job, script.body());
             }
+            Action::RollOut(rollout) => crate::changes::roll_out(self, rollout),
             on_api => {
                 assert!(self.serving().is_some(), "{} with the API down", step.title);
                 self.call_api(name, on_api);
@@ -338,6 +341,9 @@ impl World {
                 self.etcd.serves_on(&self.hosts[name], &self.hosts),
                 "{name} does not serve"
             ),
+            Action::PutAll(_) | Action::Install(_) | Action::Uninstall(_) => {
+                crate::addons::act(self, action)
+            }
             other => panic!("`apply` has no use for {other:?}"),
         }
     }

@@ -56,13 +56,7 @@ impl Session {
                 })
                 .await
             }
-            Action::PutAll(objects) => {
-                for (path, object) in objects.reveal() {
-                    self.write(&progress, async || self.api()?.put(path, object).await.map(drop))
-                        .await?;
-                }
-                Ok(())
-            }
+            Action::PutAll(objects) => self.put_all(objects.reveal(), &progress).await,
             Action::Install(install) => self.install(install, progress).await,
             Action::Uninstall(release) => self.uninstall(release, progress).await,
             Action::MergePatch { path, patch } => {

@@ -15,6 +15,8 @@ use tokio::process::Command;
 
 /// The first argument by which Helm calls this program back, with the tolerations as the second.
 pub const POST_RENDER_ARGUMENT: &str = "__tolerate";
+/// Helm drops what a post-renderer says as it fails, so that goes to this file.
+const COMPLAINT: &str = "complaint";
 const PLUGIN: &str = "hullwright-every-node";
 
 pub struct Helm {
@@ -41,6 +43,8 @@ impl Helm {
         let ourselves = std::env::current_exe().context("cannot find this program's own file")?;
         let mut script = Script::new();
         let tolerations = json!(tolerations).to_string();
+        script.set("complaint", &self.private.path().join(COMPLAINT).to_string_lossy());
+        script.text(r#"exec 2>"$complaint""#);
         script.run(["exec", &ourselves.to_string_lossy(), POST_RENDER_ARGUMENT, &tolerations]);
         // Helm splits a command at spaces and expands its variables, so those stay in a script.
         write(&folder.join("run.sh"), script.body())?;
@@ -92,7 +96,8 @@ impl Helm {
         if output.status.success() {
             return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
         }
-        let said = String::from_utf8_lossy(&output.stderr);
+        let complaint = fs::read_to_string(private.join(COMPLAINT)).unwrap_or_default();
+        let said = String::from_utf8_lossy(&output.stderr) + complaint.as_str();
         let lines: Vec<_> = said.lines().filter(|line| !line.trim().is_empty()).collect();
         let is_news = |line: &&&str| !line.starts_with("level=") || lines.len() == 1;
         let lines: Vec<_> = lines.iter().filter(is_news).take(12).copied().collect();

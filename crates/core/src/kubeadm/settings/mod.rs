@@ -10,6 +10,7 @@ mod kubelet;
 
 use hullwright_facts::Proposal;
 
+use super::config::PATCHES;
 use super::node::Node;
 use crate::Result;
 use crate::cluster::{Cluster, Pool};
@@ -18,8 +19,6 @@ use crate::observed::HostFacts;
 use crate::plan::{Draft, Member, Scene, StepId};
 use crate::settings::{self, Editor, Vital};
 use crate::shell::command;
-
-const PATCHES: &str = "/etc/hullwright/patches";
 
 /// Each file's section is labelled with its path.
 pub fn sections() -> Vec<(&'static str, String)> {

@@ -1,0 +1,88 @@
+//! Rancher's local-path provisioner: its manifest, pinned by checksum and edited as objects.
+
+use serde_json::{Value, json};
+
+use super::{FOLDER, OWNER, target};
+use crate::cluster::Cluster;
+use crate::manifest::{Manifest, path_of};
+use crate::observed::ApiFacts;
+use crate::plan::{Action, Draft, Scene, Stage, Step, Verb};
+use crate::software::Supply;
+use crate::{Context, Error, Result, document, releases};
+
+pub(super) const NAME: &str = "rancher.io/local-path";
+pub(super) const DEPLOYMENT: &str =
+    "/apis/apps/v1/namespaces/local-path-storage/deployments/local-path-provisioner";
+/// The namespace takes the rest with it, and goes last, as the Deployment stands for all.
+const PARTS: [&str; 4] = [
+    "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings/local-path-provisioner-bind",
+    "/apis/rbac.authorization.k8s.io/v1/clusterroles/local-path-provisioner-role",
+    "/api/v1/namespaces/local-path-storage",
+    DEPLOYMENT,
+];
+
+pub const LOCAL_PATH: Manifest = Manifest {
+    name: "local-path",
+    version: "v0.0.37",
+    place: "raw.githubusercontent.com/rancher/local-path-provisioner/49b2be8e26d6d34c9afaa21fa33108d2e82f8955/deploy/local-path-storage.yaml",
+    sha256: "9781b39c24f3f651bd6d6e41b561e04e4904bbdb6d4f8c7a6009df3a702dcd65",
+    images: &["docker.io/rancher/local-path-provisioner:v0.0.37"],
+    daemon_set: DEPLOYMENT,
+    fit,
+};
+
+pub(super) fn plan(scene: &Scene<'_>, api: &ApiFacts, draft: &mut Draft, is_wanted: bool) {
+    let found = api.objects.get(DEPLOYMENT);
+    // One that someone else installed serves as well, and is left alone.
+    let is_ours = found.is_some_and(|it| it["metadata"]["labels"][OWNER].is_string());
+    if is_wanted && found.is_none() {
+        let reason = format!("the {} provisioner {}", LOCAL_PATH.name, LOCAL_PATH.version);
+        draft.change(Verb::Update, target(), reason);
+        let install = Action::Supply(Supply::InstallProvisioner(scene.cluster.clone().into()));
+        draft.step(Stage::Addons, scene.control_plane().name(), "install local-path", install, &[]);
+    } else if !is_wanted && is_ours {
+        draft.change(Verb::Update, target(), "the local-path provisioner is removed");
+        let mut last = None;
+        for path in PARTS {
+            let delete = Action::Delete { path: path.into() };
+            last = Some(draft.step(
+                Stage::Addons,
+                Step::CLUSTER,
+                "remove local-path",
+                delete,
+                last.as_slice(),
+            ));
+        }
+    }
+}
+
+/// Each with its API path. The Deployment is the last, so that it stands for all of them.
+pub fn provisioner_objects(cluster: &Cluster, text: &str) -> Result<Vec<(String, Value)>> {
+    let unreadable = "the manifest of local-path is not as expected";
+    let mut objects: Vec<Value> = serde_saphyr::from_multiple(text).context(unreadable)?;
+    // Our own class takes the place of its.
+    objects.retain(|object| !object.is_null() && object["kind"] != "StorageClass");
+    objects.sort_by_key(|object| object["kind"] == "Deployment");
+    let fitted = fit(cluster, &mut objects).and_then(|()| {
+        objects.iter().map(|object| Some((path_of(object)?, object.clone()))).collect()
+    });
+    fitted.ok_or_else(|| Error::failed(unreadable))
+}
+
+fn fit(cluster: &Cluster, objects: &mut [Value]) -> Option<()> {
+    let deployment = objects.iter_mut().find(|it| it["kind"] == "Deployment")?;
+    deployment["metadata"]["labels"][OWNER] = "".into();
+    // Every pool may be tainted.
+    deployment["spec"]["template"]["spec"]["tolerations"] = releases::tolerations(cluster).into();
+
+    let data = &mut objects.iter_mut().find(|it| it["kind"] == "ConfigMap")?["data"];
+    let folders = json!([{"node": "DEFAULT_PATH_FOR_NON_LISTED_NODES", "paths": [FOLDER]}]);
+    data["config.json"] = json!({"nodePathMap": folders}).to_string().into();
+    // Upstream's helper is an unpinned BusyBox; every node has ours.
+    let mut helper = document::read(data["helperPod.yaml"].as_str()?).ok()?;
+    let image = cluster.distribution.driver().probe_image(cluster);
+    *helper.pointer_mut("/spec/containers/0/image")? = image.into();
+    helper["spec"]["tolerations"] = json!([{"operator": "Exists"}]);
+    data["helperPod.yaml"] = document::write(&helper).ok()?.into();
+    Some(())
+}

@@ -1,0 +1,179 @@
+//! Stories of releases and storage, and the model's part in them.
+
+use std::collections::BTreeMap;
+
+use hullwright_core::cluster::{Cluster, Digests, DistributionName};
+use hullwright_core::observed::ApiFacts;
+use hullwright_core::plan::Action;
+use serde_json::{Value, json};
+
+use crate::NOTHING;
+use crate::host::Kind;
+use crate::world::World;
+
+const VOLUMES: &str = "/api/v1/persistentvolumes";
+const CLASSES: &str = "/apis/storage.k8s.io/v1/storageclasses";
+const REVISIONS: &str = "/api/v1/secrets";
+const CLAIMS: &str = "/api/v1/persistentvolumeclaims";
+
+pub fn read_files(cluster: &mut Cluster) {
+    for release in &mut cluster.releases {
+        release.files.0 = Some(Digests { chart: "digest".into(), images: Vec::new() });
+    }
+}
+
+/// Adds the lists that the planner asks for, of the objects that lie below their paths.
+pub fn list(objects: &mut BTreeMap<String, Value>) {
+    for path in ApiFacts::paths(DistributionName::Kubeadm.driver()) {
+        let kind = path.split('?').next().unwrap();
+        let listed: Vec<_> = below(objects, kind).cloned().collect();
+        if [VOLUMES, CLASSES, REVISIONS, CLAIMS].contains(&kind) && !listed.is_empty() {
+            objects.insert(path, json!({"items": listed}));
+        }
+    }
+}
+
+fn below<'a>(objects: &'a BTreeMap<String, Value>, kind: &str) -> impl Iterator<Item = &'a Value> {
+    let start = format!("{kind}/");
+    objects.iter().filter(move |(path, _)| path.starts_with(&start)).map(|(_, object)| object)
+}
+
+pub fn act(world: &mut World, action: &Action) {
+    match action {
+        Action::PutAll(objects) => world.objects.extend(objects.reveal().iter().cloned()),
+        Action::Uninstall(gone) => {
+            world.objects.remove(&format!("{REVISIONS}/{}", gone.name)).unwrap();
+        }
+        Action::Install(install) => {
+            let release = &install.release;
+            let ours =
+                format!("{},name={},version=1,status=deployed", install.labels(1), release.name);
+            let labels: BTreeMap<_, _> =
+                ours.split(',').filter_map(|it| it.split_once('=')).collect();
+            let secret = json!({"metadata": {"namespace": release.namespace, "labels": labels}});
+            world.objects.insert(format!("{REVISIONS}/{}", release.name), secret);
+        }
+        other => panic!("{other:?} is no add-on's"),
+    }
+}
+
+fn built(fields: &str) -> World {
+    let mut world = World::new(Kind::Container, fields);
+    assert_eq!(world.apply(), []);
+    world
+}
+
+fn reasons(world: &World) -> Vec<String> {
+    world.plan().unwrap().changes.into_iter().map(|change| change.reason + &change.diff).collect()
+}
+
+#[test]
+fn a_release_follows_its_values_and_the_pools_taints() {
+    let file = |taints: &str, values: &str| {
+        format!(
+            "pools: [{{name: master, role: control-plane, taints: [{taints}]}}]\n\
+             releases: [{{name: a, chart: a, everyNode: true, values: {{{values}}}}}, {{name: b, chart: b}}]"
+        )
+    };
+    let mut world = built(&file("", "x: 1, z: 2"));
+    world.describe(&file("", "z: 2, x: 1"));
+    assert_eq!(world.changes(), NOTHING);
+    world.describe(&file("", "x: 3, z: 2"));
+    assert_eq!(reasons(&world), ["its values change=== values\n-x: 1\n+x: 3\n z: 2\n"]);
+    world.describe(&file("{key: k, effect: PreferNoSchedule}", "x: 1, z: 2"));
+    assert_eq!(world.changes(), ["update master-1", "update a"]);
+    assert_eq!(world.apply(), []);
+}
+
+#[test]
+fn only_our_own_releases_are_removed_and_their_data_needs_consent() {
+    let mut world = built("releases: [{name: ours, chart: a}, {name: theirs, chart: a}]");
+    let labels =
+        &mut world.objects.get_mut(&format!("{REVISIONS}/theirs")).unwrap()["metadata"]["labels"];
+    labels["hullwright/cluster"] = "another-cluster".into();
+    world.describe("");
+    assert_eq!(world.changes(), ["remove ours"]);
+
+    let owner =
+        json!({"meta.helm.sh/release-name": "ours", "meta.helm.sh/release-namespace": "default"});
+    let claim =
+        json!({"metadata": {"name": "data", "annotations": owner}, "status": {"phase": "Bound"}});
+    world.objects.insert(format!("{CLAIMS}/data"), claim);
+    assert_eq!(world.changes(), ["remove ours!"]);
+}
+
+fn with_volumes(workers: u32, each: u32) -> String {
+    format!(
+        "pools: [{{name: master, role: control-plane}}, {{name: worker, role: worker, count: {workers}}}]\n\
+         storage: {{volumesPerNode: {each}}}"
+    )
+}
+
+fn volumes(world: &World) -> Vec<&str> {
+    let node = |volume| Value::pointer(volume, "/metadata/annotations/hullwright~1node")?.as_str();
+    below(&world.objects, VOLUMES).filter_map(node).collect()
+}
+
+fn bind_on(world: &mut World, node: &str, phase: &str) {
+    let start = format!("{VOLUMES}/local-{node}");
+    let (_, volume) = world.objects.iter_mut().find(|(path, _)| path.starts_with(&start)).unwrap();
+    volume["spec"]["claimRef"] = json!({"namespace": "default", "name": "data"});
+    volume["status"]["phase"] = phase.into();
+}
+
+#[test]
+fn a_scale_down_spares_the_node_with_data_and_withdraws_the_others_volumes() {
+    let mut world = built(&with_volumes(3, 2));
+    bind_on(&mut world, "worker-3", "Bound");
+    assert_eq!(world.changes(), NOTHING);
+    world.describe(&with_volumes(2, 1));
+    assert_eq!(world.apply(), []);
+    assert_eq!(volumes(&world), ["master-1", "worker-1", "worker-3"]);
+
+    world.describe(with_volumes(2, 1).lines().next().unwrap());
+    assert_eq!(world.apply(), []);
+    assert_eq!(volumes(&world), ["worker-3"]);
+}
+
+#[test]
+fn a_released_volume_is_kept_and_another_is_made() {
+    let mut world = built(&with_volumes(0, 1));
+    bind_on(&mut world, "master-1", "Released");
+    assert_eq!(world.apply(), []);
+    assert_eq!(volumes(&world), ["master-1", "master-1"]);
+}
+
+#[test]
+fn someone_elses_class_is_neither_replaced_nor_displaced() {
+    let default = json!({"storageclass.kubernetes.io/is-default-class": "true"});
+    for (name, outcome) in [("fast", "beside the default one"), ("local", "did not make")] {
+        let mut world = World::built();
+        let class = json!({"metadata": {"name": name, "annotations": default}});
+        world.objects.insert(format!("{CLASSES}/{name}"), class);
+        world.describe("storage: {}");
+        let said =
+            world.plan().map_or_else(|error| error.message, |mut it| it.changes.remove(0).reason);
+        assert!(said.contains(outcome), "{said}");
+    }
+}
+
+#[test]
+fn bad_releases_are_refused() {
+    let mut world = World::new(Kind::Container, "");
+    for (release, words) in [
+        ("{name: A, chart: a}", "cannot be a release's name"),
+        ("{name: a, chart: a}, {name: a, chart: b}", "two releases"),
+        ("{name: a, chart: a, version: 1}", "has the version that it has"),
+        (
+            "{name: a, chart: x/a, repo: 'https://example.test'}",
+            "cannot be a chart in a repository",
+        ),
+        ("{name: a, chart: a, repo: example.test}", "is not a chart's address"),
+        ("{name: a, chart: a, repo: 'https://me:hunter2@example.test'}", "holds a login"),
+        ("{name: a, chart: a, timeout: 5}", "cannot be a timeout"),
+    ] {
+        world.describe(&format!("releases: [{release}]"));
+        let message = world.plan().unwrap_err().message;
+        assert!(message.contains(words) && !message.contains("hunter2"), "{release}: {message}");
+    }
+}
