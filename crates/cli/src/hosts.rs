@@ -9,9 +9,12 @@ use hullwright_core::hosts::Login;
 use hullwright_core::{Context, Error, Result};
 use hullwright_host::Destination;
 use hullwright_providers::ssh::{Dialer, Memory, Route, Ssh};
+use nix::sys::resource::{Resource, getrlimit, rlim_t, setrlimit};
 
 use crate::args::Common;
 use crate::folders;
+
+const OPEN_FILES: rlim_t = 8192;
 
 pub fn of_file(cluster: Cluster, common: &Common) -> Result<Ssh> {
     let folder = common.file.as_deref().and_then(Path::parent).filter(|it| *it != Path::new(""));
@@ -27,7 +30,8 @@ pub fn of_name(name: &str, route: Route) -> Result<Option<Ssh>> {
 
 pub fn of_host(common: &Common) -> Result<Ssh> {
     let (login, folder) = (only_host(common)?, absolute(Path::new("."))?);
-    let found = Ssh::of_host(&login, folder, route(common)?, dialer());
+    let remembered = remembered()?;
+    let found = Ssh::of_host(&login, &remembered, folder, route(common)?, dialer());
     let runtime = tokio::runtime::Handle::current();
     remembering(tokio::task::block_in_place(|| runtime.block_on(found))?)
 }
@@ -66,6 +70,10 @@ pub fn route(common: &Common) -> Result<Route> {
 }
 
 pub fn dialer() -> Dialer {
+    // Each login holds a few, and macOS allows a process 256 unless it asks for more.
+    if let Ok((soft, hard)) = getrlimit(Resource::RLIMIT_NOFILE) {
+        let _ = setrlimit(Resource::RLIMIT_NOFILE, soft.max(hard.min(OPEN_FILES)), hard);
+    }
     Dialer::new(std::io::stderr().is_terminal())
 }
 

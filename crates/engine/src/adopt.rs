@@ -137,6 +137,7 @@ async fn read_api(
                 .hint("to build a cluster there, start with `hullwright init --provider ssh`"),
         });
     };
+    login.check_forwarding().await.context(&name)?;
     let reach = Arc::new(Only(login.clone()));
     let api = Api::connect(reach, &name, distribution.api_port(), kubeconfig).await?;
     let paths = ApiFacts::paths(distribution);

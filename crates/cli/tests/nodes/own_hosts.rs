@@ -38,6 +38,7 @@ pub fn a_team_runs_a_cluster_through_a_bastion_and_gives_the_hosts_back() {
     let file = teammate.run(&format!("config {way_in}")).exits(0).stdout;
     assert_eq!(file, fs::read_to_string(hosts.home().join("cluster.yaml")).unwrap());
     teammate.run(&format!("kubeconfig --merge {way_in}")).exits(0);
+    teammate.run(&format!("doctor {way_in}")).exits(0);
     teammate.run("list").exits(0).says(&hosts.name);
     teammate.run(&format!("status --name {}", hosts.name)).exits(0).says("is healthy");
     hosts.authorize("cat", "ops", &teammate.public_key());

@@ -102,6 +102,6 @@ fn called(line: &str) -> String {
     let Some(key) = HostKey::parse(line) else { return "that cannot be read".into() };
     match line.split_once(&key.to_string()).map(|(_, comment)| comment.trim()) {
         None | Some("") => key.fingerprint(),
-        Some(comment) => comment.escape_debug().to_string(),
+        Some(comment) => comment.replace(char::is_control, " "),
     }
 }

@@ -61,22 +61,27 @@ pub fn start(record: &Record, observed: &Observed) -> Plan {
 
 /// One node at a time, workers first; with no names, all of them.
 pub fn reboot(observed: &Observed, names: &[String]) -> Result<Plan> {
+    let record = observed.record()?;
     let mut machines = match names {
-        [] => observed.inventory.machines.iter().collect(),
+        [] => ours(observed, record.as_ref()),
         _ => names.iter().map(|name| machine(observed, name)).collect::<Result<Vec<_>>>()?,
     };
     machines.sort_by_key(|machine| (machine.role == Role::ControlPlane, &machine.name));
     machines.dedup();
     if let Err(why) = &observed.api {
+        let hint = match record.is_some_and(|record| record.cluster.borrows_machines()) {
+            true => "`hullwright ssh NODE -- reboot` reboots one without draining",
+            false => "`hullwright stop` and `hullwright start` cycle the power without draining",
+        };
         return Err(Error::failed(format!(
             "no node can be drained, as the API does not answer: {why}. Nothing was changed."
         ))
-        .hint("`hullwright stop` and `hullwright start` cycle the power without draining"));
+        .hint(hint));
     }
     let (reachable, skipped) = reachable(observed, machines);
     let mut draft = Draft::default();
     let mut last: Option<StepId> = None;
-    let driver = observed.record()?.map(|record| record.cluster.distribution.driver());
+    let driver = record.map(|record| record.cluster.distribution.driver());
     for name in reachable {
         let is_control_plane = observed.control_planes().any(|machine| machine.name == name);
         driver.map_or(Ok(()), |driver| driver.check_downtime(observed, name))?;
@@ -98,7 +103,7 @@ pub fn reboot(observed: &Observed, names: &[String]) -> Result<Plan> {
 }
 
 pub fn load(record: &Record, observed: &Observed, archive: &Path) -> Plan {
-    let (reachable, skipped) = reachable(observed, observed.inventory.machines.iter().collect());
+    let (reachable, skipped) = reachable(observed, ours(observed, Some(record)));
     let command = record.cluster.distribution.driver().import_images();
     let mut draft = Draft::default();
     for name in reachable {
@@ -220,6 +225,13 @@ pub fn machine<'a>(observed: &'a Observed, name: &str) -> Result<&'a Machine> {
         };
         Error::usage(format!("the cluster has no node called {name:?}")).hint(hint)
     })
+}
+
+/// Leaves out the user's hosts that are in the file but have yet to be applied.
+fn ours<'a>(observed: &'a Observed, record: Option<&Record>) -> Vec<&'a Machine> {
+    let listed = record.filter(|record| record.cluster.borrows_machines()).map(|record| &record.nodes);
+    let is_ours = |machine: &&Machine| listed.is_none_or(|nodes| nodes.iter().any(|it| it.name == machine.name));
+    observed.inventory.machines.iter().filter(is_ours).collect()
 }
 
 fn reachable<'a>(

@@ -22,6 +22,7 @@ const LOGINS_AT_ONCE: usize = 48;
 
 pub struct Hosts {
     given: Vec<Destination>,
+    bastion: Option<Arc<OpenSsh>>,
     /// By destination, and also by node name once that is known.
     logins: Mutex<BTreeMap<String, Arc<OpenSsh>>>,
 }
@@ -40,8 +41,8 @@ impl Reach for Hosts {
 }
 
 impl Hosts {
-    pub fn new(given: Vec<Destination>) -> Self {
-        Self { given, logins: Mutex::default() }
+    pub fn new(given: Vec<Destination>, bastion: Option<Arc<OpenSsh>>) -> Self {
+        Self { given, bastion, logins: Mutex::default() }
     }
 
     /// Gives the API, if any of the given hosts holds a key to it.
@@ -52,7 +53,7 @@ impl Hosts {
     ) -> Option<Result<Api>> {
         let reach: Arc<dyn Reach> = self.clone();
         let probed =
-            join_all(self.given.iter().map(|destination| self.probe(destination.clone(), None)))
+            join_all(self.given.iter().map(|destination| self.probe(destination.clone(), self.bastion.clone())))
                 .await;
         let mut seen = Vec::new();
         for (destination, result) in self.given.iter().zip(probed) {
@@ -103,9 +104,10 @@ impl Hosts {
         let rest: Vec<_> = rest
             .filter_map(|(name, node)| Some((name, gateway.destination().at(address_of(node)?))))
             .collect();
+        let through = self.bastion.as_ref().unwrap_or(&gateway);
         let probes = rest
             .iter()
-            .map(|(_, destination)| self.probe(destination.clone(), Some(gateway.clone())));
+            .map(|(_, destination)| self.probe(destination.clone(), Some(through.clone())));
         let probed: Vec<_> = stream::iter(probes).buffered(LOGINS_AT_ONCE).collect().await;
         for ((name, destination), result) in rest.into_iter().zip(probed) {
             match result {

@@ -16,6 +16,7 @@ use hullwright_core::{Context, Error, Result, Secret, lease, shell};
 use hullwright_doctor::{Report, diagnose};
 use hullwright_facts::probe::{Depth, Probe, Readout};
 use hullwright_facts::{API_LISTS, ApiList, Collector};
+use hullwright_host::{Destination, OpenSsh};
 
 pub use fix::Fixed;
 
@@ -50,8 +51,13 @@ impl<'a> Patient<'a> {
 
     /// Any cluster, through logins to some of its nodes. If the API answers, the other nodes are
     /// tried with the same login, through the node that gave access to it.
-    pub fn by_ssh(destinations: Vec<hullwright_host::Destination>) -> Self {
-        Self(Way::Hosts(Arc::new(hosts::Hosts::new(destinations))))
+    pub fn by_ssh(destinations: Vec<Destination>) -> Self {
+        Self::by_ssh_through(destinations, None)
+    }
+
+    /// As [`Patient::by_ssh`], with every node behind a bastion.
+    pub fn by_ssh_through(destinations: Vec<Destination>, bastion: Option<Arc<OpenSsh>>) -> Self {
+        Self(Way::Hosts(Arc::new(hosts::Hosts::new(destinations, bastion))))
     }
 
     /// Any cluster, through its API alone.

@@ -70,6 +70,20 @@ impl OpenSsh {
         &self.first_output
     }
 
+    /// Fails if the server forbids [`Host::forward`], which otherwise looks like a closed port.
+    pub async fn check_forwarding(&self) -> Result<()> {
+        let mut ssh = self.shared();
+        ssh.args(["-W", "127.0.0.1:1", "host"]).stdin(Stdio::null());
+        ssh.output().await.context("cannot run ssh")?;
+        let log = std::fs::read_to_string(self.folder.path().join("log")).unwrap_or_default();
+        if !log.contains("administratively prohibited") {
+            return Ok(());
+        }
+        Err(Error::failed(
+            "its sshd forbids TCP forwarding, by which the API is reached; set `AllowTcpForwarding local` there",
+        ))
+    }
+
     fn socket(&self) -> PathBuf {
         self.folder.path().join("socket")
     }

@@ -80,7 +80,8 @@ impl Dialer {
         })
     }
 
-    async fn gateway(&self, route: &Route) -> Result<Option<Arc<OpenSsh>>, String> {
+    /// The login to the bastion, if the route has one.
+    pub async fn gateway(&self, route: &Route) -> Result<Option<Arc<OpenSsh>>, String> {
         let Some(login) = &route.bastion else { return Ok(None) };
         let mut bastion = self.bastion.lock().await;
         if let Some(known) = bastion.clone().filter(|it| !it.as_ref().is_ok_and(|it| is_closed(it)))

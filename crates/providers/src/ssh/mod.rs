@@ -73,12 +73,16 @@ impl Ssh {
     /// The cluster whose record this control plane holds.
     pub async fn of_host(
         login: &Login,
+        remembered: &[Memory],
         folder: PathBuf,
         route: Route,
         dialer: Dialer,
     ) -> Result<Self> {
         let unusable = |why| Error::failed(format!("cannot use {login}: {why}"));
-        let reached = dialer.dial(&route, login, &[], survey::SCRIPT).await.map_err(unusable)?;
+        let known = remembered.iter().flat_map(|memory| &memory.record.hosts);
+        let there = known.filter(|host| host.login.place() == login.place());
+        let pins: Vec<_> = there.filter_map(|host| host.host_key.clone()).collect();
+        let reached = dialer.dial(&route, login, &pins, survey::SCRIPT).await.map_err(unusable)?;
         let survey = survey::Survey::read(reached.first_output());
         let Some(record) = Record::newest(survey.record.as_deref())? else {
             return Err(match survey.identity {
@@ -104,7 +108,7 @@ impl Ssh {
         let own =
             record.hosts.iter().find(|host| survey.identity.iter().any(|it| it.node == host.name));
         let place = own.map_or(login, |host| &host.login).place();
-        ssh.found.get_mut().visits.insert(place, Visit::of(Vec::new(), Ok(reached)));
+        ssh.found.get_mut().visits.insert(place, Visit::of(pins, Ok(reached)));
         Ok(Self { remembered: Some(record), ..ssh })
     }
 

@@ -75,6 +75,8 @@ impl Ssh {
     pub(super) async fn make_rounds(&self, found: &mut Found) -> Result<()> {
         resurvey(found).await;
         let mut record = found.record.clone().or(self.remembered.clone());
+        // The state folder's serial proves nothing: the cluster may have been made anew since.
+        let mut serial = found.record.as_ref().map(|record| record.serial);
         // A newer record may bring other hosts and other pins.
         loop {
             let Some(cluster) = self.wanted.as_ref().or(record.as_ref().map(|it| &it.cluster))
@@ -85,8 +87,8 @@ impl Ssh {
             let roster = Roster { cluster, record: record.as_ref() };
             let entries = cluster.hosts().map(|(_, it)| (&it.login, roster.pins(it)));
             self.visit(found, entries.collect()).await;
-            if let Some(newer) = self.newer_record(found, cluster, record.as_ref())? {
-                record = Some(newer);
+            if let Some(newer) = self.newer_record(found, cluster, record.as_ref(), serial)? {
+                (serial, record) = (Some(newer.serial), Some(newer));
                 continue;
             }
 
@@ -96,13 +98,14 @@ impl Ssh {
             let free = former.iter().filter(|(_, is_free)| *is_free);
             let logins = free.map(|(it, _)| (&it.login, Vec::from_iter(it.host_key.clone())));
             self.visit(found, logins.collect()).await;
-            if let Some(newer) = self.newer_record(found, cluster, record.as_ref())? {
-                record = Some(newer);
+            if let Some(newer) = self.newer_record(found, cluster, record.as_ref(), serial)? {
+                (serial, record) = (Some(newer.serial), Some(newer));
                 continue;
             }
             seats.extend(former.into_iter().filter_map(|(host, is_free)| {
                 roster.former_seat(host, is_free.then(|| found.answer(&host.login)))
             }));
+            bar_unusable(found, &mut seats).await;
             found.seats = seats;
             if record.as_ref().is_some_and(|record| is_gone(found, record)) {
                 record = None;
@@ -139,6 +142,7 @@ impl Ssh {
         found: &Found,
         cluster: &Cluster,
         current: Option<&Record>,
+        serial: Option<u64>,
     ) -> Result<Option<Record>> {
         let of = |survey: &Survey| Record::newest(survey.record.as_deref());
         let mut held = Vec::new();
@@ -155,10 +159,22 @@ impl Ssh {
             copies.extend(of(survey)?.filter(|record| Some(&record.cluster.id) == id));
         }
         let is_newer = |copy: &Record| {
-            current.is_none_or(|it| it.cluster.id != copy.cluster.id || it.serial < copy.serial)
+            current.is_none_or(|it| it.cluster.id != copy.cluster.id || serial < Some(copy.serial))
         };
         Ok(copies.into_iter().max_by_key(|record| record.serial).filter(is_newer))
     }
+}
+
+/// The API is reached through a control plane's sshd, which is better tried before it is built.
+async fn bar_unusable(found: &Found, seats: &mut [Seat]) {
+    let checks = seats.iter_mut().filter(|seat| seat.machine.role == Role::ControlPlane).map(|seat| async move {
+        if let Some((login, Survey { identity: None, .. })) = found.reached(&seat.login)
+            && let Err(error) = login.check_forwarding().await
+        {
+            seat.barred.get_or_insert(error.message);
+        }
+    });
+    join_all(checks).await;
 }
 
 /// Asks the hosts that answered again.
