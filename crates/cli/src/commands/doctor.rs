@@ -15,10 +15,10 @@ use serde_json::json;
 use walkdir::WalkDir;
 
 use crate::args::{Common, DoctorArgs};
-use crate::{folders, hosts};
 use crate::report::Report;
 use crate::target::{DEFAULT_FILE, Target};
 use crate::terminal::Terminal;
+use crate::{folders, hosts};
 
 /// These hold others' code and history, not the user's own evidence.
 const SKIPPED_FOLDERS: [&str; 4] = [".git", ".terraform", ".terragrunt-cache", "node_modules"];
@@ -43,8 +43,10 @@ pub async fn run(args: &DoctorArgs, common: &Common, terminal: &Arc<Terminal>) -
         Patient::by_kubeconfig(path, args.context.as_deref()).await?
     } else if !common.hosts.is_empty() {
         terminal.log_to(folders::state()?.join("logs"));
-        let given = common.hosts.iter().map(|host| destination(host, common)).collect::<Result<_>>()?;
-        let bastion = hosts::dialer().gateway(&hosts::route(common)?).await.map_err(Error::failed)?;
+        let given =
+            common.hosts.iter().map(|host| destination(host, common)).collect::<Result<_>>()?;
+        let bastion =
+            hosts::dialer().gateway(&hosts::route(common)?).await.map_err(Error::failed)?;
         Patient::by_ssh_through(given, bastion)
     } else if names_ours || paths.is_empty() {
         session = Target::choose(common, terminal)?.session;

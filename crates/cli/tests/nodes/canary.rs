@@ -33,7 +33,8 @@ pub fn no_secret_is_in_any_output_log_process_list_or_record() {
         fs::write(path, text).unwrap();
     };
     let mut lock = hosts.inside("ssh-keygen");
-    Ran::of(lock.args(["-q", "-p", "-a", "1", "-N", &canary, "-f"]).arg(hosts.private_key())).exits(0);
+    Ran::of(lock.args(["-q", "-p", "-a", "1", "-N", &canary, "-f"]).arg(hosts.private_key()))
+        .exits(0);
     write("secrets/token", &format!("first-{canary}\n"));
     write("secrets/values.yaml", &format!("fromValuesFile: {canary}\n"));
     write("chart/Chart.yaml", "apiVersion: v2\nname: chart\nversion: 1.0.0\n");
@@ -56,9 +57,18 @@ pub fn no_secret_is_in_any_output_log_process_list_or_record() {
     let proxy = format!("http://user:{canary}@{}:9", hosts.gateway());
     let run = |line: &str, status| {
         let mut command = hosts.command(&line.split(' ').collect::<Vec<_>>());
-        command.envs([("WORD", &canary), ("HULLWRIGHT_SSH_PASSPHRASE", &canary), ("PROXY", &proxy)]);
+        command.envs([
+            ("WORD", &canary),
+            ("HULLWRIGHT_SSH_PASSPHRASE", &canary),
+            ("PROXY", &proxy),
+        ]);
         let ran = Ran::of(&mut command).exits(status);
-        assert!(!(ran.stdout.clone() + &ran.stderr).contains(&canary), "{}{}", ran.stdout, ran.stderr);
+        assert!(
+            !(ran.stdout.clone() + &ran.stderr).contains(&canary),
+            "{}{}",
+            ran.stdout,
+            ran.stderr
+        );
         ran
     };
 

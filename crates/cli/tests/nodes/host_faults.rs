@@ -26,7 +26,11 @@ pub fn logins_fail_with_their_cause_and_succeed_by_every_way_in() {
     hosts.on("bee", "sed -i '1i echo Welcome' /home/ops/.bashrc");
     sees_both(Ran::of(&mut plan()));
 
-    let forwarding = |on| format!("echo AllowTcpForwarding {on} >/etc/ssh/sshd_config.d/a.conf; systemctl restart ssh");
+    let forwarding = |on| {
+        format!(
+            "echo AllowTcpForwarding {on} >/etc/ssh/sshd_config.d/a.conf; systemctl restart ssh"
+        )
+    };
     hosts.on("ant", &forwarding("no"));
     hosts.run("plan").exits(1).says("ant cannot be reached: its sshd forbids TCP forwarding");
     hosts.on("ant", &forwarding("local"));

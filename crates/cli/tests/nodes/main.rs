@@ -6,6 +6,7 @@ mod adopting;
 mod availability;
 mod backups;
 mod building;
+mod canary;
 mod certificates;
 mod changes;
 mod commands;
@@ -104,6 +105,7 @@ fn main() {
         scaling::nine_workers_join_at_once,
         host_faults::logins_fail_with_their_cause_and_succeed_by_every_way_in,
         host_faults::a_faulty_host_is_named_and_the_others_stay_whole,
+        canary::no_secret_is_in_any_output_log_process_list_or_record,
         adopting::it_is_adopted_made_reboot_proof_and_grown,
         availability::no_write_is_lost_as_control_planes_come_and_go,
         availability::three_local_control_planes_are_replaced_rebooted_and_shrunk,

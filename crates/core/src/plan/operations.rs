@@ -229,8 +229,11 @@ pub fn machine<'a>(observed: &'a Observed, name: &str) -> Result<&'a Machine> {
 
 /// Leaves out the user's hosts that are in the file but have yet to be applied.
 fn ours<'a>(observed: &'a Observed, record: Option<&Record>) -> Vec<&'a Machine> {
-    let listed = record.filter(|record| record.cluster.borrows_machines()).map(|record| &record.nodes);
-    let is_ours = |machine: &&Machine| listed.is_none_or(|nodes| nodes.iter().any(|it| it.name == machine.name));
+    let listed =
+        record.filter(|record| record.cluster.borrows_machines()).map(|record| &record.nodes);
+    let is_ours = |machine: &&Machine| {
+        listed.is_none_or(|nodes| nodes.iter().any(|it| it.name == machine.name))
+    };
     observed.inventory.machines.iter().filter(is_ours).collect()
 }
 

@@ -52,9 +52,12 @@ impl Hosts {
         readouts: &mut BTreeMap<String, Readout>,
     ) -> Option<Result<Api>> {
         let reach: Arc<dyn Reach> = self.clone();
-        let probed =
-            join_all(self.given.iter().map(|destination| self.probe(destination.clone(), self.bastion.clone())))
-                .await;
+        let probed = join_all(
+            self.given
+                .iter()
+                .map(|destination| self.probe(destination.clone(), self.bastion.clone())),
+        )
+        .await;
         let mut seen = Vec::new();
         for (destination, result) in self.given.iter().zip(probed) {
             match result {

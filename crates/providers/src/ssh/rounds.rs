@@ -167,13 +167,15 @@ impl Ssh {
 
 /// The API is reached through a control plane's sshd, which is better tried before it is built.
 async fn bar_unusable(found: &Found, seats: &mut [Seat]) {
-    let checks = seats.iter_mut().filter(|seat| seat.machine.role == Role::ControlPlane).map(|seat| async move {
-        if let Some((login, Survey { identity: None, .. })) = found.reached(&seat.login)
-            && let Err(error) = login.check_forwarding().await
-        {
-            seat.barred.get_or_insert(error.message);
-        }
-    });
+    let checks = seats.iter_mut().filter(|seat| seat.machine.role == Role::ControlPlane).map(
+        |seat| async move {
+            if let Some((login, Survey { identity: None, .. })) = found.reached(&seat.login)
+                && let Err(error) = login.check_forwarding().await
+            {
+                seat.barred.get_or_insert(error.message);
+            }
+        },
+    );
     join_all(checks).await;
 }
 
