@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use hullwright_core::{Context, Error, Result, Secret};
-use russh::keys::ssh_key::LineEnding;
 use russh::keys::{Error as KeyError, decode_secret_key};
 use tempfile::TempDir;
 use tokio::io::{AsyncWriteExt, BufReader};
@@ -78,7 +77,7 @@ impl Keyring {
                 if !is_locked(&text) {
                     continue;
                 }
-                let outcome = self.add(&mut state, &path, &text).await;
+                let outcome = self.add(&mut state, &path).await;
                 state.tried.insert(path.clone(), outcome);
             }
             outcomes.push(state.tried[&path].clone());
@@ -89,35 +88,35 @@ impl Keyring {
         }
     }
 
-    async fn add(&self, state: &mut State, path: &Path, text: &str) -> Result<()> {
+    async fn add(&self, state: &mut State, path: &Path) -> Result<()> {
         let name = path.display();
-        let unlocked = match &self.passphrase {
-            Some(passphrase) => {
-                let key = decode_secret_key(text, Some(passphrase.reveal())).ok();
-                let key = key.and_then(|key| key.to_openssh(LineEnding::LF).ok());
-                Some(key.ok_or(Error::failed(format!(
-                    "{PASSPHRASE_VARIABLE} does not unlock {name}."
-                )))?)
-            }
-            None if self.may_ask => None,
-            None => {
-                return Err(Error::failed(format!(
-                    "{name} has a passphrase, and there is no terminal to ask for it: add the key to your agent, or set {PASSPHRASE_VARIABLE}."
-                )));
-            }
-        };
-        let mut add = program("ssh-add");
-        add.env("SSH_AUTH_SOCK", state.socket().await?).arg("-q").stdout(Stdio::null());
-        match unlocked {
-            Some(_) => add.arg("-").stdin(Stdio::piped()).stderr(Stdio::null()),
-            None => add.arg("--").arg(path),
-        };
-        let mut add = add.spawn().context("cannot run ssh-add")?;
-        if let Some((mut input, key)) = add.stdin.take().zip(unlocked) {
-            input.write_all(key.as_bytes()).await.context("cannot run ssh-add")?;
+        if self.passphrase.is_none() && !self.may_ask {
+            return Err(Error::failed(format!(
+                "{name} has a passphrase, and there is no terminal to ask for it: add the key to your agent, or set {PASSPHRASE_VARIABLE}."
+            )));
         }
-        let added = add.wait().await.context("cannot run ssh-add")?.success();
-        added.then_some(()).ok_or(Error::failed(format!("{name} was not unlocked.")))
+        let mut add = program("ssh-add");
+        add.env("SSH_AUTH_SOCK", state.socket().await?).args(["-q", "--"]).arg(path);
+        add.stdout(Stdio::null());
+        if self.passphrase.is_some() {
+            // With no terminal and no display, it reads the passphrase from its input.
+            add.env("SSH_ASKPASS_REQUIRE", "never").env_remove("DISPLAY");
+            add.stdin(Stdio::piped()).stderr(Stdio::null());
+            // SAFETY: setsid is async-signal-safe, and touches no memory.
+            unsafe { add.pre_exec(|| Ok(nix::unistd::setsid().map(drop)?)) };
+        }
+        let mut add = add.spawn().context("cannot run ssh-add")?;
+        if let Some((mut input, passphrase)) = add.stdin.take().zip(self.passphrase.as_ref()) {
+            // If it has ended already, its status says so.
+            let _ = input.write_all(format!("{}\n", passphrase.reveal()).as_bytes()).await;
+        }
+        match (add.wait().await.context("cannot run ssh-add")?.success(), &self.passphrase) {
+            (true, _) => Ok(()),
+            (_, Some(_)) => {
+                Err(Error::failed(format!("{PASSPHRASE_VARIABLE} does not unlock {name}.")))
+            }
+            (_, None) => Err(Error::failed(format!("{name} was not unlocked."))),
+        }
     }
 }
 
