@@ -5,6 +5,7 @@ mod supply;
 pub mod upstream;
 
 pub use supply::{ArchiveOf, Supply};
+pub(crate) use supply::{IMAGES_JOB, PACKAGES_JOB, UNPACK_JOB};
 
 /// The versions that a bundle can be assembled for, oldest first.
 pub const BUNDLED_VERSIONS: [&str; 2] = ["1.33.4", "1.34.3"];

@@ -156,8 +156,7 @@ impl Session {
     ) -> Result<Goal<'a>> {
         let found = observed.inventory.site.as_ref().map(|site| site.cluster_id.as_str());
         let id = found.or(file.id()).map_or_else(new_id, |id| Ok(id.into()))?;
-        let mut cluster =
-            file.resolve(&id, observed.record()?.as_ref().map(|record| &record.cluster))?;
+        let mut cluster = self.resolve(file, &id, observed)?;
         secrets::load(&mut cluster, self.folder())?;
         crate::releases::files::read(&mut cluster, self.folder())?;
         self.settle_version(&mut cluster, observed).await?;

@@ -4,9 +4,11 @@ use std::io::Read;
 use std::process::Stdio;
 
 use hullwright_core::cluster::{Cluster, SecretSource, Source};
+use hullwright_core::cluster_file::ClusterFile;
 use hullwright_core::manifest::Manifest;
-use hullwright_core::observed::Observed;
+use hullwright_core::observed::{HostFacts, Observed, Seen};
 use hullwright_core::plan::Step;
+use hullwright_core::record::Record;
 use hullwright_core::shell::Script;
 use hullwright_core::software::{ArchiveOf, Supply, remote};
 use hullwright_core::storage::{LOCAL_PATH, provisioner_objects};
@@ -21,6 +23,31 @@ use crate::Session;
 use crate::connections::Reach;
 
 impl Session {
+    /// A first run that failed to install may be mended by another version or source, which a
+    /// cluster that has started could not take.
+    pub(crate) fn resolve(
+        &self,
+        file: &ClusterFile,
+        id: &str,
+        observed: &Observed,
+    ) -> Result<Cluster> {
+        let Some(Record { cluster: recorded, established, .. }) = observed.record()? else {
+            return file.resolve(id, None);
+        };
+        let is_bare = |host: &Seen<HostFacts>| {
+            host.as_ref().is_ok_and(|host| !self.distribution.has_kubernetes(host))
+        };
+        let resolved = file.resolve(id, Some(&recorded));
+        if resolved.is_err()
+            && !established
+            && recorded.borrows_machines()
+            && observed.hosts.values().all(is_bare)
+        {
+            return file.resolve(id, None);
+        }
+        resolved
+    }
+
     /// Asks the source for the patch that the file leaves open, and refuses an archive of another
     /// version than the one that is about to be installed.
     pub(crate) async fn settle_version(

@@ -118,6 +118,7 @@ fn main() {
         networks::with_none_the_cluster_waits_for_the_users_network,
         networks::the_api_server_accepts_flannel_and_calico,
         sources::an_upgrade_moves_the_packages_to_the_next_minors_repository,
+        sources::dnf_installs_holds_and_moves_the_packages,
         sources::a_bundle_builds_vxlan_across_two_routed_subnets,
     );
     let trials = usual.into_iter().chain(long).map(|trial| trial.with_ignored_flag(true)).collect();

@@ -40,6 +40,7 @@ pub fn packages_and_images_come_through_a_bastion_and_a_proxy() {
     describe(&mirrors.field().replace(&mirrors.fingerprint, KEY_FINGERPRINT));
     let refusal = format!("has the fingerprint {}, not {KEY_FINGERPRINT}", mirrors.fingerprint);
     let refused = hosts.run("apply -y").exits(1).says(&refusal);
+    assert!(!refused.stderr.contains("doctor finds"), "{}", refused.stderr);
     assert_eq!(hosts.on("ant", "ls /etc/apt/sources.list.d; command -v kubeadm || true"), "");
 
     describe(&mirrors.field());
@@ -90,6 +91,39 @@ pub fn an_upgrade_moves_the_packages_to_the_next_minors_repository() {
     }
     assert!(hosts.on("ant", "cat /etc/apt/sources.list.d/*").ends_with("/v1.34/deb/ /"));
     assert_eq!(hosts.on("ant", "apt-mark showhold"), "kubeadm\nkubectl\nkubelet");
+}
+
+/// Debian with dnf in apt's place stands for Rocky. The registry is empty, so no cluster starts.
+pub fn dnf_installs_holds_and_moves_the_packages() {
+    let hosts = Hosts::bare(new_lab(), &["ant"]);
+    hosts.install("ant", &["dnf"]);
+    let pose_as = |id: &str, release: &str| {
+        let text = format!("ID={id}\\nVERSION_ID={release}\\nPRETTY_NAME={id}-{release}\\n");
+        hosts.on(
+            "ant",
+            &format!("rm -f /usr/bin/apt-get /etc/os-release; printf '{text}' >/etc/os-release"),
+        );
+    };
+    hosts.on("ant", "mkdir -p /etc/dnf/vars; echo 9 >/etc/dnf/vars/releasever");
+    let mut mirrors = Mirrors::serve(&hosts);
+    write_proxy(&hosts, &mut mirrors);
+    let software = through_proxy(&mirrors.field());
+
+    pose_as("rocky", "8.10");
+    hosts.describe_hosts(&["ant"], &[], &format!("version: {VERSION}\n{software}"));
+    hosts.run("apply -y").exits(1).says("ant runs rocky-8.10, which is not supported");
+
+    pose_as("rocky", "9.6");
+    for (asked, version) in [("1.34", "1.34.3"), ("1.33", VERSION)] {
+        mirrors.add_rpms(version);
+        hosts.describe_hosts(&["ant"], &[], &format!("version: {asked}\n{software}"));
+        hosts
+            .run("apply -y")
+            .exits(1)
+            .says(&format!("cannot pull registry.k8s.io/kube-apiserver:v{version}"));
+        assert_eq!(hosts.on("ant", "kubelet --version"), format!("Kubernetes v{version}"));
+        assert_eq!(hosts.on("ant", "dnf -q --cacheonly repoquery --available 'kube*'"), "");
+    }
 }
 
 pub fn a_bundle_builds_vxlan_across_two_routed_subnets() {

@@ -4,6 +4,7 @@ echo "machine $(uname -m)"
 for tool in apt-get gzip ip iptables nft tar; do
   command -v "$tool" >/dev/null && echo "tool $tool"
 done
+[ -e /usr/lib/systemd/system/kubelet.service.d/10-kubeadm.conf ] && echo 'kubeadm packaged'
 if [ -e /sys/fs/cgroup/cgroup.controllers ]; then echo 'cgroup v2'; else echo 'cgroup v1'; fi
 version=$(containerd --version) && echo "containerd $version"
 [ -d /etc/NetworkManager/conf.d ] && echo 'network-manager installed'

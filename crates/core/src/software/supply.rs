@@ -1,6 +1,11 @@
 //! Software that reaches a cluster by way of the engine, as data for it.
 
 use crate::cluster::Cluster;
+use crate::plan::Action;
+
+pub(crate) const PACKAGES_JOB: &str = "packages";
+pub(crate) const UNPACK_JOB: &str = "unpack";
+pub(crate) const IMAGES_JOB: &str = "images";
 
 /// An archive of `hullwright bundle`, and the Kubernetes that it must hold.
 #[derive(Debug, Clone)]
@@ -27,4 +32,15 @@ pub enum Supply {
     FetchNetwork(Box<Cluster>),
     InstallNetwork(Box<Cluster>),
     InstallProvisioner(Box<Cluster>),
+}
+
+impl Action {
+    /// Whether it only brings software to a node, which need not be set up yet.
+    pub fn brings_software(&self) -> bool {
+        match self {
+            Self::Supply(supply) => !matches!(supply, Supply::InstallNetwork(_)),
+            Self::Job { name, .. } => [PACKAGES_JOB, UNPACK_JOB, IMAGES_JOB].contains(name),
+            other => matches!(other, Self::Push { .. }),
+        }
+    }
 }

@@ -83,7 +83,7 @@ impl Site {
             let images: String =
                 images.map(|image| format!("image registry.k8s.io/{image}\n")).concat();
             system = format!(
-                "containerd containerd {containerd}\n{ALL_TOOLS}{images}hold kubeadm\nhold kubectl\nhold kubelet\n{system}"
+                "containerd containerd {containerd}\n{ALL_TOOLS}{images}kubeadm packaged\nhold kubeadm\nhold kubectl\nhold kubelet\n{system}"
             );
             programs = format!("containerd\nkubectl\nkubeadm v{0}\nkubelet v{0}\n", self.version);
         }
@@ -220,6 +220,14 @@ fn one_host_that_cannot_be_prepared_stops_the_plan_for_all() {
         let refusal = judge(upstream, id, release, "x86_64").unwrap_err();
         assert!(refusal.starts_with(&format!("worker-1 runs {id}")), "{refusal}");
     }
+    let used = [("master-1", system("debian", "13", "x86_64", "kubeadm packaged"))];
+    assert!(
+        Site::new("1.34.3", "", &used)
+            .plan()
+            .unwrap_err()
+            .message
+            .contains("has Kubernetes' packages")
+    );
     for (software, machine, why) in [
         (upstream, "armv7l", "worker-1 has a armv7l processor"),
         ("", "aarch64", "the assembled bundle is for amd64"),

@@ -72,10 +72,15 @@ impl Session {
     pub(crate) async fn explained(&self, failures: Vec<Failure>) -> Error {
         let nodes: BTreeSet<_> = failures.iter().map(|failure| failure.subject.clone()).collect();
         // A node that has yet to be set up has faults that explain nothing.
+        let is_early = failures.iter().all(|failure| failure.brought_software);
         let concerns = |finding: &Finding| {
-            finding.node.as_ref().is_none_or(|node| {
-                nodes.contains(node) || self.connections.connected_control_planes().contains(node)
-            })
+            let is_yet_to_come =
+                is_symptom(finding.rule) || self.distribution.cures().contains(&finding.rule);
+            !(is_early && is_yet_to_come)
+                && finding.node.as_ref().is_none_or(|node| {
+                    nodes.contains(node)
+                        || self.connections.connected_control_planes().contains(node)
+                })
         };
         let findings: Vec<_> = self.errors(&failures).await.into_iter().filter(concerns).collect();
         let mut error = Failure::summed_up(&failures);

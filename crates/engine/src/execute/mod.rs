@@ -14,13 +14,14 @@ pub(crate) struct Failure {
     pub subject: String,
     pub title: String,
     pub error: Error,
+    pub brought_software: bool,
 }
 
 impl Failure {
     pub fn summed_up(failures: &[Self]) -> Error {
         let lines: Vec<_> = failures
             .iter()
-            .map(|Self { subject, title, error }| format!("{subject}: {title}: {error}"))
+            .map(|Self { subject, title, error, .. }| format!("{subject}: {title}: {error}"))
             .collect();
         let hint = failures.iter().find_map(|failure| failure.error.hint.as_deref());
         Error::failed(lines.join("\n")).hint(
@@ -43,6 +44,7 @@ impl Session {
                 subject: subject.clone(),
                 title: title.clone(),
                 error,
+                brought_software: action.brings_software(),
             })
         })
         .await;

@@ -1,4 +1,4 @@
-//! Upstream, as a site's mirrors serve it: a signed apt repository, an image registry and release
+//! Upstream, as a site's mirrors serve it: signed package repositories, an image registry and release
 //! files, all made of the assembled bundle.
 
 use std::fs;
@@ -67,7 +67,7 @@ impl<'a> Mirrors<'a> {
     pub fn field(&self) -> String {
         let (www, key) = (format!("http://{ADDRESS}:{FILES_PORT}"), &self.fingerprint);
         format!(
-            "{{apt: '{www}/apt', files: '{www}/files', keyFingerprint: {key}, \
+            "{{apt: '{www}/apt', rpm: '{www}/rpm', files: '{www}/files', keyFingerprint: {key}, \
              registry: 'http://{ADDRESS}:{REGISTRY_PORT}/upstream'}}"
         )
     }
@@ -76,6 +76,11 @@ impl<'a> Mirrors<'a> {
         let programs = bundle(version).program("");
         let arguments = [&self.folder.path().join("www"), Path::new(version), &programs, &node()];
         self.shell(include_str!("packages.sh"), &arguments);
+    }
+
+    pub fn add_rpms(&self, version: &str) {
+        let (www, programs) = (self.folder.path().join("www"), bundle(version).program(""));
+        self.shell(include_str!("rpms.sh"), &[&www, Path::new(version), &programs]);
     }
 
     /// Our builds, under the names and tags that this kubeadm asks for.
@@ -124,11 +129,12 @@ impl<'a> Mirrors<'a> {
     }
 
     /// Debian's containerd, runc and CNI plugins, as their projects' releases have them.
+    /// `HULLWRIGHT_TEST_CONTAINERD` names a folder with another containerd in `usr/bin`.
     pub fn add_runtime(&self) {
         let makers: [(fn(_) -> _, _); 3] = [
             (
                 Download::containerd,
-                "tar -cC usr bin/containerd bin/containerd-shim-runc-v2 bin/ctr | gzip -1",
+                r#"cd "${HULLWRIGHT_TEST_CONTAINERD:-.}/usr"; tar -c bin/containerd bin/containerd-shim-runc-v2 bin/ctr | gzip -1"#,
             ),
             (Download::runc, "cat usr/sbin/runc"),
             (

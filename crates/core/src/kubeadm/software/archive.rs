@@ -8,7 +8,7 @@ use crate::kubeadm::system::System;
 use crate::plan::{Action, Scene};
 use crate::shell::{self, Script};
 use crate::software::upstream::{Architecture, Download, short_name};
-use crate::software::{ArchiveOf, Supply};
+use crate::software::{ArchiveOf, Supply, UNPACK_JOB};
 
 /// Where a tarball waits to be unpacked.
 const INCOMING: &str = "/var/lib/hullwright/incoming";
@@ -57,7 +57,7 @@ fn unpack(work: &mut Work<'_>, title: &str, parts: &[Download], script: &Script)
     }
     let mut job = Script::new();
     job.set("work", INCOMING).text(r#"trap 'rm -rf "$work"' EXIT"#).append(script);
-    work.step(title, Action::job("unpack", job));
+    work.step(title, Action::job(UNPACK_JOB, job));
 }
 
 fn send(work: &mut Work<'_>, title: String, member: String, command: String) {

@@ -8,7 +8,7 @@ use crate::network::manifest::Manifest;
 use crate::plan::{Action, Member, Scene};
 use crate::shell::Script;
 use crate::software::upstream::{self, REGISTRY, short_name};
-use crate::software::{Image, remote};
+use crate::software::{IMAGES_JOB, Image, remote};
 
 pub fn images_for(scene: &Scene<'_>, member: &Member<'_>) -> Vec<Image> {
     let cluster = scene.cluster;
@@ -160,5 +160,5 @@ fn pull(work: &mut Work<'_>, new_kubeadm: bool) {
         .text(include_str!("listed.sh"))
         .text(include_str!("pull.sh"))
         .append(&pulls);
-    work.step("pull the images", Action::job("images", script));
+    work.step("pull the images", Action::job(IMAGES_JOB, script));
 }

@@ -6,7 +6,7 @@ use crate::plan::Action;
 use crate::setup::Setup;
 use crate::shell::Script;
 use crate::software::upstream::KEY_FINGERPRINT;
-use crate::software::{NEWEST_MINOR, PROGRAMS, remote};
+use crate::software::{NEWEST_MINOR, PACKAGES_JOB, PROGRAMS, remote};
 
 /// Programs that a node runs, each with its package for apt and for dnf.
 const TOOLS: [(&str, &str, &str); 5] = [
@@ -138,7 +138,7 @@ pub fn install(work: &mut Work<'_>, programs: &[&'static str], with_runtime: boo
         [] => "set up the package source".into(),
         _ => format!("install {} {}", programs.join(", "), work.version),
     };
-    work.step(title, Action::job("packages", script));
+    work.step(title, Action::job(PACKAGES_JOB, script));
 }
 
 /// The system's own package if it is new enough, as that gets its security updates. One that is

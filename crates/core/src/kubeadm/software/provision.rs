@@ -12,8 +12,8 @@ use crate::network::manifest::Manifest;
 use crate::observed::Identity;
 use crate::plan::{Action, Draft, Member, Scene, Stage, Step, Target, Verb};
 use crate::setup::Setup;
-use crate::software::Supply;
 use crate::software::upstream::Architecture;
+use crate::software::{PROGRAMS, Supply};
 use crate::version::Version;
 use crate::{Error, Result};
 
@@ -65,7 +65,13 @@ fn work<'a>(scene: &'a Scene<'a>, member: &'a Member<'a>, node: Node<'a>) -> Wor
     }
     let agent = work.missing(Parts::Agent);
     work.version = upgrade::tools_held(scene, member);
-    let programs = [work.missing(Parts::Tools), agent].concat();
+    let mut programs = [work.missing(Parts::Tools), agent].concat();
+    // Programs that were copied there by hand come without the packages' units.
+    let is_packaged = System::of(node.0).get("kubeadm").is_some();
+    if cluster.software.source == Source::Upstream && !is_packaged && programs.is_empty() {
+        work.reasons.push("its programs are not the packages'".into());
+        programs = PROGRAMS.into();
+    }
     let with_runtime = runtime::is_lacking(node, held)
         && (System::of(node.0).containerd().is_none() || node.missing_joined_file().is_some());
     if with_runtime {
@@ -139,6 +145,14 @@ fn check(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> Result<()> {
         return Ok(());
     }
     system.check(name)?;
+    if *source != Source::Upstream && system.get("kubeadm").is_some() {
+        let what =
+            "has Kubernetes' packages, whose kubelet would run in place of the bundle's".into();
+        return refuse(
+            what,
+            "remove the kubeadm, kubectl and kubelet packages there, or use `source: upstream`",
+        );
+    }
     match (source, system.architecture()) {
         (Source::Assembled, None) => return Ok(()),
         (_, None) => {
