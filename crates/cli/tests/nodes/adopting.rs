@@ -51,6 +51,13 @@ pub fn it_is_adopted_made_reboot_proof_and_grown() {
     hosts.start("bee");
     hosts.run("verify").exits(0);
 
+    let serial =
+        || hosts.on("ant", "openssl x509 -noout -serial -in /etc/kubernetes/pki/apiserver.crt");
+    let old = serial();
+    hosts.run("renew-certs -y").exits(0);
+    assert_ne!(serial(), old);
+    hosts.run("backup").exits(0);
+
     hosts.run("delete -y").exits(1).says("--reset-adopted");
     assert_eq!(hosts.ready_nodes(), ["ant", "bee", "cat"]);
     hosts.run("delete -y --reset-adopted").exits(0);

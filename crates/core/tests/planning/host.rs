@@ -219,6 +219,15 @@ impl Host {
         node.swap.persistent = swap(SwapKind::Fstab, !in_container && !self.ran("sed"));
         node.sysctls.running = seen(sysctls.into());
         node.modules.running = seen(modules.map(|name| (name.into(), Origin::default())).collect());
+        let at_boot = |folder: &'static str| {
+            let files = self.files.iter().filter(move |(path, _)| path.starts_with(folder));
+            files.flat_map(|(_, text)| text.lines())
+        };
+        let sysctls = at_boot("/etc/sysctl.d/").filter_map(|line| line.split_once(" = "));
+        node.sysctls.persistent =
+            seen(sysctls.map(|(key, it)| (key.into(), (it.into(), Origin::default()))).collect());
+        let modules = at_boot("/etc/modules-load.d/").map(|name| (name.into(), Origin::default()));
+        node.modules.persistent = seen(modules.collect());
         node.units.insert("containerd".into(), unit(true, true));
         node.units.insert(
             "kubelet".into(),

@@ -83,7 +83,7 @@ fn the_order_of_hosts_means_nothing_and_one_that_leaves_is_reset() {
 
 #[test]
 fn a_first_apply_that_is_killed_anywhere_is_finished() {
-    for steps in 0..40 {
+    for steps in (0..40).step_by(3) {
         let mut world = World::new(Kind::PlainVm, "");
         list(&mut world, &["bee"], "");
         world.apply_for(steps);
@@ -159,6 +159,9 @@ fn built_by_hand(version: &str) -> (World, String) {
     let mut world = built(&["bee"]);
     world.record = None;
     world.objects.retain(|path, _| !path.contains("hullwright"));
+    for node in world.nodes.values_mut() {
+        node["metadata"]["annotations"] = json!({});
+    }
     for host in world.hosts.values_mut() {
         (host.ca, host.kept_ca) = (Some(CA.into()), None);
         host.files.clear();

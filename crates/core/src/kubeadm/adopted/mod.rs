@@ -7,7 +7,7 @@ mod lasting;
 pub use inspect::inspect;
 
 use super::node::Node;
-use super::{config, firewall, join, prepare, settings, software, upgrade};
+use super::{certificates, config, firewall, join, prepare, settings, software, upgrade};
 use crate::adoption::{cannot_install, fingerprint};
 use crate::cluster::{Cluster, Pool};
 use crate::machine::Role;
@@ -16,6 +16,7 @@ use crate::observed::{HostFacts, Identity};
 use crate::plan::{Action, Draft, Errand, Fate, Member, Scene, Stage, Target, Verb};
 use crate::setup::Setup;
 use crate::shell::without_header;
+use crate::software::OLDEST_MINOR;
 use crate::version::Version;
 use crate::{Error, Result};
 
@@ -48,6 +49,10 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
             prepare::plan(scene, draft, member, Node(host), &[])?;
         }
     }
+    // Only when asked, as it restarts the control planes.
+    if matches!(scene.errand, Errand::Renew(_)) {
+        revives |= renew(scene, draft)?;
+    }
     match &scene.observed.api {
         Ok(_) => join::plan(scene, draft),
         Err(_) if revives => {}
@@ -61,14 +66,43 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
     settings::plan(scene, draft)
 }
 
+/// One control plane at a time. Says whether there is any to renew.
+fn renew(scene: &Scene<'_>, draft: &mut Draft) -> Result<bool> {
+    let version = Version::parse(&scene.cluster.version);
+    let mut turn = Vec::new();
+    for (member, host) in scene.workable().filter(|(member, _)| member.is_control_plane()) {
+        let (name, node) = (member.name(), Node(host));
+        let is_like_ours = version.is_some_and(|version| version.minor >= OLDEST_MINOR)
+            && node.has("/etc/kubernetes/pki/ca.key")
+            && node.has_etcd_data()
+            && host.node.unit_active("containerd") == Some(true);
+        if !is_like_ours {
+            return Err(refuse(format!(
+                "renewing the certificates of {name} needs Kubernetes 1.{OLDEST_MINOR} or later, containerd, and etcd and the CA's key on the node"
+            ))
+            .hint("run `kubeadm certs renew all` there, and restart its static pods"));
+        }
+        if let Some(renewed) = certificates::plan(scene, draft, member, node, &turn) {
+            turn = vec![draft.step(
+                Stage::Hosts,
+                name,
+                "wait for the API",
+                Action::AwaitApi,
+                &[renewed],
+            )];
+        }
+    }
+    Ok(!turn.is_empty())
+}
+
 fn refuse(why: String) -> Error {
     Error::failed(format!("{why}. Nothing was changed."))
 }
 
 fn check(scene: &Scene<'_>) -> Result<()> {
-    if !matches!(scene.errand, Errand::None) {
-        return Err(refuse("hullwright neither restores an adopted control plane nor renews its certificates".into())
-            .hint("use `etcdutl snapshot restore` or `kubeadm certs renew all` there; `hullwright doctor` says how"));
+    if matches!(scene.errand, Errand::Restore(_) | Errand::FinishRestore(_)) {
+        return Err(refuse("hullwright does not rebuild an adopted control plane".into())
+            .hint("restore etcd there with `etcdutl snapshot restore`"));
     }
     for member in scene.members.iter().filter(|member| scene.is_adopted(member)) {
         if let Some(field) = member.pool.and_then(|pool| intrusion(scene.cluster, pool)) {
