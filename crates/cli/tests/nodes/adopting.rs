@@ -12,12 +12,17 @@ const THEIRS: &str = "sha256sum /etc/containerd/config.toml /etc/systemd/system/
     find /etc/kubernetes /etc/cni/net.d -type f -exec sha256sum {} + | sort
     pgrep -l '^(kubelet|containerd|etcd|kube-.*)$'";
 
+/// On `ant` and `bee`.
+fn build_by_hand(hosts: &Hosts, runbook: &str) {
+    fs::write(hosts.home().join("runbook.sh"), runbook).unwrap();
+    let nodes = ["ant", "bee"].map(|name| hosts.address(name).to_string());
+    Ran::of(hosts.inside("bash").arg("runbook.sh").arg(hosts.private_key()).args(nodes)).exits(0);
+}
+
 pub fn it_is_adopted_made_reboot_proof_and_grown() {
     let hosts = Hosts::preloaded(new_lab(), VERSION, &["ant", "bee", "cat"]);
     let [ant, bee, cat] = ["ant", "bee", "cat"].map(|name| hosts.address(name).to_string());
-    fs::write(hosts.home().join("runbook.sh"), RUNBOOK.replace("v1beta4", "v1beta3")).unwrap();
-    Ran::of(hosts.inside("bash").arg("runbook.sh").arg(hosts.private_key()).args([&ant, &bee]))
-        .exits(0);
+    build_by_hand(&hosts, &RUNBOOK.replace("v1beta4", "v1beta3"));
     hosts.on("bee", "systemctl disable kubelet; rm /etc/sysctl.d/kubernetes.conf");
     let theirs = || ["ant", "bee"].map(|name| hosts.on(name, THEIRS));
     let before = theirs();
@@ -62,4 +67,31 @@ pub fn it_is_adopted_made_reboot_proof_and_grown() {
     assert_eq!(hosts.ready_nodes(), ["ant", "bee", "cat"]);
     hosts.run("delete -y --reset-adopted").exits(0);
     assert_eq!(hosts.on("ant", "pgrep -c '^(kube|etcd)' || true"), "0");
+}
+
+pub fn one_with_hidden_workers_and_an_endpoint_in_hosts_files_is_adopted_and_grown() {
+    let hosts = Hosts::preloaded(new_lab(), VERSION, &["ant", "bee", "cat"]);
+    let [ant, cat] = ["ant", "cat"].map(|name| hosts.address(name));
+    hosts.add_user("ops");
+    for name in ["ant", "bee"] {
+        hosts.on(name, &format!("echo {ant} k8s-api >>/etc/hosts"));
+    }
+    let with_endpoint = "controlPlaneEndpoint: k8s-api:6443\nimageRepository:";
+    build_by_hand(&hosts, &RUNBOOK.replace("imageRepository:", with_endpoint));
+    let only_from_ant = format!(
+        "echo 'AllowUsers root ops@{ant}' >/etc/ssh/sshd_config.d/a.conf; systemctl restart ssh"
+    );
+    for name in ["bee", "cat"] {
+        hosts.on(name, &only_from_ant);
+    }
+
+    let path = hosts.home().join("cluster.yaml");
+    fs::remove_file(&path).unwrap();
+    let adopted = hosts.run(&format!("adopt --host ops@{ant} --name {}", hosts.name)).exits(0);
+    let file = fs::read_to_string(&path).unwrap();
+    assert!(file.contains(&format!("bastion: ops@{ant}")), "{}{file}", adopted.stdout);
+    fs::write(&path, format!("{file}      - {cat}\n")).unwrap();
+    hosts.apply();
+    assert_eq!(hosts.ready_nodes(), ["ant", "bee", "cat"]);
+    assert_eq!(hosts.plan(), [""; 0]);
 }

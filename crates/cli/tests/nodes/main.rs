@@ -107,6 +107,7 @@ fn main() {
         host_faults::a_faulty_host_is_named_and_the_others_stay_whole,
         canary::no_secret_is_in_any_output_log_process_list_or_record,
         adopting::it_is_adopted_made_reboot_proof_and_grown,
+        adopting::one_with_hidden_workers_and_an_endpoint_in_hosts_files_is_adopted_and_grown,
         availability::no_write_is_lost_as_control_planes_come_and_go,
         availability::three_local_control_planes_are_replaced_rebooted_and_shrunk,
         upgrades::no_request_fails_though_the_first_run_is_killed,
