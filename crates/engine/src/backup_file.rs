@@ -231,6 +231,25 @@ mod tests {
     }
 
     #[test]
+    fn format_1_opens_and_a_later_one_is_refused() {
+        let opened = |format: u32| {
+            let digest = "3a6eb0790f39ac87c94f3856b2dd2c5d110e6811602261a9a923d3bb23adc8b7";
+            let manifest = format!(
+                r#"{{"format": {format}, "taken": "2026-12-25T16:23:13Z", "files": {{"snapshot.db": "{digest}"}}}}"#
+            );
+            let mut tar = tar::Builder::new(Vec::new());
+            for (name, text) in [("manifest.json", manifest.as_str()), ("snapshot.db", "data")] {
+                let mut header = tar::Header::new_gnu();
+                header.set_size(text.len() as u64);
+                tar.append_data(&mut header, name, text.as_bytes()).unwrap();
+            }
+            unpack(tar.into_inner().unwrap().as_slice())
+        };
+        assert_eq!(fs::read(opened(1).unwrap().snapshot.path()).unwrap(), b"data");
+        assert!(opened(2).err().unwrap().message.contains("has format 2"));
+    }
+
+    #[test]
     fn damage_anywhere_is_refused_or_harmless() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("backup");

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::config;
+use super::node::Node;
 use crate::cluster::{Effect, Pool};
 use crate::observed::{ApiFacts, items};
 use crate::plan::{Action, Draft, Fate, Scene, Stage, Target, Verb};
@@ -41,7 +42,8 @@ fn target(name: &str) -> Target {
 pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
     let control_plane = scene.control_plane();
     let Some(api) = scene.api.filter(|_| control_plane.fate == Fate::Stays) else {
-        if !scene.has_data || control_plane.fate != Fate::Stays {
+        let starts_empty = control_plane.fate != Fate::Stays && scene.data_goes_with(control_plane);
+        if !scene.has_data || starts_empty {
             draft.change(Verb::Create, target("kube-proxy"), "routes Services");
             draft.change(Verb::Create, target("coredns"), "names Services");
         }
@@ -55,6 +57,14 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
         if !objects.iter().all(|path| api.objects.contains_key(*path)) {
             draft.change(Verb::Create, target(name), "it is missing");
             let mut script = Script::new();
+            // A control plane that joined has none, and an upgrade leaves it behind.
+            if let Some((host, machine)) = control_plane.host.zip(control_plane.machine) {
+                script.put(
+                    config::INIT,
+                    0o644,
+                    &config::init(scene.cluster, control_plane, Node(host), machine.address),
+                );
+            }
             script.run(["kubeadm", "init", "phase", "addon", name, "--config", config::INIT]);
             installed = vec![draft.step(
                 Stage::Joins,

@@ -183,6 +183,7 @@ impl Distribution for Kubeadm {
     fn expects_api(&self, host: &HostFacts) -> bool {
         Node(host).missing_control_plane_files().is_empty()
             && host.node.unit_active("kubelet") == Some(true)
+            && readdress::lost_address(host).is_none()
     }
 
     fn reset(&self) -> Script {

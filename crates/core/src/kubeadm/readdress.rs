@@ -6,12 +6,16 @@ use std::net::Ipv4Addr;
 use super::certificates;
 use super::etcd::{self, Peer, Roster};
 use super::node::Node;
+use crate::observed::HostFacts;
 use crate::plan::{Action, Draft, Member, Scene, Stage, StepId, Target, Verb};
 use crate::shell::Script;
 
 /// The address that Kubernetes' files give the node, if the node no longer has it.
 pub fn old_address(member: &Member<'_>) -> Option<Ipv4Addr> {
-    let host = member.host?;
+    member.host.and_then(lost_address)
+}
+
+pub fn lost_address(host: &HostFacts) -> Option<Ipv4Addr> {
     let own = host.node.addresses()?;
     let flags = host.section("advertised").lines();
     let mut written = flags.filter_map(|flag| flag.split_once('=')?.1.parse::<Ipv4Addr>().ok());
