@@ -216,6 +216,8 @@ fn kubeadm(scene: &Scene<'_>, node: Node<'_>, leads: bool, pins_dns: bool) -> Sc
     let mut words = vec!["kubeadm", "upgrade"];
     words.extend(if leads { vec!["apply", &version, "--yes"] } else { vec!["node"] });
     words.extend(["--patches", config::PATCHES]);
+    // That check gives a pod 15 s, and needs a pause image that prints its version when asked.
+    words.push("--ignore-preflight-errors=CreateJob");
     if pins_dns {
         // Its image would stay the same, and a new Corefile could be one that it rejects.
         words.push("--skip-phases=addon/coredns");
