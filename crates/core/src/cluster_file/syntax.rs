@@ -61,6 +61,7 @@ pub struct Document {
     pub releases: Option<Vec<super::releases::Written>>,
     /// A default StorageClass on the nodes' own disks. `storage: {}` is enough.
     #[schemars(extend("x-change" = "in-place"))]
+    #[serde(default, deserialize_with = "super::storage::even_if_bare")]
     pub storage: Option<super::storage::Written>,
 }
 

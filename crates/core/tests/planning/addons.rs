@@ -150,7 +150,7 @@ fn someone_elses_class_is_neither_replaced_nor_displaced() {
         let mut world = World::built();
         let class = json!({"metadata": {"name": name, "annotations": default}});
         world.objects.insert(format!("{CLASSES}/{name}"), class);
-        world.describe("storage: {}");
+        world.describe("storage:");
         let said =
             world.plan().map_or_else(|error| error.message, |mut it| it.changes.remove(0).reason);
         assert!(said.contains(outcome), "{said}");
