@@ -89,7 +89,7 @@ pub fn a_release_is_upgraded_rolled_back_and_taken_over() {
         agent("");
         lab.run("plan").exits(1).says("takeOver");
         lab.run("apply -y").exits(1).says("did not install");
-        agent("takeOver: true, timeout: 10s, values: {image: example.test/absent}");
+        agent("takeOver: true, timeout: 30s, values: {image: example.test/absent}");
         lab.run("apply -y").exits(1).says("The release was rolled back");
         with_releases(lab, "");
         assert_eq!((lab.plan(), value(lab, "agent", "word")), (vec![], "theirs".into()));
@@ -110,7 +110,7 @@ pub fn a_release_is_upgraded_rolled_back_and_taken_over() {
         Ran::of(Command::new("grep").args(["-r", CANARY]).arg(lab.state_folder())).exits(1);
         assert!(!lab.ssh("master-1", "cat /var/lib/hullwright/record.json").contains(CANARY));
 
-        agent("everyNode: true, timeout: 10s, values: {image: example.test/absent}");
+        agent("everyNode: true, timeout: 30s, values: {image: example.test/absent}");
         lab.run("plan").says("+image: example.test/absent");
         lab.run("apply -y").exits(1).says("is not present with pull policy").says("rolled back");
         assert_eq!(value(lab, "agent", "word"), CANARY);

@@ -199,12 +199,18 @@ async fn after_failure(api: &Api, install: &Install, before: Option<&Revision>) 
     if Some(newest) == before {
         return Ok("The release is as it was.".into());
     }
-    if newest.status != "deployed" {
-        return Ok(format!("Its revision {} is {}.", newest.number, newest.status));
-    }
     if !newest.is_of(&install.cluster_id) {
         disclaim(api, &history).await?;
-    } else if before.is_some_and(Revision::is_as_we_left_it) {
+    }
+    if newest.status != "deployed" {
+        // A rollback has the same timeout as the upgrade, and may miss it too.
+        let has_rolled_back = before.is_some_and(|before| newest.number > before.number + 1);
+        return Ok(match has_rolled_back {
+            true => "The release was rolled back, but was not healthy again in time.".into(),
+            false => format!("Its revision {} is {}.", newest.number, newest.status),
+        });
+    }
+    if newest.is_of(&install.cluster_id) && before.is_some_and(Revision::is_as_we_left_it) {
         api.merge(&newest.path(), &newest.claim()).await?;
     }
     Ok("The release was rolled back.".into())
