@@ -97,7 +97,9 @@ pub fn a_faulty_host_is_named_and_the_others_stay_whole() {
     let cat = hosts.address("cat");
     let is_whole = |workers: &[&str]| {
         hosts.describe_hosts(&["ant"], workers, "");
-        assert_eq!(hosts.plan(), [""; 0]);
+        // The record still has the file that listed the faulty host.
+        let planned = hosts.plan();
+        assert!(planned.iter().all(|change| change.starts_with("update record")), "{planned:?}");
         assert_eq!(hosts.ready_nodes(), [&["ant"], workers].concat());
     };
 
