@@ -78,11 +78,7 @@ impl Ssh {
         // The state folder's serial proves nothing: the cluster may have been made anew since.
         let mut serial = found.record.as_ref().map(|record| record.serial);
         // A newer record may bring other hosts and other pins.
-        loop {
-            let Some(cluster) = self.wanted.as_ref().or(record.as_ref().map(|it| &it.cluster))
-            else {
-                break;
-            };
+        while let Some(cluster) = self.wanted.as_ref().or(record.as_ref().map(|it| &it.cluster)) {
             found.route = self.route_for(cluster);
             let roster = Roster { cluster, record: record.as_ref() };
             let entries = cluster.hosts().map(|(_, it)| (&it.login, roster.pins(it)));
