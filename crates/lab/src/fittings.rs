@@ -5,7 +5,7 @@ use std::net::Ipv4Addr;
 
 use std::process::Command;
 
-use crate::{Hosts, Ran, cache_folder};
+use crate::{Hosts, Ran};
 
 impl Hosts {
     /// Gives a host an `eth1` alone in 192.168.N.0/24, until it reboots, and gives its address.
@@ -31,9 +31,7 @@ impl Hosts {
     pub fn install(&self, name: &str, packages: &[&str]) {
         let mut download = Command::new("sh");
         download.args(["-c", include_str!("debian_packages.sh"), "sh"]);
-        download
-            .arg(format!("/proc/{}/root", self.init_of(name)))
-            .arg(cache_folder().join("lab-apt"));
+        download.arg(format!("/proc/{}/root", self.init_of(name))).arg(self.home().join("apt"));
         Ran::of(download.args(packages).env("MIRROR", hullwright_software::debian_mirror()))
             .exits(0);
         self.on(
