@@ -96,7 +96,7 @@ pub fn an_upgrade_moves_the_packages_to_the_next_minors_repository() {
 /// Debian with dnf in apt's place stands for Rocky. The registry is empty, so no cluster starts.
 pub fn dnf_installs_holds_and_moves_the_packages() {
     let hosts = Hosts::bare(new_lab(), &["ant"]);
-    hosts.install("ant", &["dnf"]);
+    hosts.install("ant", &["dnf", "rpm"]);
     let pose_as = |id: &str, release: &str| {
         let text = format!("ID={id}\\nVERSION_ID={release}\\nPRETTY_NAME={id}-{release}\\n");
         hosts.on(
