@@ -45,7 +45,6 @@ impl Image {
     pub const FOR_FAILOVER: [Self; 2] = [Self::Balancer, Self::VirtualIp];
 
     /// What every cluster needs.
-
     pub const ALL: [Self; 8] = [
         Self::ApiServer,
         Self::ControllerManager,

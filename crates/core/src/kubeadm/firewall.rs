@@ -101,7 +101,9 @@ fn firewalld(setup: &mut Setup<'_>, openings: &[Opening], pods: Ipv4Net) {
     let texts = [policy("HOST", incoming), policy("ANY", passing)];
 
     let running = System::of(setup.host).get("firewalld");
-    let mut is_stale = false;
+    // firewalld 2 applies no policy to what is forwarded within a default zone that has no interface.
+    let zone = format!("<zone target=\"ACCEPT\"><source address=\"{pods}\"/></zone>\n");
+    let mut is_stale = setup.file("/etc/firewalld/zones/hullwright.xml", &zone);
     for (name, text) in POLICIES.into_iter().zip(texts) {
         is_stale |= setup.file(&format!("/etc/firewalld/policies/{name}.xml"), &text);
         is_stale |= running.is_some_and(|loaded| !loaded.split(' ').any(|known| known == name));
