@@ -152,6 +152,14 @@ pub fn faults_that_take_the_api_down_are_named_and_cured() {
             "sed -i '1a disabled_plugins = [\"io.containerd.grpc.v1.cri\"]' {CONTAINERD}; systemctl restart containerd; {END_CONTROL_PLANE}"
         );
         on_master("cri-plugin-disabled", &cri, Cure::Automatic);
+        recovers(lab);
+    });
+}
+
+pub fn faults_in_the_control_planes_own_files_are_named() {
+    with_cluster(|lab| {
+        let on_master =
+            |rule, plant: &str, cure: Cure<'_>| fault(lab, true, "master-1", rule, plant, cure);
         let flag = format!("sed -i '/- kube-apiserver$/a\\    - --insecure-port=0' {API_SERVER}");
         on_master(
             "static-pod-invalid",

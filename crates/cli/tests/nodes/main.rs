@@ -58,7 +58,6 @@ fn main() {
         predictions::a_disabled_kubelet,
         changes::a_bad_change_is_undone_and_a_good_one_kept,
         releases::an_agent_runs_on_every_node_and_a_claim_binds,
-
         diagnoses::faults_that_take_the_api_down_are_named_and_cured,
         scaling::workers_go_from_two_to_four_to_one,
         scaling::a_disruption_budget_or_a_local_volume_stops_a_removal,
@@ -80,6 +79,7 @@ fn main() {
         sources::packages_and_images_come_through_a_bastion_and_a_proxy,
     );
     let long = trials!("long::":
+        diagnoses::faults_in_the_control_planes_own_files_are_named,
         predictions::a_sysctl_file_that_is_read_later,
         predictions::a_disabled_runtime,
         predictions::another_host_name_on_disk,
