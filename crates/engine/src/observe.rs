@@ -25,6 +25,8 @@ const JOB_DEADLINE: Duration = Duration::from_secs(600);
 /// How long after its boot a control plane may take to answer.
 const API_GRACE: Duration = Duration::from_secs(90);
 
+const ROLES_GRACE: Duration = Duration::from_secs(10);
+
 type Hosts = BTreeMap<String, Seen<HostFacts>>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -71,7 +73,7 @@ impl Session {
         };
         let with_api = async {
             let hosts = examine(control_planes).await?;
-            Ok::<_, Error>((self.read_any_api(&hosts).await, hosts))
+            Ok::<_, Error>((self.read_any_api(&hosts, patience).await, hosts))
         };
         let (with_api, workers) = tokio::join!(with_api, examine(workers));
         let (api, mut hosts) = with_api?;
@@ -172,7 +174,7 @@ impl Session {
     }
 
     /// Asks the control planes in turn, those that serve first. The one that answers is kept.
-    async fn read_any_api(&self, hosts: &Hosts) -> Seen<ApiFacts> {
+    async fn read_any_api(&self, hosts: &Hosts, patience: Patience) -> Seen<ApiFacts> {
         let mut candidates: Vec<_> =
             hosts.iter().filter_map(|(name, host)| Some((name, host.as_ref().ok()?))).collect();
         candidates.sort_by_key(|(_, host)| Reverse(self.distribution.standing(host)));
@@ -182,7 +184,17 @@ impl Session {
             if complaint.is_some() && self.distribution.standing(host) != Standing::Serving {
                 break;
             }
-            match self.read_api(name, host).await {
+            let mut read = self.read_api(name, host).await;
+            let started = Instant::now();
+            // A server that has just started refuses everyone until it has read the roles.
+            while patience == Patience::Settle
+                && started.elapsed() < ROLES_GRACE
+                && read.as_ref().is_err_and(|error| error.message.contains("forbidden"))
+            {
+                sleep(Duration::from_millis(500)).await;
+                read = self.read_api(name, host).await;
+            }
+            match read {
                 Ok(facts) => return Ok(facts),
                 Err(error) => complaint = complaint.or(Some(error.message)),
             }

@@ -203,9 +203,14 @@ fn one_node(
     let steps = [
         ("restart the kubelet", Action::job("kubelet", restart)),
         ("wait until Ready", Action::AwaitVersion(scene.cluster.version.clone())),
+        ("wait for the API", Action::AwaitApi),
         ("uncordon", Action::Uncordon),
     ];
-    for (title, action) in steps {
+    // A new kubelet may restart the control plane's own pods.
+    let applies = |(_, action): &(_, Action)| {
+        member.is_control_plane() || !matches!(action, Action::AwaitApi)
+    };
+    for (title, action) in steps.into_iter().filter(applies) {
         after = vec![draft.step(STAGE, name, title, action, &after)];
     }
     after[0]
