@@ -73,8 +73,13 @@ END"#,
 pub fn the_api_server_accepts_flannel_and_calico() {
     let usual = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/upstream");
     let copies = std::env::var_os("HULLWRIGHT_TEST_MANIFESTS").map_or(usual, PathBuf::from);
+    let copy_of = |place: &str| copies.join(Path::new(place).file_name().unwrap());
+    assert!(
+        MANIFESTS.iter().any(|manifest| copy_of(manifest.place).exists()),
+        "set HULLWRIGHT_TEST_MANIFESTS to a folder with the manifests that docs/networks.md lists"
+    );
     for manifest in MANIFESTS {
-        let copy = copies.join(Path::new(manifest.place).file_name().unwrap());
+        let copy = copy_of(manifest.place);
         let Ok(text) = fs::read_to_string(&copy) else {
             println!("{}: not run, as there is no {}", manifest.name, copy.display());
             continue;
