@@ -6,6 +6,7 @@ use ipnet::IpNet;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use super::node::Node;
 use super::{API_PORT, software, upgrade};
 use crate::distribution::Standing;
 use crate::network::api_name;
@@ -53,7 +54,7 @@ pub fn ensure(setup: &mut Setup<'_>, scene: &Scene<'_>, member: &Member<'_>) -> 
         super::adopted::fit(setup, scene);
         return Ok(());
     }
-    if api_name::ensure(setup, scene, member) && member.object.is_some() {
+    if api_name::ensure(setup, scene, member) && Node(setup.host).has_traces() {
         // It has a copy of the hosts file, which the kubelet makes anew when it restarts.
         setup.script.text(include_str!("aside.sh")).text("end_static_pods kube-proxy");
     }

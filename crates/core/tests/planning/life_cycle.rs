@@ -6,6 +6,8 @@ use crate::NOTHING;
 use crate::host::Kind;
 use crate::world::World;
 
+const RESTART_PROXY: &str = "end_static_pods kube-proxy";
+
 fn pools(control_planes: u32, workers: &str) -> String {
     format!(
         "pools: [{{name: master, role: control-plane, count: {control_planes}}}, \
@@ -119,6 +121,16 @@ fn a_lost_quorum_is_named_and_the_survivor_restores_it() {
     assert_eq!(world.apply(), []);
     assert_eq!(world.etcd.names(), ["master-3", "master-1", "master-2"]);
     assert_eq!(world.did("kubeadm init"), NOTHING);
+}
+
+#[test]
+fn kube_proxy_restarts_to_learn_new_addresses_also_while_the_api_is_down() {
+    let mut world = with_control_planes(3);
+    world.hosts.retain(|name, _| name != "master-1" && name != "master-2");
+    world.host("worker-1").commands.remove(RESTART_PROXY);
+    world.errand = Errand::Restore(Origin::Survivor("master-3".into()));
+    world.apply();
+    assert!(world.host("worker-1").commands.contains(RESTART_PROXY));
 }
 
 #[test]
