@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::cluster::{Cluster, Pool, ProviderSpec};
+use crate::cluster_file::is_domain;
 
 /// How people and hullwright get in to the nodes.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -197,10 +198,5 @@ impl fmt::Display for HostId {
 
 /// Whether Kubernetes takes this for a node's name, and for the value of its host name label.
 pub fn is_node_name(name: &str) -> bool {
-    let is_part = |part: &str| {
-        !part.is_empty()
-            && part.trim_matches('-') == part
-            && part.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
-    };
-    name.len() <= 63 && name.split('.').all(is_part)
+    name.len() <= 63 && is_domain(name)
 }

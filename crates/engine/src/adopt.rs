@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use futures::future::{join_all, try_join_all};
+use futures::future::join_all;
 use hullwright_core::adoption::{Findings, FoundHost};
 use hullwright_core::distribution::Distribution;
 use hullwright_core::hosts::Login;
@@ -140,15 +140,12 @@ async fn read_api(
     login.check_forwarding().await.context(&name)?;
     let reach = Arc::new(Only(login.clone()));
     let api = Api::connect(reach, &name, distribution.api_port(), kubeconfig).await?;
-    let paths = ApiFacts::paths(distribution);
-    let answers = try_join_all(paths.iter().map(|path| api.get(path))).await.map_err(|error| {
+    api.facts(distribution).await.map_err(|error| {
         error
             .within(format!(
                 "the API on port {} of {name} does not answer",
                 distribution.api_port()
             ))
             .hint("`hullwright doctor --host` looks for the cause")
-    })?;
-    let found = paths.into_iter().zip(answers).filter_map(|(path, answer)| Some((path, answer?)));
-    Ok(ApiFacts::read(found.collect()))
+    })
 }

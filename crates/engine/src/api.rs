@@ -4,7 +4,10 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::future::try_join_all;
 use http::{Method, Request, header};
+use hullwright_core::distribution::Distribution;
+use hullwright_core::observed::ApiFacts;
 use hullwright_core::{Context, Error, Result, Secret};
 use k8s_openapi::api::core::v1::Pod;
 use kube::api::AttachParams;
@@ -86,6 +89,14 @@ impl Api {
             entrance: Some(address),
             _tunnel: Arc::new(tunnel),
         })
+    }
+
+    pub(crate) async fn facts(&self, distribution: &dyn Distribution) -> Result<ApiFacts> {
+        let paths = ApiFacts::paths(distribution);
+        let answers = try_join_all(paths.iter().map(|path| self.get(path))).await?;
+        let found =
+            paths.into_iter().zip(answers).filter_map(|(path, answer)| Some((path, answer?)));
+        Ok(ApiFacts::read(found.collect()))
     }
 
     /// Straight to the server that a user's own kubeconfig names.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::PoisonError;
 use std::time::Duration;
 
-use futures::future::{join_all, try_join_all};
+use futures::future::join_all;
 use hullwright_core::distribution::Standing;
 use hullwright_core::machine::{Machine, Power, Role};
 use hullwright_core::observed::{ApiFacts, HostFacts, Observed, Seen};
@@ -203,11 +203,6 @@ impl Session {
     }
 
     async fn read_api(&self, name: &str, host: &HostFacts) -> Result<ApiFacts> {
-        let api = self.connect_api(name, host).await?;
-        let paths = ApiFacts::paths(self.distribution);
-        let answers = try_join_all(paths.iter().map(|path| api.get(path))).await?;
-        let found =
-            paths.into_iter().zip(answers).filter_map(|(path, answer)| Some((path, answer?)));
-        Ok(ApiFacts::read(found.collect()))
+        self.connect_api(name, host).await?.facts(self.distribution).await
     }
 }

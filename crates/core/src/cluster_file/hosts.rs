@@ -94,11 +94,6 @@ impl<'de> Deserialize<'de> for Host {
     }
 }
 
-/// `ssh:` with nothing after it chooses that provider, as `ssh: {}` does.
-pub fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Ssh>, D::Error> {
-    Option::<Ssh>::deserialize(deserializer).map(|ssh| Some(ssh.unwrap_or_default()))
-}
-
 pub fn provider(document: &syntax::Document, recorded: Option<&Cluster>) -> Checked<ProviderSpec> {
     let written = document.provider.as_ref();
     let local = written.and_then(|provider| provider.local.as_ref());

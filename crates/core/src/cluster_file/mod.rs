@@ -21,6 +21,7 @@ mod version;
 use std::fmt::Display;
 
 pub use names::check_cluster_name;
+pub(crate) use names::is_domain;
 use problem::{Checked, Problem, choice};
 
 use crate::Result;

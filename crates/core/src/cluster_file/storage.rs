@@ -1,7 +1,7 @@
 //! The `storage` section.
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 
 use super::problem::{Checked, Problem, choice, quoted};
 use super::syntax::Text;
@@ -21,11 +21,6 @@ pub struct Written {
     /// With no provisioner, how many volumes each node has, bound or free. The default is 8.
     #[schemars(with = "Option<u32>", range(min = 1, max = MOST_PER_NODE))]
     volumes_per_node: Option<Text>,
-}
-
-/// `storage:` with nothing after it asks for storage too.
-pub fn even_if_bare<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Written>, D::Error> {
-    Ok(Some(Option::deserialize(input)?.unwrap_or_default()))
 }
 
 pub fn resolve(given: &Written, source: &Source, recorded: Option<Storage>) -> Checked<Storage> {

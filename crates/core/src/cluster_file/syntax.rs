@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use super::located::At;
 use super::names::{CLUSTER_NAME_LIMIT, NAME_PATTERN, POOL_NAME_LIMIT};
@@ -61,7 +61,7 @@ pub struct Document {
     pub releases: Option<Vec<super::releases::Written>>,
     /// A default StorageClass on the nodes' own disks. `storage: {}` is enough.
     #[schemars(extend("x-change" = "in-place"))]
-    #[serde(default, deserialize_with = "super::storage::even_if_bare")]
+    #[serde(default, deserialize_with = "even_if_bare")]
     pub storage: Option<super::storage::Written>,
 }
 
@@ -71,7 +71,7 @@ pub struct Provider {
     /// Nodes as containers on this machine. Needs Linux and root.
     pub local: Option<Local>,
     /// Machines that you already have, listed in each pool's `hosts`.
-    #[serde(default, deserialize_with = "super::hosts::present")]
+    #[serde(default, deserialize_with = "even_if_bare")]
     #[schemars(!default)]
     pub ssh: Option<super::hosts::Ssh>,
 }
@@ -162,3 +162,12 @@ pub struct Taint {
 #[derive(JsonSchema)]
 #[schemars(inline, extend("type" = ["string", "number", "boolean", "null"]))]
 struct LabelValue;
+
+/// A key with nothing after it, such as `ssh:`, means what `ssh: {}` does.
+fn even_if_bare<'de, D, T>(input: D) -> Result<Option<T>, D::Error>
+where
+    D: Deserializer<'de>,
+    T: Deserialize<'de> + Default,
+{
+    Ok(Some(Option::deserialize(input)?.unwrap_or_default()))
+}

@@ -134,16 +134,15 @@ pub fn configure(
     };
     let mut api_names = kept(API_CERTIFICATE);
     api_names.extend(scene.cluster.api.names());
-    let version = "kubeadm.k8s.io/v1beta4";
     let documents = config::documents(&[
         json!({
-            "apiVersion": version,
+            "apiVersion": config::API_VERSION,
             "kind": "InitConfiguration",
             "localAPIEndpoint": {"advertiseAddress": address, "bindPort": API_PORT},
-            "nodeRegistration": {"name": member.name(), "criSocket": "unix:///run/containerd/containerd.sock"},
+            "nodeRegistration": {"name": member.name(), "criSocket": config::CRI_SOCKET},
         }),
         json!({
-            "apiVersion": version,
+            "apiVersion": config::API_VERSION,
             "kind": "ClusterConfiguration",
             "kubernetesVersion": upgrade::version_held(scene, member),
             "certificatesDir": "@STAGING@",

@@ -15,7 +15,8 @@ use crate::software::upstream::REGISTRY;
 use crate::software::{IMAGE_REPOSITORY, Image};
 use crate::version::Version;
 
-const API_VERSION: &str = "kubeadm.k8s.io/v1beta4";
+pub const API_VERSION: &str = "kubeadm.k8s.io/v1beta4";
+pub const CRI_SOCKET: &str = "unix:///run/containerd/containerd.sock";
 pub const PATCHES: &str = "/etc/hullwright/patches";
 /// What a node needs for itself is a patch, so that the cluster's shared settings stay stock.
 pub const KUBELET_PATCH: &str = "/etc/hullwright/patches/kubeletconfiguration+merge.json";
@@ -122,7 +123,7 @@ fn registration(
 ) -> Value {
     let mut registration = json!({
         "name": member.name(),
-        "criSocket": "unix:///run/containerd/containerd.sock",
+        "criSocket": CRI_SOCKET,
         "imagePullPolicy": super::software::pull_policy(cluster),
         "taints": member.pool.map(|pool| cluster.taints_of(pool)).unwrap_or_default(),
         "kubeletExtraArgs": [{"name": "node-ip", "value": address}],

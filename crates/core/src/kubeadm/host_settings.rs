@@ -6,10 +6,11 @@ use super::system::System;
 use crate::setup::Setup;
 use crate::{Error, Result};
 
-const MODULES: [&str; 2] = ["overlay", "br_netfilter"];
+pub const MODULES: [&str; 2] = ["overlay", "br_netfilter"];
+pub const MODULES_FILE: &str = "/etc/modules-load.d/hullwright.conf";
 const SYSCTLS: [&str; 2] = ["net.ipv4.ip_forward", "net.bridge.bridge-nf-call-iptables"];
 /// Named to be read last, after 99-sysctl.conf.
-const SYSCTL_FILE: &str = "/etc/sysctl.d/zz-hullwright.conf";
+pub const SYSCTL_FILE: &str = "/etc/sysctl.d/zz-hullwright.conf";
 const SELINUX_FILE: &str = "/etc/selinux/config";
 
 pub fn ensure(setup: &mut Setup<'_>) -> Result<()> {
@@ -66,7 +67,7 @@ pub fn no_swap_at_boot(setup: &mut Setup<'_>) {
 }
 
 fn modules(setup: &mut Setup<'_>) {
-    let is_new = setup.file("/etc/modules-load.d/hullwright.conf", &(MODULES.join("\n") + "\n"));
+    let is_new = setup.file(MODULES_FILE, &(MODULES.join("\n") + "\n"));
     for module in MODULES {
         if setup.host.node.module_running(module) != Some(true) {
             let script = if is_new {

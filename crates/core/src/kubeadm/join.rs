@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::node::{KEPT_PKI, Node};
 use super::token::Token;
-use super::{API_PORT, certificates, config, control_plane, membership};
+use super::{API_PORT, certificates, config, control_plane, membership, stored};
 use crate::network::routes;
 use crate::observed::NodeObject;
 use crate::plan::{Action, Draft, Fate, Member, Scene, Stage, Step, StepId, Target, Verb};
@@ -77,7 +77,7 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
 
 /// An adopted cluster's network may hand out addresses by itself.
 fn has_ranges(scene: &Scene<'_>) -> bool {
-    let settings = super::upgrade::settings(scene);
+    let settings = scene.api.and_then(stored::settings);
     settings.is_none_or(|settings| settings["networking"]["podSubnet"].is_string())
 }
 
@@ -201,17 +201,16 @@ impl Door<'_> {
     }
 
     fn share_authorities(&self, scene: &Scene<'_>) -> Script {
-        let version = "kubeadm.k8s.io/v1beta4";
         let address = scene.control_plane().machine.map(|machine| machine.address);
         let documents = config::documents(&[
             json!({
-                "apiVersion": version,
+                "apiVersion": config::API_VERSION,
                 "kind": "InitConfiguration",
                 "certificateKey": self.token.certificate_key,
                 "localAPIEndpoint": {"advertiseAddress": address},
-                "nodeRegistration": {"criSocket": "unix:///run/containerd/containerd.sock"},
+                "nodeRegistration": {"criSocket": config::CRI_SOCKET},
             }),
-            json!({"apiVersion": version, "kind": "ClusterConfiguration", "kubernetesVersion": scene.cluster.version}),
+            json!({"apiVersion": config::API_VERSION, "kind": "ClusterConfiguration", "kubernetesVersion": scene.cluster.version}),
         ]);
         let mut script = Script::new();
         script

@@ -17,6 +17,7 @@ mod readdress;
 mod restore;
 mod settings;
 mod software;
+mod stored;
 mod system;
 mod token;
 mod upgrade;

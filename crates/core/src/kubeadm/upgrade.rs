@@ -1,11 +1,10 @@
 //! Upgrades: a backup, then the control planes one at a time, then the workers in batches.
 //! A node is done when its kubelet reports the new version, so a killed run goes on from there.
 
-use super::addons::FOR_JOINING;
 use super::etcd::Roster;
 use super::node::Node;
 use super::software::{self, Install, Parts};
-use super::{config, join};
+use super::{config, join, stored};
 use crate::observed::NodeObject;
 use crate::plan::{Action, Draft, Fate, Member, Scene, Stage, StepId, Target, Verb};
 use crate::shell::Script;
@@ -41,12 +40,6 @@ pub fn tools_held<'a>(scene: &Scene<'a>, member: &Member<'a>) -> &'a str {
 
 fn running(member: &Member<'_>) -> Option<Version> {
     Version::parse(member.object?.version()?)
-}
-
-/// The cluster's own settings, as kubeadm keeps them.
-pub fn settings(scene: &Scene<'_>) -> Option<serde_json::Value> {
-    let config_map = scene.api?.objects.get(FOR_JOINING[0])?;
-    serde_saphyr::from_str(config_map["data"]["ClusterConfiguration"].as_str()?).ok()
 }
 
 /// Refuses steps that Kubernetes' policy on version skew rules out, going by what runs.
@@ -123,7 +116,7 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
     let mut turn = Vec::new();
     if behind[0].0.is_control_plane() {
         turn = scene.backup_first(draft, STAGE, "the upgrade");
-        check_members_serve(scene)?;
+        check_members_are_ours(scene)?;
     }
     for (member, _) in scene.workable().filter(|(member, _)| is_out(member)) {
         if !behind.iter().any(|(other, ..)| other.name() == member.name()) {
@@ -137,9 +130,8 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
         turn.extend(install(scene, draft, member, Parts::Tools, &[]));
     }
 
-    let settings = settings(scene).unwrap_or_default();
-    let mut is_first =
-        settings["kubernetesVersion"].as_str().and_then(Version::parse) != Some(wanted);
+    let settings = scene.api.and_then(stored::settings).unwrap_or_default();
+    let mut is_first = stored::version(&settings) != Some(wanted);
     for pool in behind.chunk_by(|(a, ..), (b, ..)| a.spec.pool == b.spec.pool) {
         for batch in pool.chunks(pool[0].0.pool.map_or(1, |pool| pool.max_unavailable as usize)) {
             let upgrade = |(member, node, _): &(&Member<'_>, Node<'_>, Version)| {
@@ -154,7 +146,7 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
 }
 
 /// With the API down, that is mended first and this is asked again.
-fn check_members_serve(scene: &Scene<'_>) -> Result<()> {
+fn check_members_are_ours(scene: &Scene<'_>) -> Result<()> {
     let roster = Roster::find(scene.observed).filter(|_| scene.api.is_some());
     let is_ours = |name: &str| scene.control_planes().any(|member| member.name() == name);
     match roster.iter().flat_map(Roster::voters).find(|peer| !is_ours(&peer.name)) {

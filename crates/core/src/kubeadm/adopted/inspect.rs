@@ -3,24 +3,13 @@
 use ipnet::Ipv4Net;
 use serde_json::Value;
 
-use super::super::addons::FOR_JOINING;
 use super::super::node::Node;
+use super::super::stored;
 use crate::adoption::{Findings, cannot_install, fingerprint};
 use crate::cluster::{Plugin, Source};
 use crate::observed::{ApiFacts, HostFacts, items};
 use crate::software::IMAGE_REPOSITORY;
-use crate::version::Version;
 use crate::{Error, Result};
-
-/// kubeadm's ClusterConfiguration. What we read of it is the same in v1beta2, v1beta3 and v1beta4.
-fn settings(api: &ApiFacts) -> Option<Value> {
-    let text = api.objects.get(FOR_JOINING[0])?["data"]["ClusterConfiguration"].as_str()?;
-    serde_saphyr::from_str(text).ok()
-}
-
-pub fn version(settings: &Value) -> Option<Version> {
-    Version::parse(settings["kubernetesVersion"].as_str()?)
-}
 
 /// The first of `hosts` is a control plane.
 pub fn inspect(api: &ApiFacts, hosts: &[(&str, &HostFacts)]) -> Result<Findings> {
@@ -29,8 +18,9 @@ pub fn inspect(api: &ApiFacts, hosts: &[(&str, &HostFacts)]) -> Result<Findings>
             .hint("`hullwright doctor --host` examines any cluster")
     };
     let settings =
-        settings(api).ok_or_else(|| not_kubeadm("it has no kubeadm-config ConfigMap"))?;
-    let version = version(&settings).ok_or_else(|| not_kubeadm("kubeadm-config has no version"))?;
+        stored::settings(api).ok_or_else(|| not_kubeadm("it has no kubeadm-config ConfigMap"))?;
+    let version =
+        stored::version(&settings).ok_or_else(|| not_kubeadm("kubeadm-config has no version"))?;
     let ca = hosts.first().and_then(|(_, host)| fingerprint(Node(host).ca()?));
     let ca_fingerprint = ca.ok_or_else(|| not_kubeadm("/etc/kubernetes/pki/ca.crt is missing"))?;
     // Of a dual-stack pair, the IPv4 half.

@@ -1,9 +1,8 @@
 //! What is in force on an adopted node now, and would not be after a reboot.
 
-use super::super::host_settings;
+use super::super::host_settings::{self, MODULES, MODULES_FILE, SYSCTL_FILE};
 use crate::setup::Setup;
 
-const MODULES: [&str; 2] = ["overlay", "br_netfilter"];
 const SYSCTLS: [&str; 3] = [
     "net.ipv4.ip_forward",
     "net.bridge.bridge-nf-call-iptables",
@@ -24,7 +23,7 @@ pub fn ensure(setup: &mut Setup<'_>) {
         if loaded.clone().any(|it| it != "overlay" && node.module_persistent(it) == Some(false)) {
             let lines: String = loaded.map(|module| format!("{module}\n")).collect();
             let script = setup.because("br_netfilter would not be loaded at boot");
-            script.put("/etc/modules-load.d/hullwright.conf", 0o644, &lines);
+            script.put(MODULES_FILE, 0o644, &lines);
         }
     }
 
@@ -38,7 +37,7 @@ pub fn ensure(setup: &mut Setup<'_>) {
     if !lapsing.is_empty() {
         let lines: String = on.map(|key| format!("{key} = 1\n")).collect();
         let script = setup.because(format!("{} would be 0 after a reboot", lapsing.join(" and ")));
-        script.put("/etc/sysctl.d/zz-hullwright.conf", 0o644, &lines);
+        script.put(SYSCTL_FILE, 0o644, &lines);
     }
 
     let is_active = |unit: &&str| node.unit_active(unit) == Some(true);

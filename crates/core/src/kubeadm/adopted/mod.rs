@@ -7,7 +7,7 @@ mod lasting;
 pub use inspect::inspect;
 
 use super::node::Node;
-use super::{certificates, config, firewall, join, prepare, settings, software, upgrade};
+use super::{certificates, config, firewall, join, prepare, settings, software, stored};
 use crate::adoption::{cannot_install, fingerprint};
 use crate::cluster::{Cluster, Pool};
 use crate::machine::Role;
@@ -129,7 +129,7 @@ fn check(scene: &Scene<'_>) -> Result<()> {
     }
     let cluster = scene.cluster;
     let Some(wanted) = Version::parse(&cluster.version) else { return Ok(()) };
-    let running = upgrade::settings(scene).as_ref().and_then(inspect::version);
+    let running = scene.api.and_then(stored::settings).as_ref().and_then(stored::version);
     if let Some(running) = running.filter(|running| *running != wanted) {
         return Err(refuse(format!("the file says {wanted}, but the cluster runs {running}, and hullwright does not upgrade what it did not install"))
             .hint(format!("write `version: {running}`; upgrade with kubeadm, and then raise it")));
