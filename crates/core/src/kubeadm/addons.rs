@@ -42,8 +42,7 @@ fn target(name: &str) -> Target {
 pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
     let control_plane = scene.control_plane();
     let Some(api) = scene.api.filter(|_| control_plane.fate == Fate::Stays) else {
-        let starts_empty = control_plane.fate != Fate::Stays && scene.data_goes_with(control_plane);
-        if !scene.has_data || starts_empty {
+        if scene.starts_empty() {
             draft.change(Verb::Create, target("kube-proxy"), "routes Services");
             draft.change(Verb::Create, target("coredns"), "names Services");
         }

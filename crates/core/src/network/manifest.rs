@@ -101,7 +101,7 @@ pub(crate) fn plan(scene: &Scene<'_>, draft: &mut Draft, manifest: &Manifest) {
     let created = format!("{}, pod range {}", manifest.version, cluster.network.pod_cidr);
     let control_plane = scene.control_plane();
     let Some(api) = scene.api.filter(|_| control_plane.fate == Fate::Stays) else {
-        if !scene.has_data || control_plane.fate != Fate::Stays {
+        if scene.starts_empty() {
             draft.change(Verb::Create, target, created);
         }
         return;

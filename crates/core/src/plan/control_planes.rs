@@ -51,6 +51,15 @@ impl<'a> Scene<'a> {
             && !self.control_planes().any(is_another_copy)
     }
 
+    /// Whether this run starts a cluster with nothing in its API, whatever that shows now.
+    pub fn starts_empty(&self) -> bool {
+        let leader = self.control_plane();
+        let has_lost_it = self.api.is_none() && self.standing(leader) == Standing::Empty;
+        let loses_it = has_lost_it || leader.fate == Fate::IsReplaced;
+        !self.has_data && self.errand.restoring().is_none()
+            || loses_it && self.data_goes_with(leader)
+    }
+
     /// Whether a step that only goes forward gets a backup first. A cluster that is still being
     /// built has nothing to keep, and one that is being restored has just come from one.
     fn deserves_backup(&self) -> bool {

@@ -15,7 +15,7 @@ pub use tolerations::{NO_DAEMON_SET, tolerate, tolerations};
 
 use crate::cluster::{Release, Secrets};
 use crate::observed::{ApiFacts, items};
-use crate::plan::{Action, Draft, Fate, Scene, Stage, Step, Target, Verb};
+use crate::plan::{Action, Draft, Scene, Stage, Step, Target, Verb};
 use crate::settings::changed_lines;
 use crate::{Result, Secret, document};
 
@@ -47,11 +47,12 @@ pub struct Uninstall {
 pub(crate) fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
     let cluster = scene.cluster;
     images::plan(scene, draft);
-    let starts_empty = !scene.has_data || scene.control_plane().fate == Fate::Arrives;
+    let starts_empty = scene.starts_empty();
     if scene.request.only.is_some() || scene.api.is_none() && !starts_empty {
         return Ok(());
     }
-    let listed = scene.api.and_then(|api| api.objects.get(Revision::OURS));
+    let listed =
+        scene.api.filter(|_| !starts_empty).and_then(|api| api.objects.get(Revision::OURS));
     let mut installed = listed.map(Revision::newest_of_each).unwrap_or_default();
     installed.retain(|revision| revision.is_of(&cluster.id));
     let mut last = None;

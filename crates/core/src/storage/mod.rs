@@ -26,9 +26,9 @@ pub fn is_default(class: &Value) -> bool {
 }
 
 pub(crate) fn plan(scene: &Scene<'_>, draft: &mut Draft) -> crate::Result<()> {
-    let wanted = scene.cluster.storage;
-    let Some(api) = scene.api else {
-        if wanted.is_some() && !scene.has_data {
+    let (wanted, starts_empty) = (scene.cluster.storage, scene.starts_empty());
+    let Some(api) = scene.api.filter(|_| !starts_empty) else {
+        if wanted.is_some() && starts_empty {
             draft.change(Verb::Create, target(), "the default StorageClass, on the nodes' disks");
         }
         return Ok(());

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use hullwright_core::cluster::{Cluster, Digests, DistributionName};
 use hullwright_core::observed::ApiFacts;
-use hullwright_core::plan::Action;
+use hullwright_core::plan::{Action, Errand, Origin, Unpacked};
 use serde_json::{Value, json};
 
 use crate::NOTHING;
@@ -176,4 +176,35 @@ fn bad_releases_are_refused() {
         let message = world.plan().unwrap_err().message;
         assert!(message.contains(words) && !message.contains("hunter2"), "{release}: {message}");
     }
+}
+
+#[test]
+fn add_ons_are_announced_anew_only_when_the_cluster_starts_empty() {
+    let created = |world: &World| {
+        let changes = world.changes();
+        ["coredns", "local", "a"].map(|name| changes.contains(&format!("create {name}")))
+    };
+    let with = |control_planes: u32| {
+        let pools = format!("[{{name: master, role: control-plane, count: {control_planes}}}]");
+        built(&format!("pools: {pools}\nstorage: {{}}\nreleases: [{{name: a, chart: a}}]"))
+    };
+    let mut world = with(3);
+    world.hosts.remove("master-1");
+    assert_eq!(created(&world), [false; 3]);
+    world.hosts.clear();
+    assert_eq!(created(&world), [true; 3]);
+    world.errand = Errand::Restore(Origin::Backup(Unpacked {
+        taken: jiff::Timestamp::UNIX_EPOCH,
+        snapshot: "snapshot".into(),
+        parts: hullwright_core::Secret::new(BTreeMap::new()),
+        nodes: Vec::new(),
+    }));
+    assert_eq!(created(&world), [false; 3]);
+
+    let mut world = with(1);
+    world.replace = Some(world.host("master-1").machine.id.clone());
+    assert_eq!(created(&world), [true; 3]);
+    world.replace = None;
+    world.host("master-1").has_etcd = false;
+    assert_eq!(created(&world), [true; 3]);
 }
