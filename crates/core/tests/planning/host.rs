@@ -39,6 +39,9 @@ pub struct Host {
 }
 
 impl Host {
+    /// The DER of a control plane's certificate, which never expires.
+    pub const CERTIFICATE: &[u8] = b"der";
+
     pub fn new(kind: Kind, machine: Machine, preload: &str) -> Self {
         let all =
             PROGRAMS.map(BundleFile::Program).into_iter().chain(Image::ALL.map(BundleFile::Image));
@@ -228,6 +231,11 @@ impl Host {
             seen(sysctls.map(|(key, it)| (key.into(), (it.into(), Origin::default()))).collect());
         let modules = at_boot("/etc/modules-load.d/").map(|name| (name.into(), Origin::default()));
         node.modules.persistent = seen(modules.collect());
+        let mut certificate = hullwright_facts::node::Certificate::default();
+        certificate.name = "/etc/kubernetes/admin.conf".into();
+        (certificate.der, certificate.not_after) =
+            (Self::CERTIFICATE.into(), Some(jiff::Timestamp::MAX));
+        node.certificates.extend(self.has_etcd.then_some(certificate));
         node.units.insert("containerd".into(), unit(true, true));
         node.units.insert(
             "kubelet".into(),

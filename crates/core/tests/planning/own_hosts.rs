@@ -6,7 +6,7 @@ use hullwright_core::adoption::fingerprint;
 use hullwright_core::hosts::HostId;
 use hullwright_core::machine::{Machine, Power, Role};
 use hullwright_core::observed::Identity;
-use hullwright_core::plan::Action;
+use hullwright_core::plan::{Action, Errand};
 use hullwright_core::record::Record;
 use serde_json::json;
 
@@ -23,20 +23,29 @@ fn address(name: &str) -> Ipv4Addr {
 
 /// Writes the file, with `ant` as the control plane, and lists the hosts as their provider would.
 fn list(world: &mut World, workers: &[&str], fields: &str) {
-    let addresses: Vec<_> = workers.iter().map(|name| address(name).to_string()).collect();
+    list_all(world, &["ant"], workers, fields);
+}
+
+fn list_all(world: &mut World, control_planes: &[&str], workers: &[&str], fields: &str) {
+    let addresses =
+        |names: &[&str]| Vec::from_iter(names.iter().map(|it| address(it).to_string())).join(", ");
     let plugin = if fields.contains("plugin") { "" } else { "network: {plugin: routes}" };
     world.describe(&format!(
         "provider: {{ssh: {{}}}}\nsoftware: {{source: bundle}}\n{plugin}\n{fields}\npools:\n\
-         - {{name: master, role: control-plane, hosts: [192.0.2.1]}}\n\
+         - {{name: master, role: control-plane, hosts: [{}]}}\n\
          - {{name: worker, role: worker, hosts: [{}]}}",
-        addresses.join(", ")
+        addresses(control_planes),
+        addresses(workers)
     ));
     for host in world.hosts.values_mut() {
         host.machine.id = HostId { place: None, key: None }.to_string();
     }
-    for name in ["ant"].iter().chain(workers) {
-        let (pool, role) =
-            if *name == "ant" { ("master", Role::ControlPlane) } else { ("worker", Role::Worker) };
+    for name in control_planes.iter().chain(workers) {
+        let (pool, role) = if control_planes.contains(name) {
+            ("master", Role::ControlPlane)
+        } else {
+            ("worker", Role::Worker)
+        };
         let id = HostId { place: Some(address(name).to_string()), key: None }.to_string();
         let machine = Machine {
             id,
@@ -156,7 +165,14 @@ fn a_small_control_plane_needs_consent() {
 
 /// `ant` and `bee` run Kubernetes with nothing of ours, and were set up with no thought of a reboot.
 fn built_by_hand(version: &str) -> (World, String) {
-    let mut world = built(&["bee"]);
+    built_by_hand_on(&["ant"], version)
+}
+
+fn built_by_hand_on(control_planes: &[&str], version: &str) -> (World, String) {
+    let mut world = World::new(Kind::PlainVm, "");
+    list_all(&mut world, control_planes, &["bee"], "");
+    world.apply();
+    world.history.clear();
     world.record = None;
     world.objects.retain(|path, _| !path.contains("hullwright"));
     for node in world.nodes.values_mut() {
@@ -178,7 +194,7 @@ fn built_by_hand(version: &str) -> (World, String) {
         "adopted: {{caFingerprint: '{}'}}\nversion: {version}\nnetwork: {{plugin: none}}",
         fingerprint(CA).unwrap()
     );
-    list(&mut world, &["bee"], &fields);
+    list_all(&mut world, control_planes, &["bee"], &fields);
     (world, fields)
 }
 
@@ -222,4 +238,14 @@ fn an_adopted_worker_is_never_reset_to_be_mended() {
     world.nodes.remove("bee");
     world.apply();
     assert_eq!(world.did("kubeadm reset"), NOTHING);
+}
+
+#[test]
+fn renewing_an_adopted_clusters_certificates_keeps_its_quorum() {
+    let (mut world, _) = built_by_hand_on(&["ant", "cat", "dog"], "1.34.3");
+    world.apply();
+    world.errand = Errand::Renew(vec![Host::CERTIFICATE.into()]);
+    assert_eq!(world.changes(), ["restart ant", "restart cat", "restart dog"]);
+    world.host("dog").cut_off = true;
+    assert!(refusal(&world).contains("taking ant down would lose etcd's quorum"));
 }

@@ -7,7 +7,9 @@ mod lasting;
 pub use inspect::inspect;
 
 use super::node::Node;
-use super::{certificates, config, firewall, join, prepare, settings, software, stored};
+use super::{
+    certificates, config, firewall, join, membership, prepare, settings, software, stored,
+};
 use crate::adoption::{cannot_install, fingerprint};
 use crate::cluster::{Cluster, Pool};
 use crate::machine::Role;
@@ -69,7 +71,7 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
 /// One control plane at a time. Says whether there is any to renew.
 fn renew(scene: &Scene<'_>, draft: &mut Draft) -> Result<bool> {
     let version = Version::parse(&scene.cluster.version);
-    let mut turn = Vec::new();
+    let (mut turn, mut renews) = (Vec::new(), false);
     for (member, host) in scene.workable().filter(|(member, _)| member.is_control_plane()) {
         let (name, node) = (member.name(), Node(host));
         let is_like_ours = version.is_some_and(|version| version.minor >= OLDEST_MINOR)
@@ -83,16 +85,17 @@ fn renew(scene: &Scene<'_>, draft: &mut Draft) -> Result<bool> {
             .hint("run `kubeadm certs renew all` there, and restart its static pods"));
         }
         if let Some(renewed) = certificates::plan(scene, draft, member, node, &turn) {
-            turn = vec![draft.step(
-                Stage::Hosts,
-                name,
-                "wait for the API",
-                Action::AwaitApi,
-                &[renewed],
-            )];
+            renews = true;
+            let up =
+                draft.step(Stage::Hosts, name, "wait for the API", Action::AwaitApi, &[renewed]);
+            // With the API down, none could come up without the others.
+            if scene.api.is_some() {
+                membership::check_downtime(scene.observed, name)?;
+                turn = vec![up];
+            }
         }
     }
-    Ok(!turn.is_empty())
+    Ok(renews)
 }
 
 fn refuse(why: String) -> Error {
