@@ -95,9 +95,7 @@ impl Session {
         // A new control plane concerns every node.
         let intent = Intent { only: (role == Role::Worker).then_some(node), ..intent };
         let mut cluster = record.cluster.clone();
-        secrets::load(&mut cluster, self.folder())?;
-        // A node can be replaced from a folder that lacks the charts.
-        let _ = crate::releases::files::read(&mut cluster, self.folder());
+        self.complete_for_repair(&mut cluster, &observed).await?;
         let goal = Goal {
             cluster,
             file: &record.file,
@@ -161,6 +159,18 @@ impl Session {
         crate::releases::files::read(&mut cluster, self.folder())?;
         self.settle_version(&mut cluster, observed).await?;
         Ok(Goal { cluster, file: file.text(), intent, replace: None, errand: Errand::None })
+    }
+
+    /// Fills in what `goal` does. A repair must also work from a folder that lacks the charts,
+    /// and then leaves their releases as they are.
+    pub(crate) async fn complete_for_repair(
+        &self,
+        cluster: &mut Cluster,
+        observed: &Observed,
+    ) -> Result<()> {
+        secrets::load(cluster, self.folder())?;
+        let _ = crate::releases::files::read(cluster, self.folder());
+        self.settle_version(cluster, observed).await
     }
 
     async fn converge(

@@ -158,6 +158,7 @@ impl Session {
         self.check_is_ours(backup, &observed)?;
         let recorded = observed.record()?.map(|record| record.cluster);
         let mut cluster = file.resolve(&then.id, Some(recorded.as_ref().unwrap_or(then)))?;
+        self.complete_for_repair(&mut cluster, &observed).await?;
         let installed =
             observed.control_planes().filter_map(|machine| observed.host(&machine.name));
         let installed = installed.filter_map(|host| self.distribution.server_version(host));
@@ -184,7 +185,6 @@ impl Session {
             )
             .hint("`hullwright delete` this cluster first"));
         }
-        crate::secrets::load(&mut cluster, self.folder())?;
         let Opened { manifest, parts, snapshot } = &backup.opened;
         let errand = Errand::Restore(Origin::Backup(Unpacked {
             taken: manifest.taken,
@@ -206,7 +206,7 @@ impl Session {
         let observed = self.observe_unless_held(&claim, Patience::Glance).await?;
         let recorded = self.record(&observed)?.cluster;
         let mut cluster = file.resolve(&recorded.id, Some(&recorded))?;
-        crate::secrets::load(&mut cluster, self.folder())?;
+        self.complete_for_repair(&mut cluster, &observed).await?;
         let errand = Errand::Restore(Origin::Survivor(survivor.into()));
         self.run_errand(&claim, cluster, file.text(), intent, errand, observed).await
     }

@@ -6,6 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use hullwright_lab::{Hosts, Lab};
 
 use crate::availability::etcd_members;
+use crate::releases::write_chart;
 use crate::shared::{NODES, machine_id, new_lab, web_is_running, with_cluster};
 
 fn revision(lab: &Lab) -> u64 {
@@ -83,13 +84,18 @@ pub fn three_lost_control_planes_come_back_on_new_hosts_and_then_from_one_surviv
 
 pub fn a_backup_goes_over_a_live_cluster_and_outlives_delete() {
     let lab = new_lab();
-    lab.describe("pools: [{name: master, role: control-plane}, {name: worker, role: worker}]");
+    let pools = "pools: [{name: master, role: control-plane}, {name: worker, role: worker}]";
+    lab.describe(pools);
     lab.apply();
     lab.kubectl("create configmap before");
     let saved = lab.json("backup")["file"].as_str().unwrap().to_owned();
     let id = lab.json("status")["id"].clone();
     lab.kubectl("create configmap after");
+    // The file has moved on since the backup, and the restore catches up with it.
+    write_chart(&lab, "1.0.0");
+    lab.describe(&format!("{pools}\nreleases: [{{name: agent, chart: agent}}]"));
     lab.run(&format!("restore {saved} -y --allow-data-loss")).exits(0);
+    assert_eq!(lab.plan(), [""; 0]);
     assert_eq!(markers(&lab), "configmap/before");
     lab.ssh("master-1", "ls /var/lib/hullwright/aside/*/var/lib/etcd/member/snap/db");
 

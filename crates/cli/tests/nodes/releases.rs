@@ -18,7 +18,7 @@ const NOTHING: [&str; 0] = [];
 const CANARY: &str = "canary-41d8e2b6";
 
 /// A DaemonSet that can be switched off, and a ConfigMap with the values.
-fn write_chart(lab: &Lab, version: &str) {
+pub fn write_chart(lab: &Lab, version: &str) {
     let folder = lab.home().join("agent");
     fs::create_dir_all(folder.join("templates")).unwrap();
     let mut agent = deployment("{{ .Release.Name }}", "{{ .Values.image }}", 0);
