@@ -5,11 +5,11 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
 use futures::future::join_all;
-use hullwright_core::Result;
 use hullwright_core::cluster::Cluster;
 use hullwright_core::hosts::{HostKey, Login};
 use hullwright_core::machine::Role;
 use hullwright_core::record::Record;
+use hullwright_core::{Error, Result};
 use hullwright_host::{Host, OpenSsh};
 
 use super::dialer::is_closed;
@@ -153,6 +153,16 @@ impl Ssh {
         let mut copies = Vec::new();
         for survey in found.surveys() {
             copies.extend(of(survey)?.filter(|record| Some(&record.cluster.id) == id));
+        }
+        // As in a file that was copied and given another name.
+        if let Some(Record { cluster: other, .. }) =
+            copies.iter().find(|copy| copy.cluster.name != self.name)
+        {
+            return Err(Error::usage(format!(
+                "the id {} is that of cluster {}, not of {}. Nothing was changed.",
+                other.id, other.name, self.name
+            ))
+            .hint("a cluster cannot be renamed; a new one needs an `id` and hosts of its own"));
         }
         let is_newer = |copy: &Record| {
             current.is_none_or(|it| it.cluster.id != copy.cluster.id || serial < Some(copy.serial))
