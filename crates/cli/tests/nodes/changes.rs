@@ -46,9 +46,23 @@ fn pod_capacity(lab: &Lab, node: &str) -> String {
     lab.kubectl(&format!("get node {node} -o jsonpath={{.status.capacity.pods}}"))
 }
 
-/// Applies the file, which must fail with these words, and restart nothing but on `touched`.
+/// Moves with each change that the node is given, also one that is then undone.
+fn last_change(lab: &Lab, node: &str) -> String {
+    lab.ssh(node, "stat -c %y /var/log/hullwright/change.log 2>/dev/null || true")
+}
+
+/// Applies the file, which must fail with these words, and have reached no node but `touched`.
 #[track_caller]
 fn fails_harmlessly(lab: &Lab, touched: &[&str], words: &[&str]) {
+    let before = NODES.map(|node| (node, last_change(lab, node)));
+    fails_and_is_undone(lab, touched, words);
+    let reached = before.into_iter().filter(|(node, last)| last_change(lab, node) != *last);
+    assert_eq!(Vec::from_iter(reached.map(|(node, _)| node)), touched);
+}
+
+/// Applies the file, which must fail with these words, and restart nothing but on `touched`.
+#[track_caller]
+fn fails_and_is_undone(lab: &Lab, touched: &[&str], words: &[&str]) {
     let spared = || NODES.into_iter().filter(|node| !touched.contains(node));
     let files_before = NODES.map(|node| files(lab, node));
     let lives_before: Vec<_> = spared().map(|node| lifeline(lab, node)).collect();
@@ -133,13 +147,21 @@ pub fn bad_changes_to_workers_are_undone() {
     });
 }
 
-/// The workers take their part of the change, and must give it back when the master fails.
 pub fn a_change_that_stops_the_only_api_server_is_undone_everywhere() {
     with_cluster(|lab| {
         let bad = "api: {args: {apiServer: {no-such-flag: x}}}";
-        declare(lab, "", "count: 2, sysctls: {net.core.somaxconn: 999}", bad);
+        declare(lab, "", "count: 2", bad);
+        fails_harmlessly(lab, &["master-1"], &["unknown flag: --no-such-flag"]);
+
+        // The workers take their harmless part, and must give it back when the master fails.
+        declare(
+            lab,
+            "sysctls: {net.ipv4.tcp_fin_timeout: soon}",
+            "count: 2, sysctls: {net.core.somaxconn: 999}",
+            "",
+        );
         let undone = "It was undone on master-1, worker-1, worker-2.";
-        fails_harmlessly(lab, &["master-1"], &["unknown flag: --no-such-flag", undone]);
+        fails_and_is_undone(lab, &[], &["the kernel refuses soon", undone]);
     });
 }
 
