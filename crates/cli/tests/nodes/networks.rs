@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use hullwright_core::manifest::MANIFESTS;
 use hullwright_lab::{Hosts, Mirrors, Ran, until};
 
-use crate::shared::new_lab;
+use crate::shared::{boot_id, new_lab};
 
 const VERSION: &str = "1.34.3";
 
@@ -50,12 +50,35 @@ pub fn a_cluster_works_behind_firewalld_and_ufw() {
     assert_eq!(rules(), their_own);
 }
 
+/// `bee` is no node, but the user's own balancer.
 pub fn with_none_the_cluster_waits_for_the_users_network() {
-    let hosts = Hosts::preloaded(new_lab(), VERSION, &["ant"]);
-    hosts.describe_hosts(&["ant"], &[], "network: {plugin: none}");
+    let hosts = Hosts::preloaded(new_lab(), "1.33.4", &["ant", "bee"]);
+    let [ant, bee] = ["ant", "bee"].map(|name| hosts.address(name));
+    hosts.on(
+        "bee",
+        &format!(
+            "systemd-run --socket-property ListenStream=7443 /usr/lib/systemd/systemd-socket-proxyd {ant}:6443"
+        ),
+    );
+    let describe = |version: &str| {
+        let fields = format!(
+            "version: {version}\nnetwork: {{plugin: none}}\napi: {{endpoint: '{bee}:7443'}}"
+        );
+        hosts.describe_hosts(&["ant"], &[], &fields);
+    };
+    describe("1.33.4");
     hosts.run("apply -y").exits(0).says("waits for your network");
     hosts.run("apply -y").exits(0).says("No changes");
     hosts.run("verify").exits(1).says("no network is installed");
+    let server = hosts.kubectl("config view -o jsonpath={..server}");
+    assert_eq!(server, format!("https://{bee}:7443"));
+
+    let boot = boot_id(&hosts, "ant");
+    hosts.run("reboot -y").exits(0).says("waits for your network");
+    assert_ne!(boot_id(&hosts, "ant"), boot);
+    describe(VERSION);
+    hosts.run("apply -y").exits(0).says("waits for your network");
+    assert_eq!(hosts.kubectl("get nodes -o jsonpath={..kubeletVersion}"), format!("v{VERSION}"));
 
     hosts.on(
         "ant",
@@ -67,6 +90,16 @@ END"#,
     hosts.kubectl("wait --for=condition=Ready node/ant");
     hosts.run("verify").exits(0);
     assert_eq!(hosts.plan(), [""; 0]);
+
+    let (path, id) = (hosts.home().join("cluster.yaml"), &hosts.json("status")["id"]);
+    let copy = fs::read_to_string(&path).unwrap().replace(&hosts.name, &format!("copy\nid: {id}"));
+    fs::write(path, copy).unwrap();
+    for command in ["apply -y", "delete -y"] {
+        hosts
+            .run(command)
+            .exits(2)
+            .says(&format!("is that of cluster {}, not of copy", hosts.name));
+    }
 }
 
 /// Needs copies of upstream's files, which are no part of this project.

@@ -9,7 +9,7 @@ use crate::observed::NodeObject;
 use crate::plan::{Action, Draft, Fate, Member, Scene, Stage, StepId, Target, Verb};
 use crate::shell::Script;
 use crate::version::Version;
-use crate::{Error, Result};
+use crate::{Error, Result, awaits_users_network};
 
 const STAGE: Stage = Stage::Upgrade;
 /// How many minors a kubelet may be behind the API servers.
@@ -215,6 +215,10 @@ fn kubeadm(scene: &Scene<'_>, node: Node<'_>, leads: bool, pins_dns: bool) -> Sc
     words.extend(["--patches", config::PATCHES]);
     // That check gives a pod 15 s, and needs a pause image that prints its version when asked.
     words.push("--ignore-preflight-errors=CreateJob");
+    let mut control_planes = scene.control_planes().filter_map(|member| member.object);
+    if control_planes.any(|node| awaits_users_network(scene.cluster, node)) {
+        words.push("--ignore-preflight-errors=ControlPlaneNodesReady");
+    }
     if pins_dns {
         // Its image would stay the same, and a new Corefile could be one that it rejects.
         words.push("--skip-phases=addon/coredns");

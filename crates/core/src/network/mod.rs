@@ -24,11 +24,7 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
 
 /// Whether this node lacks only the network that the file leaves to the user.
 pub fn awaits_users_network(cluster: &Cluster, node: &NodeObject) -> bool {
-    cluster.network.plugin == Plugin::None
-        && node.not_ready().is_some_and(|why| {
-            why.starts_with("container runtime network not ready")
-                && why.contains("NetworkPluginNotReady")
-        })
+    cluster.network.plugin == Plugin::None && node.lacks_only_network()
 }
 
 /// Whether every node does.

@@ -132,11 +132,21 @@ impl NodeObject {
         }
     }
 
+    pub fn lacks_only_network(&self) -> bool {
+        self.not_ready().is_some_and(|why| {
+            why.starts_with("container runtime network not ready")
+                && why.contains("NetworkPluginNotReady")
+        })
+    }
+
     /// As [`NodeObject::not_ready`], not trusting a report from before this boot.
     pub fn not_ready_since(&self, boot_id: &str) -> Option<String> {
-        if self.0["status"]["nodeInfo"]["bootID"] != boot_id {
-            return Some("it has not reported since it booted".into());
-        }
-        self.not_ready()
+        self.silent_since(boot_id).or_else(|| self.not_ready())
+    }
+
+    /// Says so if the node's last report is from before this boot.
+    pub fn silent_since(&self, boot_id: &str) -> Option<String> {
+        let is_stale = self.0["status"]["nodeInfo"]["bootID"] != boot_id;
+        is_stale.then(|| "it has not reported since it booted".into())
     }
 }

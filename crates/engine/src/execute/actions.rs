@@ -88,26 +88,32 @@ impl Session {
                 };
                 self.wait_for("a pod range", NODE_DEADLINE, &progress, has_range).await
             }
-            Action::AwaitVersion(version) => {
-                let is_ready = async || {
-                    let node = self.node(node).await?;
-                    let reported = node.version().unwrap_or_default();
-                    let is_other = Version::parse(reported) != Version::parse(version);
-                    unless(
-                        is_other
-                            .then(|| format!("it still reports {reported}"))
-                            .or(node.not_ready()),
-                    )
-                };
-                self.wait_for("it to be Ready", NODE_DEADLINE, &progress, is_ready).await
-            }
+            Action::AwaitReady => self.await_ready(node, None, &progress).await,
+            Action::AwaitVersion(version) => self.await_ready(node, Some(version), &progress).await,
             Action::Backup => self.back_up_first(node).await.map(drop),
-            Action::AwaitReady => {
-                let boot_id = self.boot_id(node).await?;
-                let is_ready = async || unless(self.node(node).await?.not_ready_since(&boot_id));
-                self.wait_for("it to be Ready", NODE_DEADLINE, &progress, is_ready).await
-            }
         }
+    }
+
+    /// A node that lacks only a network that its user has yet to install is as Ready as it can be.
+    async fn await_ready(
+        &self,
+        name: &str,
+        version: Option<&str>,
+        progress: &Progress,
+    ) -> Result<()> {
+        let boot_id = self.boot_id(name).await?;
+        let is_ready = async || {
+            let node = self.node(name).await?;
+            unless(node.silent_since(&boot_id))?;
+            let reported = node.version().unwrap_or_default();
+            let is_other = version.is_some_and(|it| Version::parse(it) != Version::parse(reported));
+            unless(is_other.then(|| format!("it still reports {reported}")))?;
+            if node.lacks_only_network() && self.expects_no_network(name).await? {
+                return Ok(());
+            }
+            unless(node.not_ready())
+        };
+        self.wait_for("it to be Ready", NODE_DEADLINE, progress, is_ready).await
     }
 
     pub(crate) async fn run_job(&self, node: &str, name: &str, script: &Script) -> Result<()> {

@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
-use hullwright_core::awaits_users_network;
 use hullwright_core::cluster::{Cluster, Plugin};
 use hullwright_core::observed::{NodeObject, items};
+use hullwright_core::{Result, awaits_users_network};
 
 use super::{Check, summary};
-use crate::Session;
 use crate::api::Api;
+use crate::connections::Reach;
 use crate::wait::unless;
+use crate::{Patience, Session};
 
 pub const NODES_JOINED: &str = "nodes-joined";
 pub const NO_NETWORK: &str =
@@ -17,6 +18,16 @@ pub const NO_NETWORK: &str =
 const DAEMON_SETS: &str = "/apis/apps/v1/daemonsets";
 
 impl Session {
+    /// Whether the network is left to the user, and nothing is about to bring one to this node.
+    pub(crate) async fn expects_no_network(&self, node: &str) -> Result<bool> {
+        let record = self.record(&self.observe(Patience::ProviderOnly).await?)?;
+        if record.cluster.network.plugin != Plugin::None || has_network_agent(&self.api()?).await? {
+            return Ok(false);
+        }
+        let configs = self.connections.run(node, "ls /etc/cni/net.d 2>/dev/null || true").await?;
+        Ok(configs.stdout.trim().is_empty())
+    }
+
     /// None if there is a network, or one is starting, so that everything can be tried.
     pub(super) async fn without_network(
         &self,
@@ -28,13 +39,7 @@ impl Session {
         if cluster.network.plugin != Plugin::None {
             return None;
         }
-        let agents = api.fetch(DAEMON_SETS).await.ok()?;
-        let mut volumes = items(&agents["items"])
-            .iter()
-            .flat_map(|agent| items(&agent["spec"]["template"]["spec"]["volumes"]));
-        if volumes.any(|volume| {
-            volume["hostPath"]["path"].as_str().is_some_and(|path| path.starts_with("/etc/cni"))
-        }) {
+        if has_network_agent(api).await.ok()? {
             return None;
         }
         let mut any_is_ready = false;
@@ -51,4 +56,14 @@ impl Session {
         let check = self.check(NODES_JOINED, limit, joined).await;
         (!any_is_ready).then_some(check)
     }
+}
+
+async fn has_network_agent(api: &Api) -> Result<bool> {
+    let agents = api.fetch(DAEMON_SETS).await?;
+    let mut volumes = items(&agents["items"])
+        .iter()
+        .flat_map(|agent| items(&agent["spec"]["template"]["spec"]["volumes"]));
+    Ok(volumes.any(|volume| {
+        volume["hostPath"]["path"].as_str().is_some_and(|path| path.starts_with("/etc/cni"))
+    }))
 }
