@@ -44,3 +44,24 @@ cargo_as_root() {
   ((EUID == 0)) || runner=(--config "target.'cfg(all())'.runner=['sudo','--preserve-env','--set-home']")
   cargo "${runner[@]}" "$@"
 }
+
+python_folder() {
+  echo "${HULLWRIGHT_CACHE:-$HOME/.cache/hullwright}/python"
+}
+
+python_tool() {
+  "$(python_folder)/bin/python" -m "$@"
+}
+
+# The stand-in clouds and Ansible, in a virtual environment that the tests find by its variable.
+prepare_python() {
+  local wanted=crates/lab/clouds/requirements.txt
+  HULLWRIGHT_TEST_PYTHON=$(python_folder)
+  export HULLWRIGHT_TEST_PYTHON
+  cmp -s "$wanted" "$HULLWRIGHT_TEST_PYTHON/requirements.txt" && return
+  echo "Installing $wanted in $HULLWRIGHT_TEST_PYTHON" >&2
+  python3 -c 'import ensurepip' 2>/dev/null || install_missing ensurepip:python3-venv
+  python3 -m venv "$HULLWRIGHT_TEST_PYTHON"
+  python_tool pip install --quiet --disable-pip-version-check --requirement "$wanted"
+  cp "$wanted" "$HULLWRIGHT_TEST_PYTHON/requirements.txt"
+}
