@@ -1,0 +1,1 @@
+"""A stand-in for Azure Resource Manager and its login service."""
