@@ -52,6 +52,9 @@ pub struct Cluster {
     pub releases: Vec<Release>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub storage: Option<Storage>,
+    /// Whether the cloud's controller and disk driver run in it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cloud_integration: bool,
     /// Filled in by the run that needs them, and never stored.
     #[serde(skip)]
     pub secrets: Secrets,
@@ -67,6 +70,8 @@ pub enum ProviderSpec {
     Ssh {
         config_file: Option<String>,
     },
+    Aws(crate::cloud::Aws),
+    Azure(crate::cloud::Azure),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -87,6 +92,9 @@ pub struct Network {
     /// The interface that has that address, on every machine.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub interface: Option<String>,
+    /// What a cloud's firewall lets in, beside SSH and the API.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ingress: Vec<crate::cloud::Ingress>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -125,6 +133,9 @@ pub struct Pool {
     pub hosts: Vec<HostSpec>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub allow_undersized: bool,
+    /// Set on a cloud.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub machine: Option<crate::cloud::Shape>,
 }
 
 fn one() -> u32 {

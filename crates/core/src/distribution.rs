@@ -15,6 +15,11 @@ use crate::{Result, Secret};
 pub trait Distribution: Send + Sync {
     fn api_port(&self) -> u16;
 
+    /// The CPUs and MiB of memory that a machine needs, unless its pool allows less.
+    fn least_size(&self, _: crate::machine::Role) -> (u32, u32) {
+        (0, 0)
+    }
+
     /// Labels and read-only shell for what its plans need to know about a node.
     fn sections(&self) -> Vec<(&'static str, String)>;
 

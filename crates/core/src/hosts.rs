@@ -19,6 +19,9 @@ pub struct Access {
     /// Lines of `authorized_keys`, sorted.
     pub authorized_keys: Vec<String>,
     pub bastion: Option<Login>,
+    /// Whom a cloud's firewall lets reach SSH and the API.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub allow_from: Vec<ipnet::Ipv4Net>,
 }
 
 /// `[USER@]ADDRESS[:PORT]`. What is left out is for the user's ssh configuration to say.

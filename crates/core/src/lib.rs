@@ -2,6 +2,7 @@
 
 pub mod adoption;
 pub mod backup;
+pub mod cloud;
 pub mod cluster;
 pub mod cluster_file;
 pub mod distribution;

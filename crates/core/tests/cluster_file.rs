@@ -89,7 +89,7 @@ fn each_fault_is_shown_at_its_line() {
         pool("count: 2"),
         pool("role: wroker"),
         pool("role: worker, count: -1"),
-        pool("role: worker, count: 250"),
+        pool("role: worker, count: 1000"),
         pool("role: worker, labels: {'a b': c}"),
         pool("role: worker, labels: {a: $(id)}"),
         pool("role: worker, taints: [{key: a, effect: Never}]"),

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use hullwright_core::cloud::Outlook;
 use hullwright_core::cluster::Cluster;
 use hullwright_core::cluster_file::ClusterFile;
 use hullwright_core::machine::Role;
 use hullwright_core::observed::Observed;
 use hullwright_core::plan::{self, Change, Errand, Plan, Request, Step, operations};
 use hullwright_core::{Error, Result, Secret, health};
+use hullwright_providers::Provider;
 
 use crate::lease::Claim;
 use crate::verify::Urgency;
@@ -47,7 +49,7 @@ struct Goal<'a> {
 }
 
 impl Goal<'_> {
-    fn plan(&self, observed: &Observed) -> Result<Plan> {
+    async fn plan(&self, provider: &dyn Provider, observed: &Observed) -> Result<Plan> {
         let request = Request {
             cluster: &self.cluster,
             file: self.file,
@@ -56,7 +58,11 @@ impl Goal<'_> {
             now: jiff::Timestamp::now(),
             entropy: Secret::new(random()?),
         };
-        plan::plan_errand(&request, &self.errand, observed)
+        let outlook = match provider.infrastructure() {
+            Some(cloud) => cloud.review(&self.cluster, &plan::nodes(&request, observed)?).await?,
+            None => Outlook::default(),
+        };
+        plan::plan_with(&request, &self.errand, observed, &outlook)
     }
 }
 
@@ -64,7 +70,7 @@ impl Session {
     pub async fn plan(&self, file: &ClusterFile, intent: Intent<'_>) -> Result<Proposal> {
         let observed = self.observe(Patience::Settle).await?;
         let goal = self.goal(file, intent, &observed).await?;
-        let plan = goal.plan(&observed)?;
+        let plan = goal.plan(&*self.provider, &observed).await?;
         self.refuse_known_bad(&goal.cluster, &observed, &plan.changes, intent.ignored).await?;
         self.refuse_foreign_releases(&goal.cluster, &observed, &plan.changes).await?;
         Ok(self.proposal(&observed, &plan))
@@ -179,7 +185,7 @@ impl Session {
         mut goal: Goal<'_>,
         observed: Observed,
     ) -> Result<Outcome> {
-        let first = goal.plan(&observed)?;
+        let first = goal.plan(&*self.provider, &observed).await?;
         let mut proposal = self.proposal(&observed, &first);
         if first.changes.is_empty() {
             let problems = health::problems(&self.record(&observed)?, &observed);
@@ -203,7 +209,7 @@ impl Session {
                 // Also the first time: someone may have changed the cluster while the user read the plan.
                 let observed = self.observe(Patience::Settle).await?;
                 self.extend_lease(claim, &observed).await?;
-                let plan = goal.plan(&observed)?;
+                let plan = goal.plan(&*self.provider, &observed).await?;
                 let unforeseen: Vec<Change> = plan
                     .changes
                     .iter()

@@ -39,7 +39,15 @@ impl Connections {
 
     /// Asks the provider anew, keeping the connections to machines that are as they were.
     pub async fn refresh(&self) -> Result<Inventory> {
-        let inventory = self.provider.observe().await?;
+        Ok(self.follow(self.provider.observe().await?))
+    }
+
+    /// As [`Connections::refresh`], after a change of our own to one machine.
+    pub async fn recall(&self) -> Result<Inventory> {
+        Ok(self.follow(self.provider.recall().await?))
+    }
+
+    fn follow(&self, inventory: Inventory) -> Inventory {
         let mut entries = self.entries();
         let mut old = std::mem::take(&mut *entries);
         for machine in &inventory.machines {
@@ -49,7 +57,7 @@ impl Connections {
                 kept.unwrap_or(Entry { machine: machine.clone(), host: None }),
             );
         }
-        Ok(inventory)
+        inventory
     }
 
     pub fn connected_control_planes(&self) -> Vec<String> {

@@ -1,5 +1,8 @@
 //! Providers make machines. They know nothing of what runs on them.
 
+#[cfg(feature = "cloud")]
+pub mod cloud;
+mod graph;
 #[cfg(feature = "local")]
 #[cfg_attr(not(target_os = "linux"), path = "local/unsupported.rs")]
 pub mod local;
@@ -7,10 +10,15 @@ pub mod local;
 pub mod ssh;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
+pub use graph::run_graph;
 use hullwright_core::Result;
+use hullwright_core::cloud::{Bill, Outlook};
+use hullwright_core::cluster::Cluster;
 use hullwright_core::machine::{Inventory, Machine, MachineSpec, Place, Site};
+use hullwright_core::plan::Change;
 use hullwright_host::Host;
 
 /// Told what a slow call is doing, in a few words.
@@ -36,11 +44,21 @@ pub trait Provider: LeaseStore {
         true
     }
 
+    /// Some on a cloud.
+    fn infrastructure(&self) -> Option<&dyn Infrastructure> {
+        None
+    }
+
     /// Fails, with the command to run, if this site could not be built. Changes nothing.
     async fn check(&self, site: &Site) -> Result<()>;
 
     /// Changes nothing.
     async fn observe(&self) -> Result<Inventory>;
+
+    /// What the last observation and our own changes since then add up to, where asking is dear.
+    async fn recall(&self) -> Result<Inventory> {
+        self.observe().await
+    }
 
     /// Creates the site, or brings it up and into line. Refuses one that has another id.
     async fn raise_site(&self, site: &Site, progress: Progress) -> Result<()>;
@@ -65,4 +83,41 @@ pub trait Provider: LeaseStore {
 
     /// Removes the machines, the site and the record, and whatever a killed run left of them.
     async fn delete(&self) -> Result<()>;
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Billing {
+    /// Once the last review's changes are made.
+    Planned,
+    Now,
+    /// Once every machine is off.
+    Stopped,
+}
+
+/// The resources that a cloud holds for a cluster, beside its machines.
+#[async_trait]
+pub trait Infrastructure: Send + Sync {
+    /// Compares the last observation with what a cluster of these nodes needs, and changes nothing.
+    /// `raise_site`, `create` and `prune` go by the last review.
+    async fn review(&self, cluster: &Cluster, nodes: &[MachineSpec]) -> Result<Outlook>;
+
+    /// Removes the surplus.
+    async fn prune(&self) -> Result<()>;
+
+    /// What `delete` would remove. It goes by the last word on volumes.
+    async fn review_deletion(&self, with_volumes: bool) -> Result<Vec<Change>>;
+
+    /// What `delete` has left, each with why.
+    fn kept(&self) -> Vec<String>;
+
+    fn bills(&self, billing: Billing) -> Vec<Bill>;
+
+    /// The name or address at which users reach the API of several control planes.
+    fn balancer(&self) -> Option<String>;
+
+    /// For how much longer a machine that does not answer may only be booting.
+    fn boot_time_left(&self, node: &str) -> Duration;
+
+    /// The name, id and version of each cluster in the region.
+    async fn clusters(&self) -> Result<Vec<[String; 3]>>;
 }

@@ -41,6 +41,7 @@ pub async fn run(common: &Common) -> Result<Report> {
         discover(DistributionName::Kubeadm.driver(), &way_in, &first).await?;
 
     let access = Access {
+        allow_from: Vec::new(),
         user: route.user,
         identity_file: route.identity_file.map(portable),
         authorized_keys: Vec::new(),

@@ -10,9 +10,9 @@ use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::located::At;
-use super::problem::{Checked, Problem, quoted};
+use super::problem::{Checked, Problem, optional, quoted, value};
 use super::syntax::{self, Text};
-use crate::cluster::{Cluster, ProviderSpec};
+use crate::cluster::ProviderSpec;
 use crate::hosts::{Access, HostKey, HostSpec, Login, is_node_name};
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -39,6 +39,9 @@ pub struct WrittenAccess {
     /// `[USER@]ADDRESS[:PORT]` of the machine that every login goes through.
     #[schemars(extend("x-change" = "in-place"))]
     pub bastion: Option<Text>,
+    /// On a cloud, the only addresses and ranges that may reach SSH and the API. Required there.
+    #[schemars(with = "Option<Vec<String>>", extend("x-change" = "in-place"))]
+    pub allow_from: Option<super::cloud::OneOrMore>,
 }
 
 #[derive(Debug, JsonSchema)]
@@ -94,41 +97,26 @@ impl<'de> Deserialize<'de> for Host {
     }
 }
 
-pub fn provider(document: &syntax::Document, recorded: Option<&Cluster>) -> Checked<ProviderSpec> {
-    let written = document.provider.as_ref();
-    let local = written.and_then(|provider| provider.local.as_ref());
-    let provider = match written.and_then(|provider| provider.ssh.as_ref()) {
-        Some(_) if local.is_some() => {
-            return Err(Problem::new("a cluster has one provider", "keep either `local` or `ssh`"));
-        }
-        Some(Ssh { config_file }) => {
-            ProviderSpec::Ssh { config_file: config_file.as_ref().map(|path| path.value.clone()) }
-        }
-        None => ProviderSpec::Local { uplink: local.and_then(|it| it.uplink).unwrap_or(false) },
-    };
-    let is_ssh = matches!(provider, ProviderSpec::Ssh { .. });
-    if recorded.is_some_and(|cluster| cluster.borrows_machines() != is_ssh) {
-        return Err(Problem::new(
-            "the provider cannot be changed once the cluster exists",
-            "put it back, or give this cluster another name",
-        ));
+/// Only the ssh provider has `hosts`, and it needs them.
+pub fn check(document: &syntax::Document, provider: &ProviderSpec) -> Checked<()> {
+    match provider {
+        ProviderSpec::Ssh { .. } => check_pools(document),
+        _ => refuse_logins(document, provider),
     }
-    if is_ssh {
-        check_pools(document)?
-    } else {
-        refuse_logins(document)?
-    }
-    Ok(provider)
 }
 
 fn pools(document: &syntax::Document) -> impl Iterator<Item = &syntax::Pool> {
     document.pools.iter().flat_map(|pools| &pools.value)
 }
 
-fn refuse_logins(document: &syntax::Document) -> Checked<()> {
+fn refuse_logins(document: &syntax::Document, provider: &ProviderSpec) -> Checked<()> {
     let hint = "for machines of your own, write `provider: {ssh: {}}`";
     if let Some(hosts) = pools(document).find_map(|pool| pool.hosts.as_ref()) {
-        return Err(Problem::new("a local cluster has no `hosts`", hint).at(hosts, ""));
+        let kind = if provider.is_cloud() { "cloud" } else { "local" };
+        return Err(Problem::new(format!("a {kind} cluster has no `hosts`"), hint).at(hosts, ""));
+    }
+    if provider.is_cloud() {
+        return Ok(());
     }
     let access = document.access.iter();
     match access.flat_map(|it| [&it.user, &it.identity_file, &it.bastion]).flatten().next() {
@@ -243,6 +231,7 @@ pub fn access(written: Option<&WrittenAccess>) -> Checked<Access> {
         identity_file: written.identity_file.as_ref().map(|path| path.value.clone()),
         authorized_keys: keys.into_values().collect(),
         bastion: written.bastion.as_ref().map(login).transpose()?,
+        allow_from: Vec::new(),
     })
 }
 
@@ -267,19 +256,4 @@ fn user(given: &Option<Text>) -> Checked<Option<String>> {
     optional(given, "a user's name", "use letters, digits, `-`, `_` and `.`", |text| {
         Login::is_plain(text).then(|| text.into())
     })
-}
-
-fn value<T>(given: &Text, what: &str, hint: &str, read: impl Fn(&str) -> Option<T>) -> Checked<T> {
-    read(given.value.trim()).ok_or_else(|| {
-        Problem::new(format!("{} cannot be {what}", quoted(&given.value)), hint).at(given, "")
-    })
-}
-
-fn optional<T>(
-    given: &Option<Text>,
-    what: &str,
-    hint: &str,
-    read: impl Fn(&str) -> Option<T>,
-) -> Checked<Option<T>> {
-    given.as_ref().map(|given| value(given, what, hint, read)).transpose()
 }

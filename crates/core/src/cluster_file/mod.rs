@@ -2,13 +2,16 @@
 
 mod adopted;
 mod api;
+mod cloud;
 mod flags;
 mod given;
 mod hosts;
 mod located;
+mod machine;
 mod names;
 mod pools;
 mod problem;
+mod provider;
 mod ranges;
 mod releases;
 mod settings;
@@ -23,6 +26,7 @@ use std::fmt::Display;
 pub use names::check_cluster_name;
 pub(crate) use names::is_domain;
 use problem::{Checked, Problem, choice};
+pub use provider::{aws_region, azure_location, cloud_endpoint};
 
 use crate::Result;
 use crate::cluster::{Cluster, DistributionName};
@@ -32,7 +36,7 @@ pub const SIZE_LIMIT: usize = 1024 * 1024;
 
 const API_VERSION: &str = "hullwright/v1";
 const KIND: &str = "Cluster";
-const NODE_LIMIT: u32 = 250;
+const NODE_LIMIT: u32 = 1000;
 const DEPTH_LIMIT: usize = 32;
 const VALUE_LIMIT: usize = 50_000;
 
@@ -101,7 +105,11 @@ impl ClusterFile {
 
     fn cluster(&self, id: &str, recorded: Option<&Cluster>) -> Checked<Cluster> {
         let document = &self.document;
-        let provider = hosts::provider(document, recorded)?;
+        let provider = provider::resolve(
+            document.provider.as_ref(),
+            recorded.map(|cluster| &cluster.provider),
+        )?;
+        hosts::check(document, &provider)?;
         let distribution =
             document.distribution.as_ref().map(|given| choice("distribution", given, &["kubeadm"]));
         let software = software::resolve(
@@ -115,7 +123,7 @@ impl ClusterFile {
             recorded.map(|cluster| &cluster.network),
         )?;
         let adopted = adopted::resolve(document, recorded)?;
-        Ok(Cluster {
+        let mut cluster = Cluster {
             name: self.name().into(),
             id: id.into(),
             api: api::resolve(
@@ -136,7 +144,7 @@ impl ClusterFile {
                 })
                 .transpose()?,
             secrets: Default::default(),
-            provider,
+            cloud_integration: false,
             access: hosts::access(document.access.as_ref())?,
             protect: document.protect.unwrap_or(false),
             distribution: distribution.transpose()?.unwrap_or(DistributionName::Kubeadm),
@@ -150,14 +158,18 @@ impl ClusterFile {
             },
             pools: pools::resolve(
                 document.pools.as_ref(),
+                &provider,
                 &network,
                 recorded.map_or(&[], |cluster| &cluster.pools),
                 adopted.is_some(),
             )?,
+            provider,
             adopted,
             network,
             software,
-        })
+        };
+        cloud::resolve(document, &mut cluster, recorded)?;
+        Ok(cluster)
     }
 }
 

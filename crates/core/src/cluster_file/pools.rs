@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use super::located::At;
 use super::problem::{Checked, Problem, choice, quoted};
 use super::{NODE_LIMIT, names, syntax};
-use crate::cluster::{Network, Pool, Taint};
+use crate::cluster::{Network, Pool, ProviderSpec, Taint};
 use crate::machine::Role;
 
 pub fn resolve(
     given: Option<&At<Vec<syntax::Pool>>>,
+    provider: &ProviderSpec,
     network: &Network,
     recorded: &[Pool],
     is_adopted: bool,
@@ -18,6 +19,12 @@ pub fn resolve(
         Some(given) => read_all(given, recorded, is_adopted)?,
         None => vec![plain("master", Role::ControlPlane, 1), plain("worker", Role::Worker, 2)],
     };
+    for (index, pool) in pools.iter_mut().enumerate() {
+        let written = given.and_then(|given| given.value[index].machine.as_ref());
+        let old = recorded.iter().find(|old| old.name == pool.name);
+        let old = old.and_then(|old| old.machine.as_ref());
+        pool.machine = super::machine::resolve(written, pool.role, provider, old)?;
+    }
     pools.sort_by(|a, b| (a.role, &a.name).cmp(&(b.role, &b.name)));
 
     let is_control_plane = |pool: &&Pool| pool.role == Role::ControlPlane;
@@ -58,6 +65,7 @@ fn plain(name: &str, role: Role, count: u32) -> Pool {
         settings: Default::default(),
         hosts: Vec::new(),
         allow_undersized: false,
+        machine: None,
     }
 }
 
@@ -163,6 +171,7 @@ fn read(written: &syntax::Pool) -> Checked<Pool> {
         max_unavailable,
         hosts,
         allow_undersized: written.allow_undersized.unwrap_or(false),
+        machine: None,
     })
 }
 

@@ -155,3 +155,23 @@ pub fn choice<T: DeserializeOwned>(field: &str, given: &Text, known: &[&str]) ->
                 .at(given, "")
         })
 }
+
+pub fn value<T>(
+    given: &Text,
+    what: &str,
+    hint: &str,
+    read: impl Fn(&str) -> Option<T>,
+) -> Checked<T> {
+    read(given.value.trim()).ok_or_else(|| {
+        Problem::new(format!("{} cannot be {what}", quoted(&given.value)), hint).at(given, "")
+    })
+}
+
+pub fn optional<T>(
+    given: &Option<Text>,
+    what: &str,
+    hint: &str,
+    read: impl Fn(&str) -> Option<T>,
+) -> Checked<Option<T>> {
+    given.as_ref().map(|given| value(given, what, hint, read)).transpose()
+}

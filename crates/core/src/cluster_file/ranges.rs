@@ -81,6 +81,7 @@ pub fn network(
         plugin: plugin(given.plugin.as_ref(), usual, recorded.map(|network| network.plugin))?,
         machine_cidr,
         interface: given.interface.as_ref().map(interface).transpose()?,
+        ingress: Vec::new(),
     })
 }
 
@@ -153,11 +154,11 @@ impl Field<'_> {
     }
 }
 
-fn known(range: &str) -> Ipv4Net {
+pub fn known(range: &str) -> Ipv4Net {
     range.parse().expect("a constant range")
 }
 
-fn overlap(a: Ipv4Net, b: Ipv4Net) -> bool {
+pub fn overlap(a: Ipv4Net, b: Ipv4Net) -> bool {
     a.contains(&b) || b.contains(&a)
 }
 

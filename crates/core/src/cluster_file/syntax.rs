@@ -63,6 +63,9 @@ pub struct Document {
     #[schemars(extend("x-change" = "in-place"))]
     #[serde(default, deserialize_with = "even_if_bare")]
     pub storage: Option<super::storage::Written>,
+    /// Runs the cloud's controller and disk driver, with a default StorageClass: `{aws: {}}` or `{azure: {}}`.
+    #[schemars(extend("x-change" = "restart"))]
+    pub cloud_integration: Option<At<super::cloud::WrittenIntegration>>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -74,6 +77,14 @@ pub struct Provider {
     #[serde(default, deserialize_with = "even_if_bare")]
     #[schemars(!default)]
     pub ssh: Option<super::hosts::Ssh>,
+    /// Machines on Amazon EC2.
+    #[serde(default, deserialize_with = "even_if_bare")]
+    #[schemars(!default)]
+    pub aws: Option<super::provider::WrittenAws>,
+    /// Virtual machines on Azure.
+    #[serde(default, deserialize_with = "even_if_bare")]
+    #[schemars(!default)]
+    pub azure: Option<super::provider::WrittenAzure>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -98,11 +109,15 @@ pub struct Network {
     #[schemars(with = "Option<Plugin>", extend("x-change" = "never"))]
     pub plugin: Option<Text>,
     /// For machines with several addresses: the range of the one by which they reach each other.
+    /// On a cloud, the range of the network that is created, which is fixed; the default is 10.0.0.0/16.
     #[schemars(extend("x-change" = "restart"))]
     pub machine_cidr: Option<Text>,
     /// For machines with several interfaces: the one by which they reach each other.
     #[schemars(extend("x-change" = "restart"))]
     pub interface: Option<Text>,
+    /// On a cloud, the ports to open on every node, beside SSH and the API.
+    #[schemars(extend("x-change" = "in-place"))]
+    pub ingress: Option<At<Vec<super::cloud::WrittenIngress>>>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -119,6 +134,9 @@ pub struct Pool {
     /// With the ssh provider, its machines, in place of `count`. Their order means nothing.
     #[schemars(extend("x-change" = "in-place"))]
     pub hosts: Option<At<Vec<At<super::hosts::Host>>>>,
+    /// On a cloud, what its machines are. A change replaces them one at a time.
+    #[schemars(extend("x-change" = "replacement"))]
+    pub machine: Option<At<super::machine::Written>>,
     /// Lets a control plane have under 2 CPUs or 1700 MB of memory. The default is false.
     #[schemars(extend("x-change" = "in-place"))]
     pub allow_undersized: Option<bool>,
@@ -164,7 +182,7 @@ pub struct Taint {
 struct LabelValue;
 
 /// A key with nothing after it, such as `ssh:`, means what `ssh: {}` does.
-fn even_if_bare<'de, D, T>(input: D) -> Result<Option<T>, D::Error>
+pub fn even_if_bare<'de, D, T>(input: D) -> Result<Option<T>, D::Error>
 where
     D: Deserializer<'de>,
     T: Deserialize<'de> + Default,

@@ -6,7 +6,7 @@ use crate::observed::HostFacts;
 use crate::shell::{Script, without_header};
 use crate::{Error, Result};
 
-const MARK: &str = " (hullwright)";
+pub(crate) const MARK: &str = " (hullwright)";
 const WHOSE: &str = include_str!("whose_keys.sh");
 
 /// The first line is the user who logged in, and the fingerprint of their key if it is known.

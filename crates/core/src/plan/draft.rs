@@ -18,6 +18,8 @@ pub enum Stage {
     Settings,
     Releases,
     Removals,
+    /// What a cloud holds that only the removed machines needed.
+    Surplus,
     Record,
 }
 

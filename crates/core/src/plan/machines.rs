@@ -1,12 +1,13 @@
 //! The first stage: the site, and the machines to create or start.
 
 use super::{Action, Draft, Fate, Member, Scene, Stage, Step, Target, Verb};
+use crate::cloud::Outlook;
 use crate::machine::Power;
 
 pub const CONTROL_PLANE_LOSS: &str =
     "the cluster starts empty, as etcd and the CA go with the machine";
 
-pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
+pub fn plan(scene: &Scene<'_>, outlook: &Outlook, draft: &mut Draft) {
     if scene.cluster.borrows_machines() {
         return super::hosts::enrol(scene, draft);
     }
@@ -20,7 +21,11 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
 
     let wanted = super::site(scene.cluster);
     let target = Target::new("network", "machines");
+    for change in &outlook.changes {
+        draft.change(change.action, change.target.clone(), &change.reason);
+    }
     let site_changes = match &scene.observed.inventory.site {
+        _ if scene.cluster.provider.is_cloud() => None,
         None => {
             Some(draft.change(Verb::Create, target, "the machines' network and the API's endpoint"))
         }
@@ -31,7 +36,11 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
         Some(_) => None,
     };
     let mut ready = Vec::new();
-    if site_changes.is_some() || !arriving.is_empty() || !stopped.is_empty() {
+    if site_changes.is_some()
+        || !outlook.changes.is_empty()
+        || !arriving.is_empty()
+        || !stopped.is_empty()
+    {
         ready = vec![draft.step(
             Stage::Machines,
             Step::CLUSTER,
@@ -65,7 +74,10 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
             draft.membership(Verb::Replace, name, "its machine is gone");
         } else {
             let (role, version) = (member.spec.role.as_str(), &scene.cluster.version);
-            draft.membership(Verb::Create, name, format!("{role}, Kubernetes {version}"));
+            let shape = member.pool.and_then(|pool| pool.machine.as_ref());
+            let shape = shape.map(|it| format!(", {}, {}", it.machine_type, it.image));
+            let reason = format!("{role}, Kubernetes {version}{}", shape.unwrap_or_default());
+            draft.membership(Verb::Create, name, reason);
         }
         draft.step(
             Stage::Machines,

@@ -7,6 +7,7 @@ mod draft;
 mod errand;
 mod guards;
 mod hosts;
+mod infrastructure;
 mod machines;
 mod marks;
 pub mod operations;
@@ -22,8 +23,9 @@ pub use marks::Marks;
 pub use scene::{Fate, Member, Scene};
 pub use step::{Action, BundleFile, Step, StepId};
 
+use crate::cloud::Outlook;
 use crate::cluster::{Cluster, Source};
-use crate::machine::Site;
+use crate::machine::{MachineSpec, Site};
 use crate::observed::Observed;
 use crate::{Result, Secret, network};
 
@@ -57,13 +59,32 @@ pub fn plan(request: &Request<'_>, observed: &Observed) -> Result<Plan> {
 }
 
 pub fn plan_errand(request: &Request<'_>, errand: &Errand, observed: &Observed) -> Result<Plan> {
-    let scene = Scene { errand, ..Scene::new(request, observed)? };
+    plan_with(request, errand, observed, &Outlook::default())
+}
+
+/// The nodes that the cluster is to have, for its provider to review.
+pub fn nodes(request: &Request<'_>, observed: &Observed) -> Result<Vec<MachineSpec>> {
+    let members = Scene::new(request, observed)?.members.into_iter();
+    Ok(members.filter(|member| member.fate != Fate::Leaves).map(|member| member.spec).collect())
+}
+
+pub fn plan_with(
+    request: &Request<'_>,
+    errand: &Errand,
+    observed: &Observed,
+    outlook: &Outlook,
+) -> Result<Plan> {
+    let mut scene = Scene { errand, ..Scene::new(request, observed)? };
+    if matches!(errand, Errand::None) {
+        infrastructure::choose_outdated(&mut scene, outlook);
+    }
     hosts::check(&scene)?;
     guards::check(&scene)?;
 
     let mut draft = Draft::default();
-    machines::plan(&scene, &mut draft);
+    machines::plan(&scene, outlook, &mut draft);
     removals::plan(&scene, &mut draft)?;
+    infrastructure::plan(&scene, outlook, &mut draft);
     scene.cluster.distribution.driver().plan(&scene, &mut draft)?;
     access::plan(&scene, &mut draft)?;
     marks::plan(&scene, &mut draft);

@@ -17,10 +17,11 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
     let mut turn: Option<Vec<StepId>> = None;
     for member in going {
         let name = member.name();
+        let why = member.outdated.unwrap_or("as asked");
         let is_the_only_copy = scene.data_goes_with(member) || !scene.has_data;
         if member.is_control_plane() && member.fate == Fate::IsReplaced && is_the_only_copy {
             draft
-                .membership(Verb::Replace, name, format!("as asked; {CONTROL_PLANE_LOSS}"))
+                .membership(Verb::Replace, name, format!("{why}; {CONTROL_PLANE_LOSS}"))
                 .data_loss = true;
             draft.step(Stage::Machines, name, "destroy the machine", Action::DestroyMachine, &[]);
             continue;
@@ -78,7 +79,7 @@ fn dispose(scene: &Scene<'_>, draft: &mut Draft, member: &Member<'_>, after: &[S
 fn announce(scene: &Scene<'_>, draft: &mut Draft, member: &Member<'_>) {
     let pool = &member.spec.pool;
     let (verb, mut reason) = match (member.fate, member.pool) {
-        (Fate::IsReplaced, _) => (Verb::Replace, "as asked".into()),
+        (Fate::IsReplaced, _) => (Verb::Replace, member.outdated.unwrap_or("as asked").into()),
         _ if scene.cluster.borrows_machines() => (Verb::Remove, hosts::farewell(scene, member)),
         (_, Some(kept)) => (Verb::Remove, format!("pool {pool} has count {}", kept.count)),
         (_, None) => (Verb::Remove, format!("pool {pool} is no longer in the file")),

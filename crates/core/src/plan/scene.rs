@@ -33,6 +33,8 @@ pub struct Member<'a> {
     pub machine: Option<&'a Machine>,
     pub host: Option<&'a HostFacts>,
     pub object: Option<&'a NodeObject>,
+    /// How its machine differs from what its pool now asks for.
+    pub outdated: Option<&'a str>,
 }
 
 pub struct Scene<'a> {
@@ -230,6 +232,7 @@ impl<'a> Scene<'a> {
             machine,
             host: self.observed.host(&spec.name),
             object: self.observed.node(&spec.name),
+            outdated: None,
             spec,
         }
     }

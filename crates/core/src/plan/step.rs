@@ -29,6 +29,8 @@ impl Step {
 pub enum Action {
     RaiseSite(Site),
     LowerSite,
+    /// Removes the resources of a cloud that the cluster no longer needs.
+    Prune,
     /// Gives the provider its copy of the record.
     SaveRecord(Box<Record>),
     /// Ends once the machine has booted, as do `StartMachine` and `Reboot`.

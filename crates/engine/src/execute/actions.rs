@@ -32,6 +32,10 @@ impl Session {
         match action {
             Action::RaiseSite(site) => provider.raise_site(site, progress).await,
             Action::LowerSite => provider.lower_site().await,
+            Action::Prune => match provider.infrastructure() {
+                Some(cloud) => cloud.prune().await,
+                None => Ok(()),
+            },
             Action::SaveRecord(record) => provider.save_record(&record.to_json()).await,
             Action::CreateMachine(spec) => {
                 self.boot(node, provider.create(spec, progress.clone()), &progress).await

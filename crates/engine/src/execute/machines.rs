@@ -21,7 +21,7 @@ impl Session {
         progress: &Progress,
     ) -> Result<()> {
         power_on.await?;
-        self.connections.refresh().await?;
+        self.connections.recall().await?;
         self.await_boot(node, None, progress).await
     }
 
@@ -30,7 +30,7 @@ impl Session {
         power_off: impl Future<Output = Result<()>>,
     ) -> Result<()> {
         power_off.await?;
-        self.connections.refresh().await.map(drop)
+        self.connections.recall().await.map(drop)
     }
 
     pub(super) async fn reboot_machine(&self, node: &str, progress: &Progress) -> Result<()> {

@@ -142,7 +142,7 @@ fn is_locked(key: &str) -> bool {
         || matches!(decode_secret_key(key, None), Err(KeyError::KeyIsEncrypted))
 }
 
-fn expand(path: &str) -> PathBuf {
+pub(super) fn expand(path: &str) -> PathBuf {
     let in_home = path.strip_prefix("~/").zip(std::env::home_dir());
     in_home.map_or_else(|| path.into(), |(rest, home)| home.join(rest))
 }

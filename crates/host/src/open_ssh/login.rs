@@ -43,6 +43,8 @@ pub enum Trust {
     /// The one in the user's `known_hosts` if there is one, and otherwise any. Nothing is added.
     FirstUse,
     Only(Vec<HostKey>),
+    /// For the caller to judge, before it sends anything secret.
+    Any,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -159,9 +161,11 @@ fn options(terms: &Terms<'_>, to: &Destination, folder: &Path) -> std::io::Resul
             format!("UserKnownHostsFile={} ~/.ssh/known_hosts", ours.display()),
             "UpdateHostKeys=no".into(),
         ]),
-        Trust::Only(pins) => {
-            let lines = pins.iter().map(|pin| Some(format!("{PINNED} {}\n", pin.whole()?)));
-            if let Some(lines) = lines.collect::<Option<String>>() {
+        Trust::Only(_) | Trust::Any => {
+            let line = |pin: &HostKey| Some(format!("{PINNED} {}\n", pin.whole()?));
+            if let Trust::Only(pins) = &terms.trust
+                && let Some(lines) = pins.iter().map(line).collect::<Option<String>>()
+            {
                 std::fs::write(&ours, lines)?;
                 checking = "yes";
             }

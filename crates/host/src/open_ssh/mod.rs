@@ -3,6 +3,7 @@
 mod destination;
 mod keyring;
 mod login;
+mod own_keys;
 mod transcript;
 
 use std::path::PathBuf;

@@ -1,8 +1,9 @@
 //! Logs in to hosts, through the bastion if there is one, and words a failure for the user.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use hullwright_core::cluster::{Cluster, ProviderSpec};
 use hullwright_core::hosts::{HostKey, Login};
 use hullwright_host::{Destination, Keyring, OpenSsh, Purpose, Refusal, Terms, Trust};
 use serde::{Deserialize, Serialize};
@@ -22,6 +23,23 @@ pub struct Route {
 }
 
 impl Route {
+    /// What a cluster's file says. Its relative paths start from `folder`.
+    pub fn of(cluster: &Cluster, folder: &Path) -> Self {
+        let path = |text: &String| match text.strip_prefix("~/").zip(std::env::home_dir()) {
+            Some((rest, home)) => home.join(rest),
+            None => folder.join(text),
+        };
+        Self {
+            user: cluster.access.user.clone(),
+            identity_file: cluster.access.identity_file.as_ref().map(path),
+            config_file: match &cluster.provider {
+                ProviderSpec::Ssh { config_file } => config_file.as_ref().map(path),
+                _ => None,
+            },
+            bastion: cluster.access.bastion.clone(),
+        }
+    }
+
     /// Takes from `other` what this leaves open.
     #[must_use]
     pub fn or(self, other: Self) -> Self {
@@ -78,6 +96,26 @@ impl Dialer {
             }
             other => explain(&to, &other),
         })
+    }
+
+    /// For a machine whose address another may have had, so that the user's `known_hosts` says
+    /// nothing of it. With no `pin`, the caller must judge the key that it shows.
+    pub async fn dial_new(
+        &self,
+        gateway: Option<Arc<OpenSsh>>,
+        route: &Route,
+        login: &Login,
+        pin: Option<&HostKey>,
+        script: &str,
+    ) -> Result<Arc<OpenSsh>, String> {
+        let _turn = self.turns.acquire().await;
+        let trust = pin.map_or(Trust::Any, |pin| Trust::Only(vec![pin.clone()]));
+        let terms = Terms { gateway, trust, purpose: Purpose::Script(script), ..Terms::default() };
+        let to = route.to(login);
+        self.keyring.log_in(&to, terms).await.map(Arc::new).map_err(|refusal| match refusal {
+Refusal::HostKey { .. } => format!("the host key at {} is not the one in the machine's tag hullwright:host-key; if you changed the key, remove that tag", login.place()),
+other => explain(&to, &other),
+})
     }
 
     /// The login to the bastion, if the route has one.

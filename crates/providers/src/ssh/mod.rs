@@ -19,7 +19,7 @@ use std::time::{Duration, Instant};
 use async_trait::async_trait;
 pub use dialer::{Dialer, Route};
 use futures::future::join_all;
-use hullwright_core::cluster::{Cluster, ProviderSpec};
+use hullwright_core::cluster::Cluster;
 use hullwright_core::hosts::Login;
 use hullwright_core::machine::{Inventory, Machine, MachineSpec, Place, Role, Site, SiteFacts};
 use hullwright_core::record::{self, Record};
@@ -148,21 +148,10 @@ impl Ssh {
     }
 
     fn route_for(&self, cluster: &Cluster) -> Route {
-        let path = |text: &String| match text.strip_prefix("~/").zip(std::env::home_dir()) {
-            Some((rest, home)) => home.join(rest),
-            None => self.folder.join(text),
-        };
-        let config_file = match &cluster.provider {
-            ProviderSpec::Ssh { config_file } => config_file.as_ref().map(path),
-            _ => None,
-        };
-        self.route.clone().or(Route {
-            user: cluster.access.user.clone(),
-            identity_file: cluster.access.identity_file.as_ref().map(path),
-            // Away from the file, as with --host, this may lead nowhere.
-            config_file: config_file.filter(|path| self.wanted.is_some() || path.exists()),
-            bastion: cluster.access.bastion.clone(),
-        })
+        let mut route = Route::of(cluster, &self.folder);
+        // Away from the file, as with --host, this may lead nowhere.
+        route.config_file.take_if(|path| self.wanted.is_none() && !path.exists());
+        self.route.clone().or(route)
     }
 
     async fn found(&self) -> Result<MutexGuard<'_, Found>> {

@@ -1,0 +1,33 @@
+//! From a cluster's provider to its driver.
+
+use std::sync::Arc;
+
+use hullwright_core::cluster::{Cluster, ProviderSpec};
+use hullwright_core::{Error, Result};
+
+use super::Whereabouts;
+use crate::Provider;
+
+/// Signs in to the cloud, and changes nothing.
+pub async fn open(whereabouts: Whereabouts) -> Result<Arc<dyn Provider>> {
+    match whereabouts.provider.clone() {
+        other => Err(lacking(&other)),
+    }
+}
+
+/// `own_keys` are the user's, which machines get if the file names no key.
+pub fn export(cluster: &Cluster, own_keys: &[String]) -> Result<String> {
+    let _ = own_keys;
+    match &cluster.provider {
+        other => Err(lacking(other)),
+    }
+}
+
+fn lacking(provider: &ProviderSpec) -> Error {
+    let name = provider.name();
+    match provider.is_cloud() {
+        true => Error::usage(format!("this hullwright was built without the feature {name}")),
+        false => Error::usage(format!("the {name} provider has no resources in a cloud"))
+            .hint("this is for clusters on aws or azure"),
+    }
+}

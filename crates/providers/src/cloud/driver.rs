@@ -1,0 +1,92 @@
+//! What differs from one cloud to the next.
+
+use async_trait::async_trait;
+use hullwright_core::Result;
+use hullwright_core::cloud::{Blueprint, Placement, Tags};
+use hullwright_core::machine::Place;
+
+use super::{Found, Holdings, Instance, Wanted};
+
+/// A cloud's resources for a blueprint. Plans, `apply` and `export terraform` all go by this, and
+/// it asks the cloud nothing.
+pub trait Model {
+    type Spec: Send + Sync;
+
+    /// What the machines share, the anchor included. Each comes after all that it needs.
+    fn site(blueprint: &Blueprint) -> Vec<Wanted<Self::Spec>>;
+
+    /// One machine, and what is there for it alone, likewise in order.
+    fn machine(blueprint: &Blueprint, placement: &Placement) -> Vec<Wanted<Self::Spec>>;
+
+    /// The same resources as HCL: those of [`Model::site`], then those of each placement.
+    fn terraform(
+        blueprint: &Blueprint,
+        resources: &[Wanted<Self::Spec>],
+        placements: &[Placement],
+    ) -> Result<String>;
+}
+
+/// The parts of a cloud's API that only some clusters have the rights to.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Extras {
+    pub balancer: bool,
+    pub integration: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Removal {
+    Gone,
+    /// Why, such as what foreign thing is in it.
+    Kept(String),
+}
+
+/// One cluster name, in one account and region. A call may be killed at any point, or lose its
+/// reply, and is finished by making it again. Each retries what is transient, explains what is
+/// not, and returns once its work has taken effect.
+#[async_trait]
+pub trait Driver: Model + Send + Sync + 'static {
+    fn place(&self) -> Place;
+
+    /// The anchors of all clusters in the region.
+    async fn anchors(&self) -> Result<Vec<Found>>;
+
+    /// This cluster's anchor, read by its name. Fails if something that is not ours has that name.
+    async fn anchor(&self) -> Result<Option<Found>>;
+
+    /// All else that bears the cluster's name in a tag, under any id, with its parts. The number
+    /// of calls may grow with pages, but not with machines.
+    async fn survey(&self, extras: Extras) -> Result<Vec<Found>>;
+
+    /// What the cluster's own controllers made: load balancers, what goes with them, and volumes.
+    async fn offspring(&self, cluster_id: &str, extras: Extras) -> Result<Vec<Found>>;
+
+    /// Fails if what is borrowed, or an image, a type or a zone of these new machines, will not do.
+    /// Changes nothing.
+    async fn check(&self, blueprint: &Blueprint, new: &[Placement]) -> Result<()>;
+
+    /// How it differs from what is wanted, tags aside, if `ensure` can mend that.
+    fn drift(&self, wanted: &Wanted<Self::Spec>, found: &Found) -> Option<String>;
+
+    /// Creates it with its tags, or mends its drift. `known` holds what it needs, and itself if it
+    /// exists. An anchor that someone else has just made is returned as it is, never overwritten.
+    async fn ensure(&self, wanted: &Wanted<Self::Spec>, known: &Holdings) -> Result<Found>;
+
+    /// One that is already gone is no failure.
+    async fn remove(&self, found: &Found) -> Result<Removal>;
+
+    /// Leaves its other tags alone.
+    async fn retag(&self, found: &Found, set: &Tags, unset: &Tags) -> Result<()>;
+
+    /// None if it has no address yet, or no longer.
+    fn instance(&self, machine: &Found, holdings: &Holdings) -> Option<Instance>;
+
+    /// Off is the state in which only its disk and its kept address are billed.
+    async fn power(&self, machine: &Found, is_on: bool) -> Result<Found>;
+
+    /// Text with the machine's public host keys, one a line, as the cloud itself vouches for them.
+    /// Empty if it has none to show.
+    async fn host_keys(&self, machine: &Found) -> Result<String>;
+
+    /// The name or address of the balancer in front of the API, if there is one.
+    fn balancer(&self, holdings: &Holdings) -> Option<String>;
+}

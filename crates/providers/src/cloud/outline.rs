@@ -1,0 +1,92 @@
+//! The few facts of the record that the anchor's tags repeat. With them, a cluster whose control
+//! planes are off or lost can still be listed, started and deleted, and keeps its defaults. The
+//! rest of the record stays out of tags, which anyone who may look at the account can read.
+
+use hullwright_core::cloud::{Blueprint, Tags};
+use hullwright_core::cluster::{Cluster, ProviderSpec};
+use hullwright_core::cluster_file::{ClusterFile, template};
+use hullwright_core::machine::MachineSpec;
+use hullwright_core::record::Record;
+use serde_json::{Value, json};
+
+use super::{Extras, Found, tags};
+
+pub const VERSION: &str = "hullwright:version";
+const DISTRIBUTION: &str = "hullwright:distribution";
+const PLUGIN: &str = "hullwright:plugin";
+const PODS: &str = "hullwright:pod-range";
+const SERVICES: &str = "hullwright:service-range";
+const MACHINES: &str = "hullwright:machine-range";
+const SOURCE: &str = "hullwright:source";
+const ESTABLISHED: &str = "hullwright:established";
+const PROTECT: &str = "hullwright:protect";
+/// These two are set before the first such resource is made, and never taken back.
+const BALANCER: &str = "hullwright:balancer";
+const INTEGRATION: &str = "hullwright:integration";
+
+pub fn of(cluster: &Cluster, established: bool) -> Tags {
+    let network = &cluster.network;
+    let word = |value: Value| match value {
+        Value::String(word) => word,
+        // An archive's path.
+        Value::Object(_) => "archive".into(),
+        other => other.to_string(),
+    };
+    let facts = [
+        (VERSION, json!(cluster.version)),
+        (DISTRIBUTION, json!(cluster.distribution)),
+        (PLUGIN, json!(network.plugin)),
+        (PODS, json!(network.pod_cidr)),
+        (SERVICES, json!(network.service_cidr)),
+        (MACHINES, json!(network.machine_cidr)),
+        (SOURCE, json!(cluster.software.source)),
+        (ESTABLISHED, json!(established)),
+        (PROTECT, json!(cluster.protect)),
+    ];
+    facts.into_iter().map(|(tag, value)| (tag.into(), word(value))).collect()
+}
+
+/// A record with serial 0 and no file, which any real one outranks.
+pub fn record(anchor: &Found, provider: &ProviderSpec, nodes: Vec<MachineSpec>) -> Option<Record> {
+    let text = template::minimal(anchor.tag(tags::CLUSTER)?);
+    let plain = ClusterFile::parse("", text.as_bytes()).ok()?.resolve(anchor.tag(tags::ID)?, None);
+    let mut cluster = json!(plain.ok()?);
+    cluster["provider"] = json!(provider);
+    cluster["version"] = anchor.tag(VERSION)?.into();
+    cluster["distribution"] = anchor.tag(DISTRIBUTION)?.into();
+    cluster["protect"] = (anchor.tag(PROTECT) == Some("true")).into();
+    cluster["network"] = json!({
+        "plugin": anchor.tag(PLUGIN),
+        "podCidr": anchor.tag(PODS),
+        "serviceCidr": anchor.tag(SERVICES),
+        "machineCidr": anchor.tag(MACHINES).filter(|range| *range != "null"),
+    });
+    cluster["software"]["source"] = match anchor.tag(SOURCE)? {
+        "archive" => json!({"archive": ""}),
+        other => other.into(),
+    };
+    cluster["pools"] = json!([]);
+    let established = anchor.tag(ESTABLISHED) == Some("true");
+    Some(Record::new(0, established, "", &serde_json::from_value(cluster).ok()?, nodes))
+}
+
+impl Extras {
+    pub(super) fn of_anchor(anchor: &Found) -> Self {
+        Self {
+            balancer: anchor.tag(BALANCER).is_some(),
+            integration: anchor.tag(INTEGRATION).is_some(),
+        }
+    }
+
+    pub(super) fn of_blueprint(blueprint: &Blueprint) -> Self {
+        Self {
+            balancer: blueprint.has_balancer(),
+            integration: blueprint.cluster.cloud_integration,
+        }
+    }
+
+    pub(super) fn tags(self) -> Tags {
+        let used = [(BALANCER, self.balancer), (INTEGRATION, self.integration)];
+        tags::of(used.into_iter().filter(|(_, is_used)| *is_used).map(|(tag, _)| (tag, "used")))
+    }
+}
