@@ -57,7 +57,7 @@ python_tool() {
 prepare_python() {
   local wanted=crates/lab/clouds/requirements.txt
   HULLWRIGHT_TEST_PYTHON=$(python_folder)
-  export HULLWRIGHT_TEST_PYTHON
+  export HULLWRIGHT_TEST_PYTHON PATH=$PATH:$HULLWRIGHT_TEST_PYTHON/bin
   cmp -s "$wanted" "$HULLWRIGHT_TEST_PYTHON/requirements.txt" && return
   echo "Installing $wanted in $HULLWRIGHT_TEST_PYTHON" >&2
   python3 -c 'import ensurepip' 2>/dev/null || install_missing ensurepip:python3-venv

@@ -1,6 +1,7 @@
 //! Drives the `hullwright` program on real local nodes, as a user would. Everything here panics
 //! on failure.
 
+pub mod cloud;
 mod faults;
 mod fittings;
 mod hosts;

@@ -19,16 +19,27 @@ Answerer = Callable[[Request], tuple[Response, Kind | None]]
 
 
 def serve(backend: Backend, tls: ssl.SSLContext | None = None) -> None:
-    """Prints one line of JSON that says where it listens, and returns when stdin closes."""
-    with listening(backend, tls) as greeting:
+    """Prints one line of JSON that says where it listens, and returns when stdin closes.
+
+    A parent in another network namespace gives its orders there, as `[method, path, order]`.
+    """
+    account = Account(backend)
+    with _listening(backend, account, tls) as greeting:
         print(json.dumps(greeting), flush=True)
-        sys.stdin.read()
+        for line in sys.stdin:
+            print(json.dumps(account.control(*json.loads(line))), flush=True)
+
+
+def listening(
+    backend: Backend, tls: ssl.SSLContext | None = None
+) -> contextlib.AbstractContextManager[dict[str, Any]]:
+    return _listening(backend, Account(backend), tls)
 
 
 @contextlib.contextmanager
-def listening(backend: Backend, tls: ssl.SSLContext | None = None) -> Iterator[dict[str, Any]]:
-    account = Account(backend)
-
+def _listening(
+    backend: Backend, account: Account, tls: ssl.SSLContext | None
+) -> Iterator[dict[str, Any]]:
     def control(request: Request) -> tuple[Response, None]:
         result = account.control(request.method, request.path, json.loads(request.body or "{}"))
         return Response(200, json.dumps(result).encode()), None
@@ -51,7 +62,7 @@ class _Server(ThreadingTCPServer):
             )
         self.answer = answer
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_address[1]}"
-        threading.Thread(target=self.serve_forever, daemon=True).start()
+        threading.Thread(target=self.serve_forever, args=[0.1], daemon=True).start()
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -1,0 +1,75 @@
+"""What others than the client put in the account."""
+
+from typing import Any
+
+from standins.aws.query import Query
+from standins.aws.region import Region
+from standins.aws.rules import balancers
+
+
+def seed(region: Region, order: dict[str, Any]) -> dict[str, Any]:
+    match order["what"]:
+        case "network":
+            return _network(region, order.get("gatewayRoute", True))
+        case "foreign-disk":
+            return _volume(region, {"Name": "someone else's"})
+        case "cluster-volume":
+            return _volume(region, _owned_by(order["id"]) | {"ebs.csi.aws.com/cluster": "true"})
+        case "service-balancer":
+            return _service_balancers(region, order["id"])
+        case "quotas":
+            region.quotas.update(order["limits"])
+            return {}
+    raise ValueError(f"no such seed: {order}")
+
+
+def _owned_by(cluster_id: str) -> dict[str, str]:
+    return {f"kubernetes.io/cluster/{cluster_id}": "owned"}
+
+
+def _network(region: Region, has_route: bool) -> dict[str, Any]:
+    ec2 = region.ec2
+    vpc = ec2.create_vpc("10.20.0.0/16")
+    subnet = ec2.create_subnet(vpc.id, "10.20.0.0/20", availability_zone=f"{region.name}a")
+    gateway, table = ec2.create_internet_gateway(), ec2.create_route_table(vpc.id)
+    ec2.attach_internet_gateway(gateway.id, vpc.id)
+    ec2.associate_route_table(table.id, subnet_id=subnet.id)
+    if has_route:
+        ec2.create_route(table.id, "0.0.0.0/0", gateway_id=gateway.id)
+    return {"vpcId": vpc.id, "subnetIds": [subnet.id]}
+
+
+def _volume(region: Region, tags: dict[str, str]) -> dict[str, Any]:
+    volume = region.ec2.create_volume(size=1, zone_name=f"{region.name}a")
+    volume.add_tags(tags)
+    return {"id": volume.id}
+
+
+def _service_balancers(region: Region, cluster_id: str) -> dict[str, Any]:
+    """What cloud-provider-aws makes for two Services: a classic balancer, and a network one."""
+    ec2, tags = region.ec2, _owned_by(cluster_id)
+    node = next(it for it in region.instances() if cluster_id in region.tags(it.id).values())
+    name = f"a{node.id[2:]}"
+    group = ec2.create_security_group(f"k8s-elb-{name}", "For a Service", node.vpc_id)
+    group.add_tags(tags)
+    for own in node.security_groups:
+        sources = [{"GroupId": group.id}]
+        ec2.authorize_security_group_ingress(own.id, "-1", None, None, [], source_groups=sources)
+    listener = {"Protocol": "TCP", "LoadBalancerPort": 80, "InstancePort": 30080}
+    classic = region.elb.create_load_balancer(
+        name, [], [listener], subnets=[node.subnet_id], security_groups=[group.id]
+    )
+    classic.tags.update(tags)
+
+    def create(action: str, **params: Any) -> Query:
+        ((key, value),) = tags.items()
+        form = {"Action": action, "Version": "2015-12-01", "Name": f"k8s-{name}"}
+        form |= {"Tags.member.1.Key": key, "Tags.member.1.Value": value}
+        for field, given in params.items():
+            form |= {f"{field}.member.1": given[0]} if isinstance(given, list) else {field: given}
+        return Query("elbv2", action, form, {"Name": form["Name"], **params})
+
+    balancers.create(region, create("CreateLoadBalancer", Type="network", Subnets=[node.subnet_id]))
+    targets = create("CreateTargetGroup", Protocol="TCP", Port="30081", VpcId=node.vpc_id)
+    balancers.create_target_group(region, targets)
+    return {"id": name}
