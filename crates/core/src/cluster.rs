@@ -131,6 +131,9 @@ pub struct Pool {
     /// The user's own machines, as many as `count`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub hosts: Vec<HostSpec>,
+    /// Where those were read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hosts_from: Option<crate::hosts_from::HostsFrom>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub allow_undersized: bool,
     /// Set on a cloud.

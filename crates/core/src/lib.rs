@@ -10,6 +10,7 @@ mod document;
 mod error;
 pub mod health;
 pub mod hosts;
+pub mod hosts_from;
 mod kubeadm;
 pub mod lease;
 pub mod machine;

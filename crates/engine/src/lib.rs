@@ -21,6 +21,7 @@ mod session;
 mod supply;
 mod verify;
 mod wait;
+mod ways_in;
 
 pub use adopt::{Discovery, Door, discover};
 pub use apply::{Intent, Outcome, new_id};

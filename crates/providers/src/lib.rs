@@ -8,18 +8,20 @@ mod graph;
 pub mod local;
 #[cfg(feature = "ssh")]
 pub mod ssh;
+mod way_in;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
 pub use graph::run_graph;
-use hullwright_core::Result;
 use hullwright_core::cloud::{Bill, Outlook};
 use hullwright_core::cluster::Cluster;
 use hullwright_core::machine::{Inventory, Machine, MachineSpec, Place, Site};
 use hullwright_core::plan::Change;
+use hullwright_core::{Error, Result};
 use hullwright_host::Host;
+pub use way_in::{PrivateKey, Through, WayIn};
 
 /// Told what a slow call is doing, in a few words.
 pub type Progress = Arc<dyn Fn(&str) + Send + Sync>;
@@ -80,6 +82,14 @@ pub trait Provider: LeaseStore {
 
     /// One attempt, with the machine's host key pinned.
     async fn connect(&self, machine: &Machine) -> Result<Arc<dyn Host>>;
+
+    /// How a plain `ssh` does the same.
+    async fn way_in(&self, _machine: &Machine) -> Result<WayIn> {
+        Err(Error::failed(format!(
+            "the {} provider has no way in for other tools",
+            self.place().provider
+        )))
+    }
 
     /// Removes the machines, the site and the record, and whatever a killed run left of them.
     async fn delete(&self) -> Result<()>;

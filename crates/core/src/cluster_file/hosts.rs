@@ -12,7 +12,7 @@ use serde::{Deserialize, Deserializer};
 use super::located::At;
 use super::problem::{Checked, Problem, optional, quoted, value};
 use super::syntax::{self, Text};
-use crate::cluster::ProviderSpec;
+use crate::cluster::{Pool, ProviderSpec};
 use crate::hosts::{Access, HostKey, HostSpec, Login, is_node_name};
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -111,9 +111,11 @@ fn pools(document: &syntax::Document) -> impl Iterator<Item = &syntax::Pool> {
 
 fn refuse_logins(document: &syntax::Document, provider: &ProviderSpec) -> Checked<()> {
     let hint = "for machines of your own, write `provider: {ssh: {}}`";
-    if let Some(hosts) = pools(document).find_map(|pool| pool.hosts.as_ref()) {
+    let listing = |pool: &&syntax::Pool| pool.hosts.is_some() || pool.hosts_from.is_some();
+    if let Some(syntax::Pool { hosts, hosts_from, .. }) = pools(document).find(listing) {
         let kind = if provider.is_cloud() { "cloud" } else { "local" };
-        return Err(Problem::new(format!("a {kind} cluster has no `hosts`"), hint).at(hosts, ""));
+        let problem = Problem::new(format!("a {kind} cluster has no `hosts`"), hint);
+        return Err(problem.at(hosts.as_ref(), "").at(hosts_from.as_ref(), ""));
     }
     if provider.is_cloud() {
         return Ok(());
@@ -136,28 +138,52 @@ fn check_pools(document: &syntax::Document) -> Checked<()> {
             format!("list them, {example}"),
         ));
     }
-    let mut seen = BTreeMap::new();
     for pool in pools(document) {
         if let Some(count) = &pool.count {
             let hint = format!("list its `hosts` in place of `count`, {example}");
             return Err(Problem::new("the ssh provider creates no machines", hint).at(count, ""));
         }
-        let Some(hosts) = &pool.hosts else {
-            let title = format!("the pool {} has no `hosts`", quoted(&pool.name.value));
-            return Err(Problem::new(title, format!("list them, {example}")).at(&pool.name, ""));
-        };
-        for written in &hosts.value {
-            let HostSpec { login, name, private_address, .. } = host(written)?;
+        match (&pool.hosts, &pool.hosts_from) {
+            (None, None) => {
+                let title = format!("the pool {} has no `hosts`", quoted(&pool.name.value));
+                return Err(Problem::new(title, format!("list them, {example}")).at(&pool.name, ""));
+            }
+            (Some(hosts), Some(source)) => {
+                let problem = Problem::new(
+                    "a pool has either `hosts` or `hostsFrom`",
+                    "keep one, or make two pools",
+                );
+                return Err(problem.at(source, "").at(hosts, ""));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// `resolved` are in the order of `written`.
+pub fn check_distinct(written: &[syntax::Pool], resolved: &[Pool]) -> Checked<()> {
+    let mut seen = BTreeMap::new();
+    for (written, pool) in written.iter().zip(resolved) {
+        let mut hosts = Vec::new();
+        for entry in written.hosts.iter().flat_map(|hosts| &hosts.value) {
+            hosts.push(At { value: host(entry)?, span: entry.span.clone() });
+        }
+        if let Some(At { span, .. }) = &written.hosts_from {
+            hosts.extend(pool.hosts.iter().map(|it| At { value: it.clone(), span: span.clone() }));
+        }
+        for entry in hosts {
+            let HostSpec { login, name, private_address, .. } = &entry.value;
             let unique = [
                 ("address", Some(login.place())),
-                ("name", name),
+                ("name", name.clone()),
                 ("privateAddress", private_address.map(|address| address.to_string())),
             ];
             for (field, value) in unique.into_iter().filter_map(|(it, value)| Some((it, value?))) {
-                if let Some(first) = seen.insert((field, value.clone()), written) {
+                if let Some(first) = seen.insert((field, value.clone()), entry.clone()) {
                     let title = format!("two hosts have the {field} {value}");
                     let problem = Problem::new(title, "list each host once");
-                    return Err(problem.at(written, "").at(first, "the first"));
+                    return Err(problem.at(&entry, "").at(&first, "the first"));
                 }
             }
         }

@@ -3,9 +3,11 @@
 mod adopted;
 mod api;
 mod cloud;
+mod cloud_integration;
 mod flags;
 mod given;
 mod hosts;
+mod hosts_from;
 mod located;
 mod machine;
 mod names;
@@ -30,6 +32,8 @@ pub use provider::{aws_region, azure_location, cloud_endpoint};
 
 use crate::Result;
 use crate::cluster::{Cluster, DistributionName};
+use crate::hosts::HostSpec;
+use crate::hosts_from::{HostsFrom, Unread};
 
 pub const DEFAULT_NAME: &str = "default";
 pub const SIZE_LIMIT: usize = 1024 * 1024;
@@ -46,6 +50,7 @@ pub struct ClusterFile {
     path: String,
     text: String,
     document: syntax::Document,
+    readings: hosts_from::Readings,
 }
 
 impl ClusterFile {
@@ -66,7 +71,12 @@ impl ClusterFile {
         let document = read(&text).map_err(|problem| {
             Problem::of_pasting(&text).unwrap_or(problem).into_error(path, &text)
         })?;
-        let file = Self { path: path.into(), text: text.into_owned(), document };
+        let file = Self {
+            path: path.into(),
+            text: text.into_owned(),
+            document,
+            readings: Default::default(),
+        };
         file.check_alone().map_err(|problem| problem.into_error(path, &file.text))?;
         Ok(file)
     }
@@ -85,7 +95,28 @@ impl ClusterFile {
 
     /// What is accepted, but worth a word.
     pub fn notes(&self) -> Vec<String> {
-        self.document.version.iter().filter_map(version::note).collect()
+        let unread = self.readings.iter().filter_map(hosts_from::note);
+        self.document.version.iter().filter_map(version::note).chain(unread).collect()
+    }
+
+    /// Has `read` give the hosts of each pool that has `hostsFrom`, by the pool's name.
+    pub fn with_hosts(
+        mut self,
+        mut read: impl FnMut(&str, &HostsFrom) -> Result<Vec<HostSpec>, Unread>,
+    ) -> Result<Self> {
+        for pool in self.resolve("", None)?.pools {
+            if let Some(source) = &pool.hosts_from {
+                self.readings.insert(pool.name.clone(), read(&pool.name, source));
+            }
+        }
+        self.resolve("", None).map(|_| self)
+    }
+
+    /// Fails unless each `hostsFrom` has been read, as it must be for a cluster with no record.
+    pub fn require_hosts(&self) -> Result<()> {
+        let mut pools = self.document.pools.iter().flat_map(|pools| &pools.value);
+        let required = pools.try_for_each(|pool| hosts_from::require(pool, &self.readings));
+        required.map_err(|problem| problem.into_error(&self.path, &self.text))
     }
 
     /// Fills in the defaults. Those of a cluster that exists come from `recorded`, so that they
@@ -160,6 +191,7 @@ impl ClusterFile {
                 document.pools.as_ref(),
                 &provider,
                 &network,
+                &self.readings,
                 recorded.map_or(&[], |cluster| &cluster.pools),
                 adopted.is_some(),
             )?,
@@ -169,6 +201,7 @@ impl ClusterFile {
             software,
         };
         cloud::resolve(document, &mut cluster, recorded)?;
+        cloud_integration::check(document, &cluster)?;
         Ok(cluster)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::hosts_from::{self, Readings};
 use super::located::At;
 use super::problem::{Checked, Problem, choice, quoted};
 use super::{NODE_LIMIT, names, syntax};
@@ -12,11 +13,12 @@ pub fn resolve(
     given: Option<&At<Vec<syntax::Pool>>>,
     provider: &ProviderSpec,
     network: &Network,
+    readings: &Readings,
     recorded: &[Pool],
     is_adopted: bool,
 ) -> Checked<Vec<Pool>> {
     let mut pools = match given {
-        Some(given) => read_all(given, recorded, is_adopted)?,
+        Some(given) => read_all(given, readings, recorded, is_adopted)?,
         None => vec![plain("master", Role::ControlPlane, 1), plain("worker", Role::Worker, 2)],
     };
     for (index, pool) in pools.iter_mut().enumerate() {
@@ -64,6 +66,7 @@ fn plain(name: &str, role: Role, count: u32) -> Pool {
         max_unavailable: 1,
         settings: Default::default(),
         hosts: Vec::new(),
+        hosts_from: None,
         allow_undersized: false,
         machine: None,
     }
@@ -71,6 +74,7 @@ fn plain(name: &str, role: Role, count: u32) -> Pool {
 
 fn read_all(
     given: &At<Vec<syntax::Pool>>,
+    readings: &Readings,
     recorded: &[Pool],
     is_adopted: bool,
 ) -> Checked<Vec<Pool>> {
@@ -78,7 +82,7 @@ fn read_all(
     let mut names = BTreeMap::new();
     let mut control_planes = (0, None);
     for written in &given.value {
-        let pool = read(written)?;
+        let pool = read(written, readings, recorded)?;
         if let Some(first) = names.insert(&written.name.value, &written.name) {
             let problem = Problem::new(
                 format!("two pools are called `{}`", pool.name),
@@ -99,12 +103,14 @@ fn read_all(
         }
         pools.push(pool);
     }
+    super::hosts::check_distinct(&given.value, &pools)?;
     let (count, Some(last)) = control_planes else {
         let hint = "add `- {name: master, role: control-plane, count: 1}`";
         return Err(Problem::new("no pool has the role control-plane", hint).at(given, ""));
     };
+    let is_known = !pools.iter().any(|pool| pool.role == Role::ControlPlane && pool.lacks_hosts());
     // An adopted cluster has as many as its builder gave it.
-    if ![1, 3, 5].contains(&count) && (!is_adopted || count == 0) {
+    if is_known && ![1, 3, 5].contains(&count) && (!is_adopted || count == 0) {
         let hint =
             "etcd needs a majority, so an even number survives no more failures than one fewer";
         return Err(Problem::new(
@@ -116,11 +122,16 @@ fn read_all(
     Ok(pools)
 }
 
-fn read(written: &syntax::Pool) -> Checked<Pool> {
+fn read(written: &syntax::Pool, readings: &Readings, recorded: &[Pool]) -> Checked<Pool> {
     let name = names::name(&written.name, "a pool's name", names::POOL_NAME_LIMIT)?;
     let role = choice("role", &written.role, &["control-plane", "worker"])?;
-    let hosts = super::hosts::of_pool(written)?;
-    let listed = written.hosts.as_ref().map_or(1, |_| hosts.len() as u32);
+    let hosts_from = written.hosts_from.as_ref().map(hosts_from::source).transpose()?;
+    let hosts = match hosts_from {
+        Some(_) => hosts_from::hosts(written, readings, recorded)?,
+        None => super::hosts::of_pool(written)?,
+    };
+    let listed =
+        if written.hosts.is_some() || hosts_from.is_some() { hosts.len() as u32 } else { 1 };
     let count = written.count.as_ref().map_or(Ok(listed), |count| {
         count.value.trim().parse().ok().filter(|count| *count <= NODE_LIMIT).ok_or_else(|| {
             let hint = format!("write a whole number from 0 to {NODE_LIMIT}");
@@ -170,6 +181,7 @@ fn read(written: &syntax::Pool) -> Checked<Pool> {
         settings: super::settings::resolve(written)?,
         max_unavailable,
         hosts,
+        hosts_from,
         allow_undersized: written.allow_undersized.unwrap_or(false),
         machine: None,
     })

@@ -137,6 +137,9 @@ pub struct Pool {
     /// On a cloud, what its machines are. A change replaces them one at a time.
     #[schemars(extend("x-change" = "replacement"))]
     pub machine: Option<At<super::machine::Written>>,
+    /// In place of `hosts`: Terraform's outputs or an Ansible inventory that lists them.
+    #[schemars(extend("x-change" = "in-place"))]
+    pub hosts_from: Option<At<super::hosts_from::Written>>,
     /// Lets a control plane have under 2 CPUs or 1700 MB of memory. The default is false.
     #[schemars(extend("x-change" = "in-place"))]
     pub allow_undersized: Option<bool>,

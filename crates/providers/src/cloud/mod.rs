@@ -15,6 +15,7 @@ mod provider;
 mod resource;
 pub mod tags;
 pub mod terraform;
+mod way_in;
 
 use std::collections::BTreeMap;
 use std::net::Ipv4Addr;

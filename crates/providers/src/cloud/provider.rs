@@ -154,6 +154,10 @@ impl<D: Driver> Provider for Cloud<D> {
         Ok(self.log_in(&machine.name).await?)
     }
 
+    async fn way_in(&self, machine: &Machine) -> Result<crate::WayIn> {
+        self.way_to(&machine.name).await
+    }
+
     async fn delete(&self) -> Result<()> {
         self.delete_all().await?;
         (self.keep)(None);

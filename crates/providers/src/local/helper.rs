@@ -19,7 +19,7 @@ use rustix::io::Errno;
 use rustix::process::{self, Flock, FlockType, Pid, PidfdFlags, Resource, Signal};
 
 use super::cluster::Cluster;
-use super::{cgroups, files, forwarder, supervisor, uplink};
+use super::{cgroups, dial, files, forwarder, supervisor, uplink};
 
 /// The first argument with which the provider runs its program again.
 pub const HELPER_ARGUMENT: &str = "__local-helper";
@@ -212,6 +212,9 @@ fn serve(words: &[&str]) -> Result<()> {
             let cluster = Cluster::named(cluster)?;
             run_as(&cluster.uplink(), async { uplink::run(&cluster) })
         }
+        // Its output is the connection, so its complaint goes elsewhere.
+        [dial::JOB, cluster, machine] => dial::run(&Cluster::named(cluster)?.machine(machine)?)
+            .inspect_err(|error| _ = writeln!(io::stderr(), "{error}")),
         _ => Err(Error::usage(format!("{HELPER_ARGUMENT} is for hullwright's own use"))),
     }
 }

@@ -6,6 +6,7 @@
 mod cgroups;
 mod cluster;
 mod container;
+mod dial;
 mod disk;
 mod files;
 mod forwarder;
@@ -27,13 +28,13 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use hullwright_core::machine::{Inventory, Machine, MachineSpec, Place, Site};
-use hullwright_core::{Context, Error, Result};
+use hullwright_core::{Context, Error, Result, Secret, hosts};
 use hullwright_host::{Host, Login, SshHost};
 use hullwright_software::Cache;
 use tokio::net::TcpSocket;
 use tokio::sync::Semaphore;
 
-use crate::{LeaseStore, Progress, Provider};
+use crate::{LeaseStore, PrivateKey, Progress, Provider, Through, WayIn};
 use cluster::Cluster;
 pub use helper::{HELPER_ARGUMENT, helper_main};
 
@@ -195,6 +196,32 @@ impl Provider for Local {
                 .context(&unreachable)?;
         stream.set_nodelay(true).context(&unreachable)?;
         Ok(Arc::new(SshHost::connect(stream, &login).await?))
+    }
+
+    async fn way_in(&self, machine: &Machine) -> Result<WayIn> {
+        let folder = self.cluster.machine(&machine.name)?;
+        self.blocking(move |Self { cluster, program, .. }| {
+            let state = folder.existing()?;
+            let dial = [
+                &program.to_string_lossy(),
+                HELPER_ARGUMENT,
+                dial::JOB,
+                &cluster.name,
+                &folder.name,
+            ];
+            Ok(WayIn {
+                login: hosts::Login {
+                    address: state.address.to_string(),
+                    port: None,
+                    user: Some("root".into()),
+                },
+                key: Some(PrivateKey::Text(Secret::new(cluster.existing_site()?.private_key))),
+                config_file: None,
+                host_key: hosts::HostKey::parse(&state.host_key),
+                through: Some(Through::Program(dial.map(String::from).into())),
+            })
+        })
+        .await
     }
 
     async fn delete(&self) -> Result<()> {

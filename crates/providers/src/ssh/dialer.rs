@@ -9,6 +9,8 @@ use hullwright_host::{Destination, Keyring, OpenSsh, Purpose, Refusal, Terms, Tr
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Mutex, Semaphore};
 
+use crate::{PrivateKey, Through, WayIn};
+
 /// Each holds a few file descriptors more while it is under way.
 const LOGINS_AT_ONCE: usize = 32;
 
@@ -49,6 +51,18 @@ impl Route {
             config_file: self.config_file.or(other.config_file),
             bastion: self.bastion.or(other.bastion),
         }
+    }
+
+    pub fn way_in(&self, login: &Login, host_key: Option<HostKey>) -> WayIn {
+        let straight = |login: &Login, host_key| WayIn {
+            login: self.to(login).login().clone(),
+            key: self.identity_file.clone().map(PrivateKey::File),
+            config_file: self.config_file.clone(),
+            host_key,
+            through: None,
+        };
+        let through = self.bastion.as_ref().map(|it| Through::Host(straight(it, None).into()));
+        WayIn { through, ..straight(login, host_key) }
     }
 
     pub fn to(&self, login: &Login) -> Destination {

@@ -20,7 +20,7 @@ use async_trait::async_trait;
 pub use dialer::{Dialer, Route};
 use futures::future::join_all;
 use hullwright_core::cluster::Cluster;
-use hullwright_core::hosts::Login;
+use hullwright_core::hosts::{HostId, Login};
 use hullwright_core::machine::{Inventory, Machine, MachineSpec, Place, Role, Site, SiteFacts};
 use hullwright_core::record::{self, Record};
 use hullwright_core::shell::Script;
@@ -30,7 +30,7 @@ pub use memory::Memory;
 use rounds::{Found, Visit};
 use tokio::sync::{Mutex, MutexGuard};
 
-use crate::{Progress, Provider};
+use crate::{Progress, Provider, WayIn};
 
 /// A host that was lost on the way and took this long to fail is not tried again for a while.
 const SLOW_FAILURE: Duration = Duration::from_secs(8);
@@ -305,8 +305,7 @@ impl Provider for Ssh {
 
     async fn connect(&self, machine: &Machine) -> Result<Arc<dyn Host>> {
         let mut found = self.found().await?;
-        let seat = found.seats.iter().find(|seat| seat.machine.name == machine.name).cloned();
-        let seat = seat.ok_or_else(|| Error::failed("it is not among the cluster's hosts"))?;
+        let seat = found.seat(machine)?.clone();
         seat.barred.map_or(Ok(()), |why| Err(Error::failed(why)))?;
         let (place, route) = (seat.login.place(), found.route.clone());
         let visit = found.visits.get_mut(&place).expect("a seat that is not barred was visited");
@@ -335,6 +334,12 @@ impl Provider for Ssh {
             *login = again.clone();
         }
         Ok(again)
+    }
+
+    async fn way_in(&self, machine: &Machine) -> Result<WayIn> {
+        let found = self.found().await?;
+        let login = &found.seat(machine)?.login;
+        Ok(found.route.way_in(login, HostId::parse(&machine.id).key))
     }
 
     /// The hosts have been reset by then, and the record has gone with that.

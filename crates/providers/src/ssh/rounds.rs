@@ -7,7 +7,7 @@ use std::sync::Arc;
 use futures::future::join_all;
 use hullwright_core::cluster::Cluster;
 use hullwright_core::hosts::{HostKey, Login};
-use hullwright_core::machine::Role;
+use hullwright_core::machine::{Machine, Role};
 use hullwright_core::record::Record;
 use hullwright_core::{Error, Result};
 use hullwright_host::{Host, OpenSsh};
@@ -61,6 +61,11 @@ impl Found {
         self.visits.get(&login.place())?.outcome.as_ref().ok()
     }
 
+    pub fn seat(&self, machine: &Machine) -> Result<&Seat> {
+        let seat = self.seats.iter().find(|seat| seat.machine.name == machine.name);
+        seat.ok_or_else(|| Error::failed("it is not among the cluster's hosts"))
+    }
+
     fn answer(&self, login: &Login) -> Answer {
         let visit = self.visits.get(&login.place()).ok_or("it was not tried")?;
         visit.outcome.clone().map(|(login, survey)| (login.host_key().cloned(), survey))
@@ -78,7 +83,7 @@ impl Ssh {
         // The state folder's serial proves nothing: the cluster may have been made anew since.
         let mut serial = found.record.as_ref().map(|record| record.serial);
         // A newer record may bring other hosts and other pins.
-        while let Some(cluster) = self.wanted.as_ref().or(record.as_ref().map(|it| &it.cluster)) {
+        while let Some(cluster) = &self.cluster_by(record.as_ref()) {
             found.route = self.route_for(cluster);
             let roster = Roster { cluster, record: record.as_ref() };
             let entries = cluster.hosts().map(|(_, it)| (&it.login, roster.pins(it)));
@@ -116,6 +121,18 @@ impl Ssh {
         found.is_current = true;
         self.remember(found);
         Ok(())
+    }
+
+    /// The file's cluster, with the record's hosts where the file's could not be read.
+    fn cluster_by(&self, record: Option<&Record>) -> Option<Cluster> {
+        let recorded = record.map(|record| &record.cluster);
+        let mut cluster = self.wanted.as_ref().or(recorded)?.clone();
+        for pool in cluster.pools.iter_mut().filter(|pool| pool.lacks_hosts()) {
+            pool.hosts.extend(
+                recorded.and_then(|it| it.pool(&pool.name)).iter().flat_map(|it| it.hosts.clone()),
+            );
+        }
+        Some(cluster)
     }
 
     async fn visit(&self, found: &mut Found, logins: Vec<(&Login, Vec<HostKey>)>) {

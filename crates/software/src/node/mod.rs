@@ -27,6 +27,8 @@ const DEBIAN: Tree = Tree {
         "nftables",
         "openssh-server",
         "procps",
+        // For Ansible's modules.
+        "python3",
         "runc",
         "sudo",
         "systemd",
