@@ -6,7 +6,7 @@ use hullwright_providers::Provider;
 use hullwright_providers::local::Local;
 use hullwright_software::Cache;
 
-use crate::{Lab, Ran, cache_folder};
+use crate::{Lab, Ran, cache_folder, runtime};
 
 impl Lab {
     /// Runs `work` against the provider itself.
@@ -14,11 +14,11 @@ impl Lab {
         &self,
         work: impl AsyncFnOnce(&Local) -> hullwright_core::Result<T>,
     ) -> T {
-        let local =
-            Local::new(&self.site, Cache::new(cache_folder()), self.program.clone()).expect("root");
-        let runtime =
-            tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime");
-        runtime.block_on(work(&local)).expect("the provider")
+        runtime().block_on(work(&self.provider())).expect("the provider")
+    }
+
+    pub(crate) fn provider(&self) -> Local {
+        Local::new(&self.site, Cache::new(cache_folder()), self.program.clone()).expect("root")
     }
 
     pub fn cut_power(&self, node: &str) {

@@ -51,12 +51,7 @@ impl Hosts {
     }
 
     fn new(mut lab: Lab, preload: Option<String>, names: &[&str]) -> Self {
-        lab.site = format!("{}-hosts", lab.name);
-        let reserved = ["10.0.0.0/8".parse().expect("a range")].into();
-        let site =
-            Site { cluster_id: lab.site.clone(), api_port: 6443, reserved, uplink: false, preload };
-        lab.with_provider(async |local| local.raise_site(&site, Arc::new(|_| ())).await);
-        lab.move_in();
+        lab.move_to_own_network(preload);
         let hosts = Self(lab);
         hosts.add(names);
         hosts
@@ -169,15 +164,6 @@ impl Hosts {
         format!("{user}@{address}")
     }
 
-    /// Someone else on the same network, with an empty home folder and a key that no host knows.
-    pub fn teammate(&self) -> Lab {
-        let mut lab = Lab::new(&self.program);
-        fs::remove_file(lab.home().join("cluster.yaml")).expect("the cluster file");
-        (lab.name, lab.site, lab.is_guest) = (self.name.clone(), self.site.clone(), true);
-        lab.move_in();
-        lab
-    }
-
     pub fn authorize(&self, name: &str, user: &str, public_key: &str) {
         let mut script = Script::new();
         script.set("user", user).set("key", public_key).text(
@@ -234,17 +220,25 @@ impl Lab {
         let mut command = Command::new(program.as_ref());
         if self.site != self.name {
             // ssh finds its folder through the password file, not through HOME.
-            let enter = r#"mount --bind "$HOME/.passwd" /etc/passwd && exec nsenter "$@""#;
+            let enter = r#"mount --bind "$HOME/.passwd" /etc/passwd
+                [ ! -e "$HOME/.resolv.conf" ] || mount --bind "$HOME/.resolv.conf" /etc/resolv.conf
+                exec nsenter "$@""#;
             command = Command::new("unshare");
-            command.args(["--mount", "sh", "-c", enter, "sh"]);
+            command.args(["--mount", "sh", "-ec", enter, "sh"]);
             command.arg(format!("--net=/run/netns/hullwright-{}", self.site)).arg(program.as_ref());
             command.env_remove("SSH_AUTH_SOCK");
+            // Credentials for a real cloud stay out.
+            let is_of_cloud =
+                |name: &String| name.starts_with("AWS_") || name.starts_with("AZURE_");
+            for name in std::env::vars().map(|(name, _)| name).filter(is_of_cloud) {
+                command.env_remove(name);
+            }
             // The network has no way out, and so none to a proxy.
             for proxy in ["http_proxy", "https_proxy", "all_proxy"] {
                 command.env_remove(proxy).env_remove(proxy.to_uppercase());
             }
         }
-        command.current_dir(self.home()).env("HOME", self.home());
+        command.current_dir(self.home()).env("HOME", self.home()).envs(&self.env);
         command
     }
 
@@ -255,6 +249,32 @@ impl Lab {
     pub fn public_key(&self) -> String {
         let path = self.private_key().with_extension("pub");
         fs::read_to_string(path).expect("the user's key").trim().into()
+    }
+
+    /// Someone else on the same network, with an empty home folder and a key that no host knows.
+    pub fn teammate(&self) -> Lab {
+        let mut lab = Lab::new(&self.program);
+        fs::remove_file(lab.home().join("cluster.yaml")).expect("the cluster file");
+        (lab.name, lab.site, lab.is_guest) = (self.name.clone(), self.site.clone(), true);
+        lab.env = self.env.clone();
+        // Only a cloud has one.
+        let _ = fs::copy(self.home().join(".resolv.conf"), lab.home().join(".resolv.conf"));
+        lab.move_in();
+        lab
+    }
+
+    pub(crate) fn move_to_own_network(&mut self, preload: Option<String>) {
+        self.site = format!("{}-hosts", self.name);
+        let reserved = ["10.0.0.0/8".parse().expect("a range")].into();
+        let site = Site {
+            cluster_id: self.site.clone(),
+            api_port: 6443,
+            reserved,
+            uplink: false,
+            preload,
+        };
+        self.with_provider(async |local| local.raise_site(&site, Arc::new(|_| ())).await);
+        self.move_in();
     }
 
     fn move_in(&self) {

@@ -9,6 +9,7 @@ mod mirrors;
 mod ran;
 mod remains;
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::os::unix::process::CommandExt;
@@ -33,6 +34,8 @@ pub struct Lab {
     is_guest: bool,
     program: PathBuf,
     home: TempDir,
+    /// What every program is given, such as a cloud's credentials.
+    env: BTreeMap<String, String>,
 }
 
 pub fn cache_folder() -> PathBuf {
@@ -43,6 +46,10 @@ pub fn cache_folder() -> PathBuf {
 pub fn bundle() -> Bundle {
     let newest = BUNDLED_VERSIONS[BUNDLED_VERSIONS.len() - 1];
     Cache::new(cache_folder()).bundle(newest, &|_| ()).expect("the bundle")
+}
+
+fn runtime() -> tokio::runtime::Runtime {
+    tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime")
 }
 
 /// Polls until `look` gives `Ok`. Its last `Err` is the message if it never does.
@@ -64,7 +71,8 @@ impl Lab {
     pub fn new(program: impl Into<PathBuf>) -> Self {
         let home = tempfile::tempdir().expect("a temporary folder");
         let name = format!("lab-{:08x}", fastrand::u32(..));
-        let lab = Self { site: name.clone(), name, is_guest: false, program: program.into(), home };
+        let (site, program, env) = (name.clone(), program.into(), BTreeMap::new());
+        let lab = Self { site, name, is_guest: false, program, home, env };
         lab.describe("");
         lab
     }
