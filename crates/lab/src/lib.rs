@@ -2,6 +2,7 @@
 //! on failure.
 
 pub mod cloud;
+mod ansible;
 mod faults;
 mod fittings;
 mod hosts;
@@ -97,8 +98,15 @@ impl Lab {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = self.inside(&self.program);
-        command.args(arguments).stdin(Stdio::null());
+        let mut command = self.as_user(&self.program);
+        command.args(arguments);
+        command
+    }
+
+    /// The program, or one that calls it.
+    fn as_user(&self, program: impl AsRef<Path>) -> Command {
+        let mut command = self.inside(program);
+        command.stdin(Stdio::null());
         command.env("HULLWRIGHT_HOME", self.home().join("state"));
         command
             .env("HULLWRIGHT_CACHE", cache_folder())
