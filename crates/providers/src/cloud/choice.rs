@@ -11,14 +11,24 @@ use crate::Provider;
 /// Signs in to the cloud, and changes nothing.
 pub async fn open(whereabouts: Whereabouts) -> Result<Arc<dyn Provider>> {
     match whereabouts.provider.clone() {
+        #[cfg(feature = "azure")]
+        ProviderSpec::Azure(settings) => {
+            let from_file = whereabouts.wanted.is_some();
+            let driver =
+                crate::azure::Azure::connect(&whereabouts.name, &settings, from_file).await?;
+            Ok(Arc::new(super::Cloud::new(driver, whereabouts)))
+        }
         other => Err(lacking(&other)),
     }
 }
 
 /// `own_keys` are the user's, which machines get if the file names no key.
 pub fn export(cluster: &Cluster, own_keys: &[String]) -> Result<String> {
-    let _ = own_keys;
     match &cluster.provider {
+        #[cfg(feature = "azure")]
+        ProviderSpec::Azure(_) => {
+            super::terraform::export::<crate::azure::Azure>(cluster, own_keys)
+        }
         other => Err(lacking(other)),
     }
 }

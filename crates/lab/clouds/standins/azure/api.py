@@ -74,6 +74,11 @@ class Api:
     def patch(self) -> Response:
         item, patch = manager.existing(self._store, self._id), self._body()
         require(item.kind is kinds.MACHINE, "MethodNotAllowed", "Not served here.", 405)
+        # Identities add to those that it has, and null takes one away.
+        if changes := patch.get("identity", {}).get("userAssignedIdentities"):
+            held = item.body.get("identity", {}).get("userAssignedIdentities", {}) | changes
+            kept = {id: each for id, each in held.items() if each is not None}
+            patch["identity"]["userAssignedIdentities"] = kept
         item.kind.package.check("VirtualMachineUpdate", patch)
         require(set(patch) <= {"identity", "tags"}, "MethodNotAllowed", "Not served here.", 405)
         manager.put(self._store, self._id, item.body | patch, self._login.authorize_link)
@@ -167,6 +172,12 @@ class Api:
         match = re.fullmatch(r"location eq '(\w+)'", self._route.query.get("$filter", ""))
         places = [place for place in kinds.LOCATIONS if not match or match[1] == place]
         return reply(200, {"value": [sku for place in places for sku in compute.skus(place)]})
+
+    def image_versions(self) -> Response:
+        location, publisher, _, offer, sku = self._id.split("/")[6::2]
+        is_known = f"{publisher}:{offer}:{sku}".lower() in compute.IMAGES
+        require(is_known, "NotFound", "Artifact: VMImage was not found.", 404)
+        return reply(200, [{"name": compute.IMAGE_VERSION, "location": location}])
 
     def groups(self) -> Response:
         wanted = self._tag_filter()[0]

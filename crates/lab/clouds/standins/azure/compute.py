@@ -5,6 +5,7 @@ import binascii
 import re
 import uuid
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from cryptography.hazmat.primitives.asymmetric import ed25519, rsa
 from cryptography.hazmat.primitives.serialization import load_ssh_public_key
@@ -254,15 +255,17 @@ def power_on(store: Store, machine: Item) -> None:
         machine.private["power"] = "deallocated"
         code = "ZonalAllocationFailed" if machine.body.get("zones") else "AllocationFailed"
         raise Refused(code, "We do not have sufficient capacity for the requested VM size.")
-    machine.private["power"] = "running"
+    machine.private.update(power="running", started=datetime.now(UTC).isoformat())
 
 
 def instance_view(machine: Item) -> Json:
     state = machine.state.lower()
     if machine.operation and machine.operation.error:
         state += "/" + machine.operation.error["code"]
-    codes = (f"ProvisioningState/{state}", f"PowerState/{machine.private['power']}")
-    return {"statuses": [{"code": code} for code in codes]}
+    provisioning = {"code": f"ProvisioningState/{state}"}
+    if "started" in machine.private:
+        provisioning["time"] = machine.private["started"]
+    return {"statuses": [provisioning, {"code": f"PowerState/{machine.private['power']}"}]}
 
 
 def check_disk_removal(store: Store, disk: Item) -> None:

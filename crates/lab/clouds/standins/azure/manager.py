@@ -7,7 +7,7 @@ from collections.abc import Callable
 from standins.azure import compute, firewall, identity, kinds, network, tags
 from standins.azure.errors import Json, Refused, require
 from standins.azure.kinds import Kind
-from standins.azure.store import Item, Store, Write, parts_of
+from standins.azure.store import Item, Store, Write, dig, parts_of
 
 _RULES: dict[Kind, Callable[[Write], None]] = {
     kinds.VIRTUAL_NETWORK: network.check_network,
@@ -91,6 +91,14 @@ def put(store: Store, id: str, body: Json, authorize: LinkCheck = lambda *_: Non
 def _named(kind: Kind, id: str, body: Json) -> Json:
     body = {**copy.deepcopy(body), "id": id, "name": kinds.name_of(id), "type": kind.type}
     body.pop("etag", None)
+    # What a client read and sends back, Azure ignores.
+    for key in ("provisioningState", "virtualMachine", "networkInterfaces"):
+        body.get("properties", {}).pop(key, None)
+    if kind is not kinds.VIRTUAL_NETWORK:
+        body.get("properties", {}).pop("subnets", None)
+    for subnet in body.get("properties", {}).get("subnets", []):
+        for key in ("provisioningState", "ipConfigurations"):
+            subnet.get("properties", {}).pop(key, None)
     for key, parts in body.get("properties", {}).items():
         for part in parts if isinstance(parts, list) else ():
             if isinstance(part, dict) and "name" in part:
@@ -165,6 +173,8 @@ def view(store: Store, item: Item) -> Json:
     for subnet in properties.get("subnets", []):
         if users := store.users(subnet["id"]):
             subnet["properties"]["ipConfigurations"] = [_configuration(each) for each in users]
+    if item.kind in (kinds.SECURITY_GROUP, kinds.NAT_GATEWAY):
+        properties.update(_holders(store, item))
     if item.kind is kinds.DISK:
         properties["diskState"] = "Attached" if store.users(item.id) else "Unattached"
     if item.kind in (kinds.DISK, kinds.INTERFACE, kinds.ADDRESS):
@@ -180,6 +190,18 @@ def view(store: Store, item: Item) -> Json:
             else:
                 properties["ipConfiguration"] = _configuration(user)
     return body
+
+
+def _holders(store: Store, item: Item) -> Json:
+    key = "natGateway" if item.kind is kinds.NAT_GATEWAY else "networkSecurityGroup"
+    subnets = [
+        {"id": subnet["id"]}
+        for network in store.users(item.id, kinds.VIRTUAL_NETWORK)
+        for subnet in network.properties["subnets"]
+        if str(dig(subnet, "properties", key, "id")).lower() == item.id.lower()
+    ]
+    interfaces = [{"id": each.id} for each in store.users(item.id, kinds.INTERFACE)]
+    return {k: v for k, v in (("subnets", subnets), ("networkInterfaces", interfaces)) if v}
 
 
 def _configuration(user: Item) -> Json:

@@ -24,6 +24,12 @@ class Route:
 
 # After the subscription. The first group is the subject; `{}` is the second.
 _SPECIAL = (
+    (
+        r"GET (/providers/Microsoft.Compute/locations/[^/]+/publishers/.+)/versions",
+        "image_versions",
+        "Microsoft.Compute/locations/publishers/artifacttypes/offers/skus/versions/read",
+        kinds.COMPUTE_VERSION,
+    ),
     (r"GET ()/resourcegroups", "groups", f"{_GROUPS}/read", kinds.RESOURCES_VERSION),
     (r"GET (.*)/resources", "resources", f"{_GROUPS}/resources/read", kinds.RESOURCES_VERSION),
     (

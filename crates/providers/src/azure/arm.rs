@@ -1,0 +1,243 @@
+//! Resource Manager's protocol: tokens, retries, pages and long operations.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use azure_core::http::Url;
+use hullwright_core::cloud::Tags;
+use hullwright_core::{Error, Result};
+use serde_json::{Value, json};
+use tokio::time::{Instant, sleep};
+
+use super::credentials::Tokens;
+use super::http::{Http, Reply};
+use super::ids::version;
+use super::refusal::{Answer, Refusal};
+use crate::cloud::{Backoff, Pace};
+
+pub const OPERATION_TIME: Duration = Duration::from_secs(30 * 60);
+const LONGEST_PAUSE: Duration = Duration::from_secs(300);
+
+pub struct Arm {
+    http: Arc<Http>,
+    endpoint: Url,
+    tokens: Tokens,
+    reads: Pace,
+    writes: Pace,
+    deletes: Pace,
+}
+
+#[derive(Clone, Copy)]
+struct Call<'a> {
+    method: &'static str,
+    url: &'a str,
+    body: Option<&'a Value>,
+    condition: Option<(&'static str, &'a str)>,
+}
+
+impl<'a> Call<'a> {
+    fn new(method: &'static str, url: &'a str) -> Self {
+        Self { method, url, body: None, condition: None }
+    }
+
+    fn with(self, body: &'a Value) -> Self {
+        Self { body: Some(body), ..self }
+    }
+}
+
+impl Arm {
+    pub fn new(endpoint: &str, subscription: &str) -> Result<Self> {
+        let url = Url::parse(endpoint).ok().filter(|url| url.scheme() == "https");
+        let url = url.ok_or_else(|| {
+            Error::usage(format!("{endpoint} cannot be Azure's endpoint"))
+                .hint("it must be https://HOST")
+        })?;
+        let http = Arc::new(Http::new());
+        Ok(Self {
+            tokens: Tokens::new(http.clone(), endpoint, subscription),
+            http,
+            endpoint: url,
+            // The rates at which Resource Manager refills one principal's buckets.
+            reads: Pace::per_second(25.0),
+            writes: Pace::per_second(10.0),
+            deletes: Pace::per_second(10.0),
+        })
+    }
+
+    /// `path` may have a query of its own.
+    fn url(&self, path: &str) -> String {
+        let (path, query) = path.split_once('?').unwrap_or((path, ""));
+        let mut url = self.endpoint.clone();
+        url.set_path(path);
+        url.set_query(Some(format!("api-version={}&{query}", version(path)).trim_end_matches('&')));
+        url.into()
+    }
+
+    /// An address from an answer gets our token only if it is the endpoint's.
+    fn own_url(&self, given: &str) -> Result<String> {
+        let url = Url::parse(given).ok().filter(|url| url.origin() == self.endpoint.origin());
+        let stray = || Error::failed(format!("Azure's answer leads away from {}", self.endpoint));
+        url.map(String::from).ok_or_else(stray)
+    }
+
+    pub async fn get(&self, path: &str) -> Answer<Option<Value>> {
+        match self.call(Call::new("GET", &self.url(path))).await {
+            Err(refusal) if refusal.is_absence() => Ok(None),
+            reply => Ok(Some(document(&reply?)?)),
+        }
+    }
+
+    /// Empty if the group does not exist.
+    pub async fn list(&self, path: &str) -> Answer<Vec<Value>> {
+        let (mut items, mut page) = (Vec::new(), self.get(path).await?);
+        while let Some(mut current) = page.take() {
+            items.append(current["value"].as_array_mut().unwrap_or(&mut Vec::new()));
+            if let Some(link) = current["nextLink"].as_str().filter(|link| !link.is_empty()) {
+                page = Some(document(&self.call(Call::new("GET", &self.own_url(link)?)).await?)?);
+            }
+        }
+        Ok(items)
+    }
+
+    pub async fn create(&self, id: &str, body: &Value) -> Answer<()> {
+        let (url, condition) = (self.url(id), Some(("if-none-match", "*")));
+        self.change(Call { condition, ..Call::new("PUT", &url).with(body) }).await
+    }
+
+    /// Writes back what was read, unless someone has changed it since.
+    pub async fn replace(&self, id: &str, body: &Value) -> Answer<()> {
+        let (url, condition) = (self.url(id), body["etag"].as_str().map(|tag| ("if-match", tag)));
+        self.change(Call { condition, ..Call::new("PUT", &url).with(body) }).await
+    }
+
+    pub async fn patch(&self, id: &str, body: &Value) -> Answer<()> {
+        self.change(Call::new("PATCH", &self.url(id)).with(body)).await
+    }
+
+    /// `operation` is Merge or Delete.
+    pub async fn tag(&self, id: &str, operation: &str, tags: &Tags) -> Answer<()> {
+        let body = json!({"operation": operation, "properties": {"tags": tags}});
+        self.patch(&format!("{id}/providers/Microsoft.Resources/tags/default"), &body).await
+    }
+
+    pub async fn act(&self, id: &str, action: &str) -> Answer<()> {
+        self.change(Call::new("POST", &self.url(&format!("{id}/{action}")))).await
+    }
+
+    /// An action that answers at once, and changes nothing.
+    pub async fn ask(&self, id: &str, action: &str) -> Answer<Value> {
+        Ok(document(&self.call(Call::new("POST", &self.url(&format!("{id}/{action}")))).await?)?)
+    }
+
+    pub async fn delete(&self, id: &str) -> Answer<()> {
+        match self.change(Call::new("DELETE", &self.url(id))).await {
+            Err(refusal) if refusal.is_absence() => Ok(()),
+            outcome => outcome,
+        }
+    }
+
+    /// From an address that bears its own signature, and so gets no token. None if nothing is there.
+    pub async fn download(&self, url: &str) -> Result<Option<String>> {
+        let reply = self.http.send("GET", url, &[], Vec::new()).await?;
+        match reply.status {
+            200 => Ok(Some(String::from_utf8_lossy(&reply.body).into())),
+            404 => Ok(None),
+            status => Err(Error::failed(format!("Azure's storage answered status {status}"))),
+        }
+    }
+
+    /// Returns once the operation has ended. One that another pushed aside is begun again.
+    async fn change(&self, call: Call<'_>) -> Answer<()> {
+        let (began, mut backoff) = (Instant::now(), Backoff::within(OPERATION_TIME));
+        loop {
+            let accepted = self.call(call).await?;
+            match self.await_operation(accepted).await {
+                Err(refusal) if refusal.status == 200 && began.elapsed() < refusal.patience() => {
+                    backoff.pause().await;
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
+    async fn await_operation(&self, accepted: Reply) -> Answer<()> {
+        let status_url = accepted.header("azure-asyncoperation");
+        let result_url = accepted.header("location").filter(|_| accepted.status == 202);
+        let Some(url) = status_url.or(result_url) else { return Ok(()) };
+        let (url, mut pause) = (self.own_url(url)?, accepted.retry_after());
+        let mut backoff = Backoff::within(OPERATION_TIME);
+        loop {
+            sleep(pause.unwrap_or_default().min(LONGEST_PAUSE)).await;
+            let reply = self.call(Call::new("GET", &url)).await?;
+            let body = reply.json();
+            match body["status"].as_str().filter(|_| status_url.is_some()) {
+                Some("Succeeded") => return Ok(()),
+                Some("Failed" | "Canceled") => return Err(Refusal::new(200, &body)),
+                None if status_url.is_none() && reply.status != 202 => return Ok(()),
+                _ => pause = reply.retry_after(),
+            }
+            if !backoff.pause().await {
+                return Err(still_at_work().into());
+            }
+        }
+    }
+
+    async fn call(&self, call: Call<'_>) -> Answer<Reply> {
+        let pace = match call.method {
+            "GET" => &self.reads,
+            "DELETE" => &self.deletes,
+            _ => &self.writes,
+        };
+        let (mut backoff, mut refused_token) = (Backoff::within(OPERATION_TIME), None);
+        let mut troubled_since = None;
+        loop {
+            pace.turn().await;
+            let token = self.tokens.get(refused_token.as_deref()).await?;
+            let (refusal, pause) = match self.send(call, &token).await {
+                Ok(reply) if (200..300).contains(&reply.status) => return Ok(reply),
+                Ok(reply) => (Refusal::new(reply.status, &reply.json()), reply.retry_after()),
+                Err(error) => (Refusal::unanswered(error), None),
+            };
+            if refusal.status == 401 && refused_token.replace(token).is_none() {
+                continue;
+            }
+            // The time counts from when this kind of trouble began.
+            let patience = refusal.patience();
+            troubled_since.take_if(|(kind, _)| *kind != patience);
+            if troubled_since.get_or_insert((patience, Instant::now())).1.elapsed() >= patience {
+                return Err(refusal);
+            }
+            let pause = pause.map(|pause| pause.min(LONGEST_PAUSE));
+            if refusal.is_throttling() {
+                pace.throttled(pause);
+                continue;
+            }
+            sleep(pause.unwrap_or_default()).await;
+            if !backoff.pause().await {
+                return Err(refusal);
+            }
+        }
+    }
+
+    async fn send(&self, call: Call<'_>, token: &str) -> Result<Reply> {
+        let bearer = format!("Bearer {token}");
+        let mut headers = vec![("authorization", &*bearer), ("content-type", "application/json")];
+        headers.extend(call.condition);
+        let body = call.body.map(|body| body.to_string().into_bytes()).unwrap_or_default();
+        self.http.send(call.method, call.url, &headers, body).await
+    }
+}
+
+fn document(reply: &Reply) -> Result<Value> {
+    let garbled = || {
+        Error::failed("the answer is not Azure's")
+            .hint("check provider.azure.endpoint and HTTPS_PROXY")
+    };
+    Some(reply.json()).filter(|body| body.is_object() || body.is_array()).ok_or_else(garbled)
+}
+
+pub fn still_at_work() -> Error {
+    let minutes = OPERATION_TIME.as_secs() / 60;
+    Error::failed(format!("Azure is still at work on it after {minutes} minutes"))
+        .hint("look at the group's activity log in Azure's portal, and run the command again")
+}

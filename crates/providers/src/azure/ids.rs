@@ -1,0 +1,118 @@
+//! Azure's resource types, and the ids that name resources. Ids ignore letter case.
+
+use sha2::{Digest, Sha256};
+
+use crate::cloud::{Key, Kind, Nature};
+
+pub static MACHINE: Kind = Kind::new("machine", Nature::Machine, 0);
+pub static GRANT: Kind = Kind::new("role assignment", Nature::Part, 0);
+pub static INTERFACE: Kind = Kind::new("network interface", Nature::Plain, 1);
+pub static DISK: Kind = Kind::new("disk", Nature::Plain, 1);
+pub static VOLUME: Kind = Kind::new("volume", Nature::Volume, 1);
+pub static IDENTITY: Kind = Kind::new("identity", Nature::Plain, 1);
+pub static BALANCER: Kind = Kind::new("load balancer", Nature::Plain, 2);
+pub static NETWORK: Kind = Kind::new("virtual network", Nature::Plain, 3);
+pub static GATEWAY: Kind = Kind::new("NAT gateway", Nature::Plain, 4);
+pub static FIREWALL: Kind = Kind::new("security group", Nature::Plain, 4);
+pub static ADDRESS: Kind = Kind::new("public address", Nature::Address, 5);
+pub static MEMBERS: Kind = Kind::new("application security group", Nature::Plain, 5);
+/// An application security group that nothing joins: it is free, and never busy.
+pub static ANCHOR: Kind = Kind::new("anchor", Nature::Anchor, 6);
+pub static GROUP: Kind = Kind::new("resource group", Nature::Plain, 7);
+
+const APPLICATION_GROUPS: &str = "Microsoft.Network/applicationSecurityGroups";
+const DISKS: &str = "Microsoft.Compute/disks";
+
+/// The kinds that a group's lists give, each with its type.
+pub static LISTED: [(&Kind, &str); 10] = [
+    (&MACHINE, "Microsoft.Compute/virtualMachines"),
+    (&DISK, DISKS),
+    (&INTERFACE, "Microsoft.Network/networkInterfaces"),
+    (&BALANCER, "Microsoft.Network/loadBalancers"),
+    (&NETWORK, "Microsoft.Network/virtualNetworks"),
+    (&GATEWAY, "Microsoft.Network/natGateways"),
+    (&FIREWALL, "Microsoft.Network/networkSecurityGroups"),
+    (&ADDRESS, "Microsoft.Network/publicIPAddresses"),
+    (&MEMBERS, APPLICATION_GROUPS),
+    (&IDENTITY, "Microsoft.ManagedIdentity/userAssignedIdentities"),
+];
+
+/// The version of each API that requests are written for, by how a type begins.
+const VERSIONS: [(&str, &str); 6] = [
+    ("microsoft.network/", "2026-05-01"),
+    ("microsoft.compute/disks", "2026-03-02"),
+    ("microsoft.compute/skus", "2021-07-01"),
+    ("microsoft.compute/", "2026-04-01"),
+    ("microsoft.managedidentity/", "2024-11-30"),
+    ("microsoft.authorization/", "2022-04-01"),
+];
+const RESOURCES_VERSION: &str = "2025-04-01";
+
+pub fn version(path: &str) -> &'static str {
+    let path = path.to_lowercase();
+    let rest = path.rsplit_once("/providers/").map_or("", |(_, rest)| rest);
+    let known = VERSIONS.iter().find(|(start, _)| rest.starts_with(start));
+    known.map_or(RESOURCES_VERSION, |(_, version)| version)
+}
+
+/// The path that lists a kind's resources in a group or a subscription.
+pub fn collection(scope: &str, kind: &Kind) -> String {
+    let listed = LISTED.iter().find(|(listed, _)| *listed == kind).map(|(_, name)| *name);
+    let other = if *kind == VOLUME { DISKS } else { APPLICATION_GROUPS };
+    format!("{scope}/providers/{}", listed.unwrap_or(other))
+}
+
+/// A key's name is the resource's name in Azure.
+pub fn id_in(group: &str, key: &Key) -> String {
+    match *key.kind == GROUP {
+        true => group.into(),
+        false => format!("{}/{}", collection(group, key.kind), key.name),
+    }
+}
+
+/// The kind of what an id in this group names, if it is a listed one.
+pub fn kind_in(group: &str, id: &str) -> Option<&'static Kind> {
+    let folder = id.rsplit_once('/')?.0;
+    LISTED.iter().map(|(kind, _)| *kind).find(|kind| same(folder, &collection(group, kind)))
+}
+
+pub fn same(one: &str, other: &str) -> bool {
+    one.eq_ignore_ascii_case(other)
+}
+
+pub fn is_within(id: &str, scope: &str) -> bool {
+    id.get(..=scope.len()).is_some_and(|start| same(start, &format!("{scope}/")))
+}
+
+pub fn name_of(id: &str) -> &str {
+    id.rsplit('/').next().unwrap_or_default()
+}
+
+fn start_of(id: &str, parts: usize) -> &str {
+    id.match_indices('/').nth(parts).map_or(id, |(end, _)| &id[..end])
+}
+
+pub fn group_of(id: &str) -> &str {
+    start_of(id, 4)
+}
+
+/// The resource that a subnet, a pool or an IP configuration is part of.
+pub fn top_of(id: &str) -> &str {
+    start_of(id, 8)
+}
+
+/// Azure wants a GUID for a name. A derived one is found again, and never made twice.
+pub fn grant_id(scope: &str, principal: &str) -> String {
+    let hex = digest(&format!("hullwright {scope} {principal}").to_lowercase());
+    let guid = [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..32]].join("-");
+    format!("{scope}/providers/Microsoft.Authorization/roleAssignments/{guid}")
+}
+
+/// Within the 80 characters that Azure allows.
+pub fn fitted(name: String) -> String {
+    if name.len() <= 80 { name } else { format!("{}-{}", &name[..71], &digest(&name)[..8]) }
+}
+
+fn digest(text: &str) -> String {
+    hex::encode(Sha256::digest(text))
+}

@@ -1,0 +1,132 @@
+//! What Azure's errors mean: whether to try again, and what the user can do.
+
+use std::time::Duration;
+
+use hullwright_core::Error;
+use serde_json::Value;
+
+use super::credentials::LOGIN_HINT;
+
+pub type Answer<T> = Result<T, Refusal>;
+
+#[derive(Debug)]
+pub struct Refusal {
+    /// 0 if it is not Azure's, and 200 if it came at the end of a long operation.
+    pub status: u16,
+    code: String,
+    error: Error,
+}
+
+/// Something that passes by itself holds the resource.
+const BUSY: [&str; 8] = [
+    "AnotherOperationInProgress",
+    "CanceledAndSupersededDueToAnotherOperation",
+    "NicReservedForAnotherVm",
+    "OperationPreempted",
+    "PrincipalNotFound",
+    "ReferencedResourceNotProvisioned",
+    "ResourceGroupBeingDeleted",
+    "RetryableError",
+];
+const BRIEFLY: Duration = Duration::from_secs(20);
+const PATIENTLY: Duration = Duration::from_secs(15 * 60);
+
+impl Refusal {
+    pub fn new(status: u16, body: &Value) -> Self {
+        let error = &body["error"];
+        let code = error["code"].as_str().map_or_else(|| format!("status {status}"), String::from);
+        let causes =
+            std::iter::once(error).chain(error["details"].as_array().into_iter().flatten());
+        let mut said: Vec<_> = causes.filter_map(|cause| cause["message"].as_str()).collect();
+        said.dedup();
+        let message = format!("Azure answered {code}: {}", said.join(" "));
+        let message = message.trim_end_matches([':', ' ']).replace(char::is_control, " ");
+        let hint = hint(status, &code, &message).map(String::from);
+        Self { status, code, error: Error { hint, ..Error::failed(message) } }
+    }
+
+    pub fn unanswered(error: Error) -> Self {
+        let hint = "check the network, HTTPS_PROXY and provider.azure.endpoint";
+        Self { status: 0, code: "unanswered".into(), error: error.hint(hint) }
+    }
+
+    pub fn is_absence(&self) -> bool {
+        self.status == 404 && self.code != "SubscriptionNotFound"
+    }
+
+    /// The resource is no longer as the request assumed.
+    pub fn is_outdated(&self) -> bool {
+        self.status == 412
+    }
+
+    pub fn is_use(&self) -> bool {
+        self.code.contains("InUse") || self.code.contains("CannotBeDeleted")
+    }
+
+    /// A lock is answered with 429 too.
+    pub fn is_throttling(&self) -> bool {
+        self.status == 429 && !self.is_busy()
+    }
+
+    fn is_busy(&self) -> bool {
+        BUSY.iter().any(|busy| self.code.starts_with(busy))
+    }
+
+    /// For how long the same request is worth making again.
+    pub fn patience(&self) -> Duration {
+        match self.status {
+            _ if self.is_busy() || self.is_throttling() => PATIENTLY,
+            408 | 500.. => BRIEFLY,
+            _ if self.code == "unanswered" || self.code.starts_with("Internal") => BRIEFLY,
+            _ => Duration::ZERO,
+        }
+    }
+
+    pub fn message(&self) -> &str {
+        &self.error.message
+    }
+}
+
+fn hint(status: u16, code: &str, message: &str) -> Option<&'static str> {
+    let is_quota = code.contains("Quota")
+        || code.ends_with("LimitReached")
+        || code == "OperationNotAllowed" && message.contains("quota");
+    Some(match code {
+        _ if is_quota => {
+            "ask for a higher quota under Quotas in Azure's portal, or use fewer or other machines; then apply again"
+        }
+        _ if code == "SkuNotAvailable" || code.contains("Allocation") => {
+            "Azure has no capacity for this; try another machine.type or other zones, or try later"
+        }
+        "RequestDisallowedByPolicy" => {
+            "a policy of the subscription forbids this; if it asks for tags, add provider.azure.tags"
+        }
+        "MissingSubscriptionRegistration" => {
+            "run `az provider register --namespace NAME` for the namespace that it names"
+        }
+        "SubscriptionNotFound" | "InvalidAuthenticationTokenTenant" => {
+            "check that the subscription is one that `az account list` shows for these credentials"
+        }
+        "SecurityRuleConflict" => {
+            "give your own rules in the security group priorities from 400 to 4000"
+        }
+        "ScopeLocked" => "take off the lock that it names, and run the command again",
+        _ if status == 401 => LOGIN_HINT,
+        _ if status == 403 => {
+            "these credentials lack a permission; docs/azure.md lists the roles that hullwright needs"
+        }
+        _ => return None,
+    })
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        Self { status: 0, code: String::new(), error }
+    }
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        refusal.error
+    }
+}
