@@ -44,6 +44,12 @@ pub struct Common {
     /// Where the machines come from
     #[arg(long, global = true, value_enum, ignore_case = true)]
     pub provider: Option<ProviderName>,
+    /// The cloud's region or location, in place of a file
+    #[arg(long, global = true, visible_alias = "location")]
+    pub region: Option<String>,
+    /// The address of the cloud's API, in place of its own
+    #[arg(long, global = true, value_name = "URL", value_parser = endpoint)]
+    pub endpoint: Option<String>,
     /// Do not ask before a change
     #[arg(short, long, global = true)]
     pub yes: bool,
@@ -65,6 +71,9 @@ pub enum Command {
         /// What makes a cluster of the machines
         #[arg(long, value_enum, ignore_case = true)]
         distribution: Option<DistributionName>,
+        /// On a cloud, an address or range that may reach SSH and the API
+        #[arg(long, value_name = "RANGE")]
+        allow_from: Vec<String>,
     },
     /// Write the cluster file of a cluster that was built by hand, given --host
     Adopt,
@@ -149,7 +158,13 @@ pub enum Command {
         /// Also if it was adopted: reset hosts that hullwright did not set up
         #[arg(long)]
         reset_adopted: bool,
+        /// On a cloud, also remove the disks that the cluster's claims made
+        #[arg(long)]
+        delete_volumes: bool,
     },
+    /// Write the cluster's cloud resources for another tool
+    #[command(subcommand)]
+    Export(crate::commands::Export),
     /// Gather all that hosts with no network need into one archive
     Bundle(crate::commands::BundleArgs),
     /// Print the JSON Schema of the cluster file
@@ -210,6 +225,8 @@ pub enum Format {
 pub enum ProviderName {
     Local,
     Ssh,
+    Aws,
+    Azure,
 }
 
 #[derive(Debug, Clone, Copy, ValueEnum)]
@@ -228,6 +245,11 @@ pub fn asks_for_json(arguments: &[OsString]) -> bool {
     [" -o json ", " -ojson ", " -o=json ", " --output json ", " --output=json "]
         .iter()
         .any(|form| line.contains(form))
+}
+
+fn endpoint(text: &str) -> Result<String, String> {
+    hullwright_core::cluster_file::cloud_endpoint(text)
+        .ok_or("write https://HOST or https://HOST:PORT".into())
 }
 
 fn rule(id: &str) -> Result<String, String> {

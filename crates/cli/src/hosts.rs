@@ -8,7 +8,7 @@ use hullwright_core::cluster::Cluster;
 use hullwright_core::hosts::Login;
 use hullwright_core::{Context, Error, Result};
 use hullwright_host::Destination;
-use hullwright_providers::ssh::{Dialer, Memory, Route, Ssh};
+use hullwright_providers::ssh::{Dialer, Keep, Memory, Route, Ssh};
 use nix::sys::resource::{Resource, getrlimit, rlim_t, setrlimit};
 
 use crate::args::Common;
@@ -16,15 +16,19 @@ use crate::folders;
 
 const OPEN_FILES: rlim_t = 8192;
 
-pub fn of_file(cluster: Cluster, common: &Common) -> Result<Ssh> {
+/// Where the cluster file's relative paths start from.
+pub fn folder_of_file(common: &Common) -> Result<PathBuf> {
     let folder = common.file.as_deref().and_then(Path::parent).filter(|it| *it != Path::new(""));
-    let folder = absolute(folder.unwrap_or(Path::new(".")))?;
-    remembering(Ssh::of_file(cluster, folder, route(common)?, dialer()))
+    absolute(folder.unwrap_or(Path::new(".")))
+}
+
+pub fn of_file(cluster: Cluster, common: &Common) -> Result<Ssh> {
+    remembering(Ssh::of_file(cluster, folder_of_file(common)?, route(common)?, dialer()))
 }
 
 /// None if the state folder knows no such cluster.
 pub fn of_name(name: &str, route: Route) -> Result<Option<Ssh>> {
-    let memory = Memory::read(&folders::state_of(name)?);
+    let memory = of_own_hosts(&folders::state_of(name)?);
     memory.map(|memory| remembering(Ssh::of_memory(memory, route, dialer()))).transpose()
 }
 
@@ -83,15 +87,21 @@ fn absolute(path: &Path) -> Result<PathBuf> {
 
 fn remembering(ssh: Ssh) -> Result<Ssh> {
     let state = folders::state_of(ssh.name())?;
-    let memory = Memory::read(&state);
-    // It is only a cache, so a failure to keep it stops nothing.
-    let keep = move |memory: Option<&Memory>| match memory {
+    Ok(ssh.remembering(of_own_hosts(&state), keeper(state)))
+}
+
+fn of_own_hosts(state: &Path) -> Option<Memory> {
+    Memory::read(state).filter(|memory| memory.record.cluster.borrows_machines())
+}
+
+/// It is only a cache, so a failure to keep it stops nothing.
+pub fn keeper(state: PathBuf) -> Keep {
+    Box::new(move |memory: Option<&Memory>| match memory {
         Some(memory) if Memory::read(&state).as_ref() == Some(memory) => {}
         Some(memory) => {
             let path = state.join(Memory::FILE);
             let _ = memory.to_json().map(|text| folders::write_private(&path, &text));
         }
         None => _ = std::fs::remove_file(state.join(Memory::FILE)),
-    };
-    Ok(ssh.remembering(memory, Box::new(keep)))
+    })
 }

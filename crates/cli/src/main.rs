@@ -1,6 +1,7 @@
 //! The `hullwright` command. Only this crate prints.
 
 mod args;
+mod clouds;
 mod commands;
 mod folders;
 mod hosts;

@@ -11,13 +11,14 @@ use hullwright_core::plan::operations;
 use hullwright_core::{Context, Error, Result};
 use hullwright_engine::{Patience, Session};
 use hullwright_providers::Provider;
+use hullwright_providers::cloud::Whereabouts;
 use hullwright_providers::local::{self, Local};
 use hullwright_providers::ssh::Ssh;
 use hullwright_software::Cache;
 
 use crate::args::{Common, ProviderName};
 use crate::terminal::Terminal;
-use crate::{folders, hosts};
+use crate::{clouds, folders, hosts};
 
 pub const DEFAULT_FILE: &str = "cluster.yaml";
 
@@ -39,7 +40,8 @@ impl Target {
         let file = common.file.as_deref().or(beside).map(read).transpose()?;
         let given = common.name.as_deref();
         given.map(cluster_file::check_cluster_name).transpose()?;
-        let hosts = own_hosts(file.as_ref(), common)?;
+        let cloud = on_cloud(file.as_ref(), common)?;
+        let hosts = if cloud.is_none() { own_hosts(file.as_ref(), common)? } else { None };
         let found = file.as_ref().map(ClusterFile::name).or(hosts.as_ref().map(Ssh::name));
         let name = &match (found, given) {
             (Some(found), Some(name)) if found != name => {
@@ -54,14 +56,16 @@ impl Target {
             }
             _ => found.or(given).unwrap_or(DEFAULT_NAME).to_owned(),
         };
-        let session = match hosts {
-            Some(hosts) => {
+        let session = match (hosts, cloud) {
+            (_, Some(cloud)) => {
+                let folder = cloud.folder.clone();
+                session_at(name, clouds::open(cloud)?, terminal)?.in_folder(Some(&folder))
+            }
+            (Some(hosts), _) => {
                 let folder = hosts.folder().to_owned();
                 session_at(name, Arc::new(hosts), terminal)?.in_folder(Some(&folder))
             }
-            None => {
-                session(name, terminal)?.in_folder(common.file.as_deref().and_then(Path::parent))
-            }
+            _ => session(name, terminal)?.in_folder(common.file.as_deref().and_then(Path::parent)),
         };
         let session = session
             .expecting_id(file.as_ref().and_then(ClusterFile::id))
@@ -103,16 +107,48 @@ impl Target {
             return Ok((session, file));
         }
         let name = session.name();
-        let text = match session.observe(Patience::ProviderOnly).await?.record()? {
-            Some(record) => {
+        let observed = session.observe(Patience::ProviderOnly).await?;
+        let text = match observed.record()? {
+            Some(_) => {
+                let record = session.whole_record(&observed)?;
                 terminal.say(&format!("No cluster file: using the one last applied to {name}."));
                 record.file
+            }
+            None if session.is_on_cloud() => {
+                return Err(Error::usage(format!(
+                    "there is no cluster called {name} there, and no file to make one from"
+                ))
+                .hint("`hullwright init` with the same --provider writes one"));
             }
             None => for_new(name)?,
         };
         let file = ClusterFile::parse("the file last applied", text.as_bytes())?;
         Ok((session, file))
     }
+}
+
+fn on_cloud(file: Option<&ClusterFile>, common: &Common) -> Result<Option<Whereabouts>> {
+    if !common.hosts.is_empty() {
+        return clouds::unless_flags(common);
+    }
+    let wanted = file.map(|file| file.resolve(file.id().unwrap_or_default(), None)).transpose()?;
+    let name = file.map(ClusterFile::name).or(common.name.as_deref()).unwrap_or(DEFAULT_NAME);
+    let cloud = clouds::whereabouts(name, wanted, common)?;
+    match &cloud {
+        Some(cloud) if file.is_none() && common.provider.is_none() && is_local(name) => {
+            Err(two_clusters(name, cloud.provider.name()))
+        }
+        _ => Ok(cloud),
+    }
+}
+
+fn is_local(name: &str) -> bool {
+    local::cluster_names().is_ok_and(|all| all.iter().any(|it| it == name))
+}
+
+fn two_clusters(name: &str, other: &str) -> Error {
+    Error::usage(format!("two clusters are called {name}"))
+        .hint(format!("add `--provider local` or `--provider {other}`"))
 }
 
 /// None if the cluster that is meant is a local one.
@@ -129,16 +165,13 @@ fn own_hosts(file: Option<&ClusterFile>, common: &Common) -> Result<Option<Ssh>>
         return Ok(None);
     }
     let remembered = hosts::of_name(name, hosts::route(common)?)?;
-    let is_local_too = || local::cluster_names().is_ok_and(|all| all.iter().any(|it| it == name));
+
     match (common.provider, &remembered) {
         (Some(_), None) => {
             Err(Error::usage(format!("no cluster called {name} on your own hosts is known here"))
                 .hint("give its file with -f, or one of its control planes with --host"))
         }
-        (None, Some(_)) if is_local_too() => {
-            Err(Error::usage(format!("two clusters are called {name}"))
-                .hint("add `--provider local` or `--provider ssh`"))
-        }
+        (None, Some(_)) if is_local(name) => Err(two_clusters(name, "ssh")),
         _ => Ok(remembered),
     }
 }

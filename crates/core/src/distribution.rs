@@ -6,6 +6,7 @@ use hullwright_facts::Proposal;
 
 use crate::cluster::{Cluster, DistributionName, Pool};
 use crate::kubeadm::Kubeadm;
+use crate::machine::Role;
 use crate::observed::{ApiFacts, HostFacts, Observed};
 use crate::plan::{Draft, Member, Scene, StepId};
 use crate::shell::Script;
@@ -16,8 +17,9 @@ pub trait Distribution: Send + Sync {
     fn api_port(&self) -> u16;
 
     /// The CPUs and MiB of memory that a machine needs, unless its pool allows less.
-    fn least_size(&self, _: crate::machine::Role) -> (u32, u32) {
-        (0, 0)
+    fn least_size(&self, role: Role) -> (u32, u32) {
+        use crate::plan::{LEAST_CPUS, LEAST_MEMORY_MB};
+        if role == Role::ControlPlane { (LEAST_CPUS, LEAST_MEMORY_MB as u32) } else { (0, 0) }
     }
 
     /// Labels and read-only shell for what its plans need to know about a node.

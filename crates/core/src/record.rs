@@ -70,6 +70,11 @@ impl Record {
         Ok(records.into_iter().max_by_key(|record| (record.serial, record.file.len())))
     }
 
+    /// Whether it is only what a cloud's tags say, with no file and no pools.
+    pub fn is_outline(&self) -> bool {
+        self.serial == 0
+    }
+
     pub fn to_json(&self) -> String {
         serde_json::to_string_pretty(self).expect("a record has only text keys") + "\n"
     }

@@ -88,7 +88,7 @@ impl Session {
         self.require_own_machines("make a new one", &hint)?;
         let claim = Claim::new("replace");
         let observed = self.observe_unless_held(&claim, Patience::Settle).await?;
-        let record = self.record(&observed)?;
+        let record = self.whole_record(&observed)?;
         let (role, machine) = match record
             .nodes
             .iter()
@@ -116,7 +116,7 @@ impl Session {
     pub async fn renew_certificates(&self, intent: Intent<'_>) -> Result<Outcome> {
         let claim = Claim::new("renew-certs");
         let observed = self.observe_unless_held(&claim, Patience::Settle).await?;
-        let mut record = self.record(&observed)?;
+        let mut record = self.whole_record(&observed)?;
         secrets::load(&mut record.cluster, self.folder())?;
         self.run_errand(
             &claim,
@@ -251,6 +251,16 @@ impl Session {
                         return Err(crate::execute::Failure::summed_up(&failures));
                     }
                     return Err(self.explained(failures).await);
+                }
+                // Each machine that is replaced takes the stages anew.
+                if plan.steps.iter().any(|step| matches!(step.action, plan::Action::DestroyMachine))
+                {
+                    let is_removal = |steps: &Vec<(String, String)>| {
+                        steps
+                            .iter()
+                            .any(|(_, title)| plan.steps.iter().any(|it| it.title == *title))
+                    };
+                    runs.retain(|steps, _| is_removal(steps));
                 }
                 goal.errand = std::mem::take(&mut goal.errand).after(&plan.steps);
                 if plan.is_last {

@@ -1,5 +1,7 @@
 //! Kubeconfigs for users: a control plane's own, pointed at the users' endpoint.
 
+use std::net::SocketAddr;
+
 use futures::future::select_ok;
 use hullwright_core::distribution::NewUser;
 use hullwright_core::machine::Machine;
@@ -27,16 +29,15 @@ impl Session {
         let observed = self.observe(Patience::ProviderOnly).await?;
         let chosen =
             self.record(&observed)?.cluster.api.users_endpoint(self.distribution.api_port());
-        let provided = observed.inventory.site.as_ref().map(|site| site.api_endpoint.to_string());
+        let provided = self.provided_endpoint(&observed);
         let (node, host) = self.any_control_plane(&observed).await?;
         // A host behind NAT is reached at an address that its certificate does not name.
-        let is_unnamed = chosen.is_none()
-            && observed.inventory.site.as_ref().map(|site| site.api_endpoint.ip()).is_some_and(
-                |ip| {
-                    !ip.is_loopback()
-                        && observed.control_planes().all(|machine| machine.address != ip)
-                },
-            );
+        let is_named = |at: SocketAddr| {
+            at.ip().is_loopback()
+                || observed.control_planes().any(|machine| machine.address == at.ip())
+        };
+        let is_unnamed =
+            chosen.is_none() && provided.as_ref().is_some_and(|it| !it.parse().is_ok_and(is_named));
         let endpoint = chosen.or(provided).ok_or_else(no_control_plane)?;
         let text = match user {
             Some(user) => {

@@ -128,10 +128,12 @@ impl Session {
     async fn examine(&self, name: &str, patience: Patience) -> Result<Seen<HostFacts>> {
         let started = Instant::now();
         let may_be_booting = patience == Patience::Settle && self.provider.owns_machines();
+        let booting = self.provider.infrastructure().map(|cloud| cloud.boot_time_left(name));
+        let grace = LOGIN_GRACE.max(booting.unwrap_or_default());
         let host = loop {
             match self.probe(name).await {
                 Ok(host) => break host,
-                Err(_) if may_be_booting && started.elapsed() < LOGIN_GRACE => {
+                Err(_) if may_be_booting && started.elapsed() < grace => {
                     sleep(Duration::from_millis(200)).await
                 }
                 Err(error) => return Ok(Err(error.message)),

@@ -24,8 +24,9 @@ impl Session {
             "power them off",
             "shut them down yourself; the cluster comes back when they boot",
         )?;
-        self.operate("stop", Patience::Glance, Then::Done, |observed| {
-            self.record(observed).map(|_| operations::stop(observed))
+        self.operate("stop", Patience::Glance, Then::Done, async |observed| {
+            let closes_endpoint = self.provider.infrastructure().is_none();
+            self.record(observed).map(|_| operations::stop_with(observed, closes_endpoint))
         })
         .await
     }
@@ -37,22 +38,23 @@ impl Session {
         )?;
         let record = self.record(&self.observe(Patience::ProviderOnly).await?)?;
         self.provider.check(&plan::site(&record.cluster)).await?;
-        self.operate("start", Patience::Glance, Then::Verify, |observed| {
+        self.operate("start", Patience::Glance, Then::Verify, async |observed| {
             Ok(operations::start(&record, observed))
         })
         .await
     }
 
     pub async fn reboot(&self, nodes: &[String]) -> Result<Outcome> {
-        let plan = |observed: &Observed| {
+        let plan = async |observed: &Observed| {
             self.record(observed).and_then(|_| operations::reboot(observed, nodes))
         };
         self.operate("reboot", Patience::Settle, Then::Verify, plan).await
     }
 
     pub async fn load(&self, archive: &Path) -> Result<Outcome> {
-        let plan =
-            |observed: &Observed| Ok(operations::load(&self.record(observed)?, observed, archive));
+        let plan = async |observed: &Observed| {
+            Ok(operations::load(&self.record(observed)?, observed, archive))
+        };
         self.operate("load", Patience::Glance, Then::Done, plan).await
     }
 
@@ -66,10 +68,11 @@ impl Session {
     }
 
     async fn delete_if(&self, allowed: fn(&Cluster) -> Result<()>) -> Result<Outcome> {
-        if !self.provider.owns_machines() || self.provider.observe().await.is_ok() {
+        let is_local = self.provider.owns_machines() && self.provider.infrastructure().is_none();
+        if !is_local || self.provider.observe().await.is_ok() {
             return self
-                .operate("delete", Patience::Glance, Then::Done, |observed| {
-                    self.plan_deletion(observed, allowed)
+                .operate("delete", Patience::Glance, Then::Done, async |observed| {
+                    self.plan_deletion(observed, allowed).await
                 })
                 .await;
         }
@@ -84,7 +87,7 @@ impl Session {
         Ok(self.outcome(proposal, Vec::new(), Vec::new()).await)
     }
 
-    fn plan_deletion(
+    async fn plan_deletion(
         &self,
         observed: &Observed,
         allowed: fn(&Cluster) -> Result<()>,
@@ -92,6 +95,10 @@ impl Session {
         if let Ok(Some(record)) = observed.record() {
             operations::check_unprotected(&record.cluster)?;
             allowed(&record.cluster)?;
+        }
+        if let Some(cloud) = self.provider.infrastructure() {
+            let changes = cloud.review_deletion(self.deletes_volumes).await?;
+            return Ok(operations::delete_listed(&self.name, changes));
         }
         if self.provider.owns_machines() {
             return Ok(operations::delete(&self.name, observed));
@@ -128,11 +135,11 @@ impl Session {
         command: &str,
         patience: Patience,
         then: Then,
-        plan: impl FnOnce(&Observed) -> Result<Plan>,
+        plan: impl AsyncFnOnce(&Observed) -> Result<Plan>,
     ) -> Result<Outcome> {
         let claim = Claim::new(command);
         let observed = self.observe_unless_held(&claim, patience).await?;
-        let plan = plan(&observed)?;
+        let plan = plan(&observed).await?;
         let proposal = self.proposal(&observed, &plan);
         if !plan.changes.is_empty() {
             self.operator.approve(&proposal)?;

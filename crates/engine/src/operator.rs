@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use hullwright_core::Result;
+use hullwright_core::cloud::Bill;
 use hullwright_core::machine::Place;
 use hullwright_core::plan::Change;
 
@@ -41,6 +42,8 @@ pub struct Proposal {
     pub changes: Vec<Change>,
     /// Nodes that are left out, and why.
     pub skipped: Vec<(String, String)>,
+    /// What a cloud will charge for once the changes are made.
+    pub bills: Vec<Bill>,
 }
 
 pub trait Operator: Send + Sync {

@@ -6,13 +6,14 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use hullwright_core::cloud::Bill;
 use hullwright_core::distribution::Distribution;
 use hullwright_core::observed::Observed;
 use hullwright_core::plan::Plan;
 use hullwright_core::record::Record;
 use hullwright_core::{Error, Result};
 use hullwright_host::Host;
-use hullwright_providers::{Progress, Provider};
+use hullwright_providers::{Billing, Progress, Provider};
 use hullwright_software::Cache;
 use tokio::time::Instant;
 
@@ -35,6 +36,7 @@ pub struct Session {
     pub(crate) remembered: Mutex<BTreeMap<String, String>>,
     pub(crate) backup_folder: Box<dyn Fn() -> Result<PathBuf> + Send + Sync>,
     pub(crate) backups: Mutex<Vec<PathBuf>>,
+    pub(crate) deletes_volumes: bool,
     folder: PathBuf,
     tasks: AtomicU64,
 }
@@ -60,6 +62,7 @@ impl Session {
             remembered: Mutex::default(),
             backup_folder: Box::new(|| Ok(".".into())),
             backups: Mutex::default(),
+            deletes_volumes: false,
             folder: PathBuf::new(),
             tasks: AtomicU64::new(0),
         }
@@ -92,6 +95,12 @@ impl Session {
         Self { backup_folder: Box::new(make), ..self }
     }
 
+    /// Whether `delete` also removes the cloud's disks that the cluster's claims made.
+    #[must_use]
+    pub fn deleting_volumes(self, deletes_volumes: bool) -> Self {
+        Self { deletes_volumes, ..self }
+    }
+
     pub fn folder(&self) -> &Path {
         &self.folder
     }
@@ -112,6 +121,40 @@ impl Session {
         })
     }
 
+    /// As [`Session::record`], for a command that goes by the file last applied.
+    pub fn whole_record(&self, observed: &Observed) -> Result<Record> {
+        let record = self.record(observed)?;
+        if !record.is_outline() {
+            return Ok(record);
+        }
+        Err(Error::failed(format!(
+            "the file last applied to {} is on its control planes, and none can be read",
+            self.name
+        ))
+        .hint("run `hullwright start` if they are stopped, or `hullwright apply -f FILE`"))
+    }
+
+    pub fn is_on_cloud(&self) -> bool {
+        self.provider.infrastructure().is_some()
+    }
+
+    /// Nothing, unless it is on a cloud.
+    pub fn bills(&self, billing: Billing) -> Vec<Bill> {
+        self.provider.infrastructure().map(|cloud| cloud.bills(billing)).unwrap_or_default()
+    }
+
+    /// What `delete` has left on a cloud, each with why.
+    pub fn kept(&self) -> Vec<String> {
+        self.provider.infrastructure().map(|cloud| cloud.kept()).unwrap_or_default()
+    }
+
+    /// `HOST:PORT` at which the provider lets users reach the API.
+    pub fn provided_endpoint(&self, observed: &Observed) -> Option<String> {
+        let own = observed.inventory.site.as_ref()?.api_endpoint;
+        let balancer = self.provider.infrastructure().and_then(|cloud| cloud.balancer());
+        Some(balancer.map_or(own.to_string(), |host| format!("{host}:{}", own.port())))
+    }
+
     pub async fn host(&self, node: &str) -> Result<Arc<dyn Host>> {
         self.connections.host(node).await
     }
@@ -128,6 +171,7 @@ impl Session {
             place: self.provider.place(),
             changes: plan.changes.clone(),
             skipped: plan.skipped.clone(),
+            bills: self.bills(Billing::Planned),
         }
     }
 

@@ -130,6 +130,6 @@ pub trait Infrastructure: Send + Sync {
     /// For how much longer a machine that does not answer may only be booting.
     fn boot_time_left(&self, node: &str) -> Duration;
 
-    /// The name, id and version of each cluster in the region.
-    async fn clusters(&self) -> Result<Vec<[String; 3]>>;
+    /// Of all clusters in the region.
+    async fn cluster_names(&self) -> Result<Vec<String>>;
 }

@@ -86,6 +86,14 @@ pub async fn restore(
 /// For a cluster that has been deleted.
 fn file_in(backup: &Backup, terminal: &Terminal) -> Result<String> {
     let record = backup.record();
+    if record.cluster.provider.is_cloud() {
+        let message = format!(
+            "{} was on {}, where it no longer is",
+            record.cluster.name,
+            record.cluster.provider.name()
+        );
+        return Err(Error::usage(message).hint("give its cluster file with -f"));
+    }
     if record.cluster.borrows_machines() {
         let message =
             format!("nothing says which hosts {} is to be restored onto", record.cluster.name);

@@ -3,9 +3,11 @@
 use std::fs;
 use std::path::Path;
 
+use hullwright_core::cloud::Bill;
 use hullwright_core::shell::quote;
-use hullwright_core::{Error, Result};
-use hullwright_engine::{NODES_JOINED, Outcome, Proposal, Session};
+use hullwright_core::{Error, ErrorKind, Result};
+use hullwright_engine::{NODES_JOINED, Outcome, Patience, Proposal, Session};
+use hullwright_providers::Billing;
 use serde_json::json;
 
 use super::inspect;
@@ -67,6 +69,22 @@ pub async fn running(session: &Session, outcome: &Outcome, terminal: &Terminal) 
     Ok(report.failing(error))
 }
 
+/// What a failed run has made goes on costing money.
+pub async fn billed_if_failed(session: &Session, report: Result<Report>) -> Report {
+    let mut report = report.unwrap_or_else(|error| Report::default().failing(error));
+    let is_on_cloud = session.is_on_cloud();
+    let failure = report.error.as_mut().filter(|it| is_on_cloud && it.kind == ErrorKind::Failed);
+    let Some(error) = failure else { return report };
+    // If the cloud does not answer, what was last seen is the best there is.
+    let _ = session.observe(Patience::ProviderOnly).await;
+    let bills = session.bills(Billing::Now);
+    if !bills.is_empty() {
+        error.message += &format!("\nBilled until `hullwright delete`: {}.", Bill::listed(&bills));
+    }
+    report.json["billing"] = json!(bills);
+    report
+}
+
 async fn save_kubeconfig(session: &Session, path: &Path) -> Result<()> {
     folders::write_private(
         path,
@@ -75,12 +93,14 @@ async fn save_kubeconfig(session: &Session, path: &Path) -> Result<()> {
 }
 
 pub async fn stop(session: &Session) -> Result<Report> {
-    let plan = session.stop().await?.proposal;
+    let mut plan = session.stop().await?.proposal;
+    plan.bills = session.bills(Billing::Stopped);
     let state = if plan.changes.is_empty() { "was already stopped" } else { "is stopped" };
-    Ok(Report::new(
-        format!("Cluster {} {state}. `hullwright start` brings it back.\n", plan.name),
-        proposal::json(&plan),
-    ))
+    let mut text = format!("Cluster {} {state}. `hullwright start` brings it back.\n", plan.name);
+    if !plan.bills.is_empty() {
+        text += &format!("Still billed: {}.\n", Bill::listed(&plan.bills));
+    }
+    Ok(Report::new(text, proposal::json(&plan)))
 }
 
 pub async fn load(session: &Session, archive: &Path) -> Result<Report> {
@@ -119,12 +139,22 @@ pub async fn delete(session: &Session, reset_adopted: bool) -> Result<Report> {
     }
     let forgotten =
         kubeconfig_file::path().and_then(|path| kubeconfig_file::forget(&path, &plan.name));
-    let text = match plan.changes.as_slice() {
+    let mut text = match plan.changes.as_slice() {
         [] => format!("There is no cluster called {}; nothing to delete.\n", plan.name),
         _ => format!("Cluster {} is deleted.\n", plan.name),
     };
+    let (kept, mut json) = (session.kept(), proposal::json(&plan));
+    if !kept.is_empty() {
+        text += &format!(
+            "These were kept, and may be billed until you remove them:\n  {}\n",
+            kept.join("\n  ")
+        );
+    }
+    if session.is_on_cloud() {
+        json["kept"] = json!(kept);
+    }
     let error = forgotten.err().map(|error| {
         error.within("the cluster is gone, but its context is still in your kubeconfig")
     });
-    Ok(Report::new(text, proposal::json(&plan)).failing(error))
+    Ok(Report::new(text, json).failing(error))
 }

@@ -5,22 +5,41 @@ use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 use hullwright_core::cluster_file::template::{self, Answers};
-use hullwright_core::cluster_file::{ClusterFile, DEFAULT_NAME};
+use hullwright_core::cluster_file::{CloudAnswers, ClusterFile, DEFAULT_NAME};
 use hullwright_core::software::BUNDLED_VERSIONS;
 use hullwright_core::{Context, Error, Result};
 use hullwright_engine::new_id;
 use serde_json::json;
 
 use crate::args::{Common, ProviderName};
-use crate::folders;
+
 use crate::report::Report;
 use crate::target::DEFAULT_FILE;
 use crate::terminal::Terminal;
+use crate::{clouds, folders, hosts};
 
-pub fn run(common: &Common, terminal: &Terminal) -> Result<Report> {
+pub async fn run(common: &Common, allow_from: &[String], terminal: &Terminal) -> Result<Report> {
     let path = common.file.as_deref().unwrap_or(Path::new(DEFAULT_FILE));
     require_free(path)?;
     let id = new_id()?;
+    if let Some(cloud) = clouds::of_flags(common)? {
+        let mut answers = CloudAnswers::usual(&cloud);
+        let given = [
+            (&mut answers.name, common.name.clone().unwrap_or_default()),
+            (&mut answers.region, clouds::region(&cloud).into()),
+            (&mut answers.endpoint, common.endpoint.clone().unwrap_or_default()),
+            (&mut answers.allow_from, allow_from.join(", ")),
+        ];
+        given.into_iter().filter(|(_, it)| !it.is_empty()).for_each(|(field, it)| *field = it);
+        answers.own_key =
+            hosts::route(common)?.public_keys().await.into_iter().next().unwrap_or_default();
+        return for_cloud(answers, common, terminal, path, &id);
+    }
+    clouds::unless_flags::<()>(common)?;
+    if !allow_from.is_empty() {
+        return Err(Error::usage("--allow-from is for a cluster on a cloud")
+            .hint("add `--provider aws` or `--provider azure`"));
+    }
     if common.provider == Some(ProviderName::Ssh) || !common.hosts.is_empty() {
         return for_hosts(common, terminal, path, &id);
     }
@@ -48,6 +67,45 @@ pub fn run(common: &Common, terminal: &Terminal) -> Result<Report> {
     write_new(path, &template::commented(&answers, &id))?;
     let text =
         format!("Wrote {}. Next: sudo hullwright apply{}\n", path.display(), file_flag(common));
+    Ok(Report::new(text, json!({"file": path.to_string_lossy(), "name": answers.name, "id": id})))
+}
+
+fn for_cloud(
+    mut answers: CloudAnswers,
+    common: &Common,
+    terminal: &Terminal,
+    path: &Path,
+    id: &str,
+) -> Result<Report> {
+    type Field = fn(&mut CloudAnswers) -> &mut String;
+    let check =
+        |it: &CloudAnswers| ClusterFile::parse(&path.display().to_string(), it.file(id).as_bytes());
+    check(&answers)?;
+    let is_aws = answers.is_aws;
+    let group = if is_aws { "Security group" } else { "Resource group" };
+    let questions: [(bool, &str, Field); 10] = [
+        (true, "Cluster name", |it| &mut it.name),
+        (true, if is_aws { "Region" } else { "Location" }, |it| &mut it.region),
+        (true, "Workers", |it| &mut it.workers),
+        (true, "Machine type", |it| &mut it.machine_type),
+        (true, "Image", |it| &mut it.image),
+        (is_aws, "EC2 key pair, or none for your own SSH key", |it| &mut it.key_pair),
+        (true, "Subnet to borrow, or none for a new network", |it| &mut it.subnet),
+        (true, &format!("{group} to borrow, or none for a new one"), |it| &mut it.group),
+        (true, "Public addresses for the workers", |it| &mut it.public_address),
+        (true, "Your public address, which alone may reach SSH and the API", |it| {
+            &mut it.allow_from
+        }),
+    ];
+    for (_, question, field) in questions.into_iter().filter(|it| it.0 && terminal.can_ask()) {
+        ask(terminal, question, &mut answers, field, &check)?;
+    }
+    write_new(path, &answers.file(id))?;
+    let next = match answers.allow_from.as_str() {
+        CloudAnswers::NO_ADDRESS => "Put your public address in its access.allowFrom, then",
+        _ => "Next",
+    };
+    let text = format!("Wrote {}. {next}: hullwright plan{}\n", path.display(), file_flag(common));
     Ok(Report::new(text, json!({"file": path.to_string_lossy(), "name": answers.name, "id": id})))
 }
 
@@ -88,7 +146,7 @@ pub fn require_free(path: &Path) -> Result<()> {
     if path.symlink_metadata().is_ok() { Err(exists(path)) } else { Ok(()) }
 }
 
-fn exists(path: &Path) -> Error {
+pub fn exists(path: &Path) -> Error {
     Error::usage(format!("{} exists, and was left as it is", path.display()))
         .hint("name another file with -f")
 }
@@ -104,17 +162,19 @@ pub fn write_new(path: &Path, text: &str) -> Result<()> {
 }
 
 /// Asks until the answer makes a valid file.
-fn ask(
+fn ask<A>(
     terminal: &Terminal,
     question: &str,
-    answers: &mut Answers,
-    field: impl Fn(&mut Answers) -> &mut String,
-    check: &impl Fn(&Answers) -> Result<ClusterFile>,
+    answers: &mut A,
+    field: impl Fn(&mut A) -> &mut String,
+    check: &impl Fn(&A) -> Result<ClusterFile>,
 ) -> Result<()> {
     let default = field(answers).clone();
     loop {
-        let answer = terminal.ask(&format!("{question} [{default}]:"))?;
-        *field(answers) = if answer.is_empty() { default.clone() } else { answer };
+        let shown = if default.is_empty() { "none" } else { &default };
+        let answer = terminal.ask(&format!("{question} [{shown}]:"))?;
+        let is_default = answer.is_empty() || answer.eq_ignore_ascii_case(shown);
+        *field(answers) = if is_default { default.clone() } else { answer };
         match check(answers) {
             Ok(_) => return Ok(()),
             Err(error) => terminal.say(&format!(

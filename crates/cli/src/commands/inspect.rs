@@ -1,17 +1,12 @@
 //! The commands that only look.
 
-use std::sync::Arc;
-
 use hullwright_core::machine::{MachineSpec, Power};
 use hullwright_core::observed::Observed;
 use hullwright_core::{Error, Result, health};
 use hullwright_engine::{Check, Patience, Session};
-use hullwright_providers::local;
 use serde_json::json;
 
 use crate::report::{Report, table};
-use crate::target;
-use crate::terminal::Terminal;
 
 pub async fn verify(session: &Session) -> Result<Report> {
     let checks = session.verify().await?;
@@ -39,8 +34,7 @@ pub async fn status(session: &Session) -> Result<Report> {
     let observed = session.observe(Patience::Glance).await?;
     let record = session.record(&observed)?;
     let problems = health::problems(&record, &observed);
-    let endpoint =
-        observed.inventory.site.as_ref().map(|site| format!("https://{}", site.api_endpoint));
+    let endpoint = session.provided_endpoint(&observed).map(|it| format!("https://{it}"));
 
     let mut nodes = Vec::new();
     let mut rows = vec![["NODE", "POOL", "ROLE", "ADDRESS", "STATE", "VERSION"].map(String::from)];
@@ -94,56 +88,7 @@ fn state_of(observed: &Observed, name: &str) -> &'static str {
     }
 }
 
-pub async fn list(terminal: &Arc<Terminal>) -> Result<Report> {
-    let mut clusters = Vec::new();
-    let mut rows = vec![["NAME", "ID", "PROVIDER", "VERSION", "RUNNING"].map(String::from)];
-    let remembered = crate::hosts::remembered()?;
-    let local = match local::cluster_names() {
-        Err(error) if !remembered.is_empty() => {
-            terminal.say(&format!("Local clusters are left out: {error}"));
-            Vec::new()
-        }
-        other => other?,
-    };
-    for name in local {
-        // One damaged cluster must not hide the others.
-        let observed = target::session(&name, terminal)?.observe(Patience::ProviderOnly).await;
-        let (machines, record) =
-            match observed.and_then(|observed| Ok((observed.record()?, observed))) {
-                Ok((record, observed)) => (observed.inventory.machines, record),
-                Err(error) => {
-                    terminal.say(&format!("{name}: {error}"));
-                    (Vec::new(), None)
-                }
-            };
-        let running = machines.iter().filter(|machine| machine.power == Power::On).count();
-        let (id, version) =
-            record.map(|record| (record.cluster.id, record.cluster.version)).unzip();
-        clusters.push(json!({"name": name, "id": id, "provider": "local", "version": version, "nodes": machines.len(), "running": running}));
-        let known = |value: Option<String>| value.unwrap_or("-".into());
-        rows.push([
-            name,
-            known(id),
-            "local".into(),
-            known(version),
-            format!("{running}/{}", machines.len()),
-        ]);
-    }
-    // No host is logged in to for this, so how many run is not known.
-    for memory in remembered {
-        let (cluster, nodes) = (memory.record.cluster, memory.record.nodes.len());
-        clusters.push(json!({"name": cluster.name, "id": cluster.id, "provider": "ssh", "version": cluster.version, "nodes": nodes, "running": null}));
-        rows.push([cluster.name, cluster.id, "ssh".into(), cluster.version, format!("?/{nodes}")]);
-    }
-    let text = if clusters.is_empty() {
-        "No clusters. `hullwright apply` creates one.\n".into()
-    } else {
-        table("", rows)
-    };
-    Ok(Report::new(text, json!({"clusters": clusters})))
-}
-
 pub async fn config(session: &Session) -> Result<Report> {
-    let record = session.record(&session.observe(Patience::Glance).await?)?;
+    let record = session.whole_record(&session.observe(Patience::Glance).await?)?;
     Ok(Report::new(record.file.clone(), json!({"file": record.file, "resolved": record.cluster})))
 }

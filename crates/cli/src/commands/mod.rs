@@ -5,9 +5,11 @@ mod backup;
 mod bundle;
 mod change;
 mod doctor;
+mod export;
 mod init;
 mod inspect;
 mod kubeconfig;
+mod list;
 mod ssh;
 
 use std::sync::Arc;
@@ -15,6 +17,7 @@ use std::sync::Arc;
 pub use backup::{BackupArgs, RestoreArgs};
 pub use bundle::BundleArgs;
 use clap::CommandFactory;
+pub use export::Export;
 use hullwright_core::{Result, cluster_file};
 use hullwright_engine::Intent;
 use serde_json::json;
@@ -31,7 +34,8 @@ pub async fn run(cli: &Cli, terminal: &Arc<Terminal>) -> Result<Report> {
     let target = || Target::choose(&cli.common, terminal);
     let session = || target().map(|target| target.session);
     match &cli.command {
-        Command::Init { .. } => init::run(&cli.common, terminal),
+        Command::Init { allow_from, .. } => init::run(&cli.common, allow_from, terminal).await,
+        Command::Export(what) => export::run(what, &cli.common).await,
         Command::Adopt => adopt::run(&cli.common).await,
         Command::Plan { only, exit_code } => {
             let (session, file) = target()?.with_file(terminal).await?;
@@ -41,7 +45,9 @@ pub async fn run(cli: &Cli, terminal: &Arc<Terminal>) -> Result<Report> {
         Command::Apply { only, consent } => {
             let (session, file) = target()?.with_file(terminal).await?;
             let intent = Intent { only: only.as_deref(), ..intent(consent) };
-            backup::mentioned(&session, session.apply(&file, intent).await, terminal).await
+            let outcome = session.apply(&file, intent).await;
+            let report = backup::mentioned(&session, outcome, terminal).await;
+            Ok(change::billed_if_failed(&session, report).await)
         }
         Command::Start => {
             let session = session()?;
@@ -67,14 +73,15 @@ pub async fn run(cli: &Cli, terminal: &Arc<Terminal>) -> Result<Report> {
         }
         Command::Stop => change::stop(&session()?).await,
         Command::Load { archive } => change::load(&session()?, archive).await,
-        Command::Delete { reset_adopted } => {
-            change::delete(&target()?.deletable(*reset_adopted)?, *reset_adopted).await
+        Command::Delete { reset_adopted, delete_volumes } => {
+            let session = target()?.deletable(*reset_adopted)?.deleting_volumes(*delete_volumes);
+            change::delete(&session, *reset_adopted).await
         }
         Command::Doctor(args) => doctor::run(args, &cli.common, terminal).await,
         Command::Explain { rule } => doctor::explain(rule.as_deref()),
         Command::Verify => inspect::verify(&session()?).await,
         Command::Status => inspect::status(&session()?).await,
-        Command::List => inspect::list(terminal).await,
+        Command::List => list::run(&cli.common, terminal).await,
         Command::Config => inspect::config(&session()?).await,
         Command::Kubeconfig(args) => kubeconfig::run(&session()?, args, terminal).await,
         Command::Ssh { node, tty, command } => {

@@ -1,6 +1,7 @@
 //! A plan, as text and as JSON.
 
 use hullwright_core::Error;
+use hullwright_core::cloud::Bill;
 use hullwright_core::machine::Place;
 use hullwright_engine::Proposal;
 use serde_json::{Value, json};
@@ -28,13 +29,21 @@ pub fn text(proposal: &Proposal) -> String {
         .map(|(node, why)| ["skip".into(), format!("node {node}"), why.clone()]);
     let nothing = if proposal.changes.is_empty() { "No changes.\n" } else { "" };
     let diffs = super::diffs::text(&proposal.changes);
-    format!("{heading}{}{diffs}{nothing}", table("  ", changes.chain(skipped)))
+    let bills = match proposal.bills.as_slice() {
+        [] => String::new(),
+        bills => format!("Billed: {}.\n", Bill::listed(bills)),
+    };
+    format!("{heading}{}{diffs}{nothing}{bills}", table("  ", changes.chain(skipped)))
 }
 
 pub fn json(proposal: &Proposal) -> Value {
     let skipped: Vec<_> =
         proposal.skipped.iter().map(|(node, why)| json!({"node": node, "reason": why})).collect();
-    json!({"name": proposal.name, "id": proposal.id, "place": proposal.place, "changes": proposal.changes, "skipped": skipped})
+    let mut json = json!({"name": proposal.name, "id": proposal.id, "place": proposal.place, "changes": proposal.changes, "skipped": skipped});
+    if !proposal.bills.is_empty() {
+        json["billing"] = json!(proposal.bills);
+    }
+    json
 }
 
 pub fn skipped(proposal: &Proposal) -> Option<Error> {

@@ -4,6 +4,7 @@ mod adopted;
 mod api;
 mod cloud;
 mod cloud_integration;
+mod cloud_template;
 mod flags;
 mod given;
 mod hosts;
@@ -25,6 +26,7 @@ mod version;
 
 use std::fmt::Display;
 
+pub use cloud_template::CloudAnswers;
 pub use names::check_cluster_name;
 pub(crate) use names::is_domain;
 use problem::{Checked, Problem, choice};

@@ -3,7 +3,7 @@
 use super::{Fate, Scene};
 use crate::{Error, Result};
 
-pub fn check(scene: &Scene<'_>) -> Result<()> {
+pub fn check_id(scene: &Scene<'_>) -> Result<()> {
     let cluster = scene.cluster;
     if let Some(site) =
         scene.observed.inventory.site.as_ref().filter(|site| site.cluster_id != cluster.id)
@@ -14,6 +14,11 @@ pub fn check(scene: &Scene<'_>) -> Result<()> {
         ))
         .hint("run the command again"));
     }
+    Ok(())
+}
+
+pub fn check(scene: &Scene<'_>) -> Result<()> {
+    let cluster = scene.cluster;
     for (member, host) in scene
         .members
         .iter()
@@ -47,8 +52,13 @@ pub fn check(scene: &Scene<'_>) -> Result<()> {
         .unreachable(name)
         .filter(|_| control_plane.fate == Fate::Stays && scene.errand.restoring().is_none())
     {
+        let check = if cluster.provider.is_cloud() {
+            "check that access.allowFrom has your address, "
+        } else {
+            ""
+        };
         return Err(Error::failed(format!("the control plane {name} exists but is unreachable: {why}. Nothing was changed.")).hint(format!(
-            "restore the connection, or run `hullwright stop` and `hullwright start`; if it is lost for good, \
+            "{check}restore the connection, or run `hullwright stop` and `hullwright start`; if it is lost for good, \
              `hullwright restore` brings back a backup, and `hullwright replace {name} --allow-data-loss` starts an empty cluster"
         )));
     }

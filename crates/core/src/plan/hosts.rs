@@ -10,8 +10,8 @@ use crate::observed::{HostFacts, Observed};
 use crate::{Error, Result};
 
 /// What kubeadm's preflight asks of a control plane.
-const LEAST_CPUS: u32 = 2;
-const LEAST_MEMORY_MB: u64 = 1700;
+pub const LEAST_CPUS: u32 = 2;
+pub const LEAST_MEMORY_MB: u64 = 1700;
 
 /// The host's entry in the file, while it has one.
 pub(super) fn entry<'a>(cluster: &'a Cluster, machine: &Machine) -> Option<&'a HostSpec> {

@@ -1,6 +1,6 @@
 //! A cloud's resources other than machines, and machines that no longer fit their pool.
 
-use super::{Action, Draft, Fate, Member, Scene, Stage, Step, Verb};
+use super::{Action, Change, Draft, Fate, Member, Scene, Stage, Step, Verb};
 use crate::cloud::Outlook;
 
 /// Marks the next outdated machine for replacement: workers first, and only once the one before
@@ -39,8 +39,19 @@ pub fn plan(scene: &Scene<'_>, outlook: &Outlook, draft: &mut Draft) {
     if outlook.surplus.is_empty() || lingers {
         return;
     }
-    for change in &outlook.surplus {
+    announce(&outlook.surplus, draft);
+    draft.step(Stage::Surplus, Step::CLUSTER, "remove what is left over", Action::Prune, &[]);
+}
+
+/// A plan for the cloud's resources alone.
+pub fn mend(scene: &Scene<'_>, outlook: &Outlook, draft: &mut Draft) {
+    announce(&outlook.changes, draft);
+    let raise = Action::RaiseSite(super::site(scene.cluster));
+    draft.step(Stage::Machines, Step::CLUSTER, "mend the machines' network", raise, &[]);
+}
+
+pub fn announce(changes: &[Change], draft: &mut Draft) {
+    for change in changes {
         draft.change(change.action, change.target.clone(), &change.reason);
     }
-    draft.step(Stage::Surplus, Step::CLUSTER, "remove what is left over", Action::Prune, &[]);
 }

@@ -21,9 +21,7 @@ pub fn plan(scene: &Scene<'_>, outlook: &Outlook, draft: &mut Draft) {
 
     let wanted = super::site(scene.cluster);
     let target = Target::new("network", "machines");
-    for change in &outlook.changes {
-        draft.change(change.action, change.target.clone(), &change.reason);
-    }
+    super::infrastructure::announce(&outlook.changes, draft);
     let site_changes = match &scene.observed.inventory.site {
         _ if scene.cluster.provider.is_cloud() => None,
         None => {

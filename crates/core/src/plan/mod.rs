@@ -19,6 +19,7 @@ mod step;
 pub use change::{Change, Target, Verb};
 pub use draft::{Draft, Stage};
 pub use errand::{Errand, Origin, Unpacked};
+pub(crate) use hosts::{LEAST_CPUS, LEAST_MEMORY_MB};
 pub use marks::Marks;
 pub use scene::{Fate, Member, Scene};
 pub use step::{Action, BundleFile, Step, StepId};
@@ -79,9 +80,15 @@ pub fn plan_with(
         infrastructure::choose_outdated(&mut scene, outlook);
     }
     hosts::check(&scene)?;
+    guards::check_id(&scene)?;
+    let mut draft = Draft::default();
+    // A missing rule, route or address may be why a node does not answer.
+    if !outlook.changes.is_empty() && !scene.skipped().is_empty() {
+        infrastructure::mend(&scene, outlook, &mut draft);
+        return Ok(draft.finish(Vec::new()));
+    }
     guards::check(&scene)?;
 
-    let mut draft = Draft::default();
     machines::plan(&scene, outlook, &mut draft);
     removals::plan(&scene, &mut draft)?;
     infrastructure::plan(&scene, outlook, &mut draft);

@@ -13,6 +13,11 @@ use crate::{Error, Result};
 const STAGE: Stage = Stage::Machines;
 
 pub fn stop(observed: &Observed) -> Plan {
+    stop_with(observed, true)
+}
+
+/// A cloud's site has no endpoint to close.
+pub fn stop_with(observed: &Observed, closes_endpoint: bool) -> Plan {
     let mut draft = Draft::default();
     let mut stopped = Vec::new();
     for machine in observed.inventory.machines.iter().filter(|machine| machine.power == Power::On) {
@@ -29,7 +34,9 @@ pub fn stop(observed: &Observed) -> Plan {
             &[],
         ));
     }
-    if !stopped.is_empty() || observed.inventory.site.as_ref().is_some_and(|site| site.up) {
+    let is_open =
+        !stopped.is_empty() || observed.inventory.site.as_ref().is_some_and(|site| site.up);
+    if closes_endpoint && is_open {
         draft.change(
             Verb::Update,
             Target::new("network", "machines"),
@@ -146,6 +153,11 @@ pub fn delete(name: &str, observed: &Observed) -> Plan {
     draft.finish(Vec::new())
 }
 
+/// `delete` on a cloud, which has listed what goes.
+pub fn delete_listed(name: &str, changes: Vec<Change>) -> Plan {
+    Plan { changes, ..delete(name, &Observed::default()) }
+}
+
 /// Refuses to delete a cluster that its file protects.
 pub fn check_unprotected(cluster: &Cluster) -> Result<()> {
     if !cluster.protect {
@@ -212,7 +224,7 @@ pub fn delete_damaged(name: &str) -> Plan {
         "its state cannot be read, so all that bears its name goes",
     );
     change.data_loss = true;
-    Plan { changes: vec![change], ..delete(name, &Observed::default()) }
+    delete_listed(name, vec![change])
 }
 
 pub fn machine<'a>(observed: &'a Observed, name: &str) -> Result<&'a Machine> {

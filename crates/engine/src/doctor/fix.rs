@@ -134,6 +134,7 @@ impl Patient<'_> {
         let unknown = || "unknown".to_owned();
         let place = Place { provider: "ssh".into(), account: unknown(), region: unknown() };
         Ok(Proposal {
+            bills: Vec::new(),
             name: "at these hosts".into(),
             id: Some(unknown()),
             place,

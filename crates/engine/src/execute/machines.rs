@@ -10,6 +10,7 @@ use crate::connections::Reach;
 use crate::wait::unless;
 
 const BOOT_DEADLINE: Duration = Duration::from_secs(180);
+const CLOUD_BOOT_DEADLINE: Duration = Duration::from_secs(420);
 /// A machine that is going down may never answer.
 const ANSWER_DEADLINE: Duration = Duration::from_secs(5);
 
@@ -60,8 +61,13 @@ impl Session {
         earlier_boot: Option<&str>,
         progress: &Progress,
     ) -> Result<()> {
-        self.wait_for("it to boot", BOOT_DEADLINE, progress, async || {
+        let limit = self.provider.infrastructure().map_or(BOOT_DEADLINE, |_| CLOUD_BOOT_DEADLINE);
+        self.wait_for("it to boot", limit, progress, async || {
             self.connections.hang_up(node);
+            // A first login may have to ask the cloud for the host key.
+            if earlier_boot.is_none() {
+                self.host(node).await?;
+            }
             let boot_id = tokio::time::timeout(ANSWER_DEADLINE, self.boot_id(node))
                 .await
                 .map_err(|_| Error::failed("it does not answer"))??;

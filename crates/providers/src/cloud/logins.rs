@@ -25,11 +25,7 @@ impl<D: Driver> Cloud<D> {
 
     /// The user's public keys, the likeliest first.
     pub(super) async fn own_keys(&self) -> &[String] {
-        let find = async || {
-            let anywhere = Login { address: "192.0.2.1".into(), port: None, user: None };
-            self.route().to(&anywhere).public_keys().await
-        };
-        self.own_keys.get_or_init(find).await
+        self.own_keys.get_or_init(async || self.route().public_keys().await).await
     }
 
     /// Logs in to each running control plane, for the record that it holds. One that does not

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::{Extras, Found, tags};
 
-pub const VERSION: &str = "hullwright:version";
+const VERSION: &str = "hullwright:version";
 const DISTRIBUTION: &str = "hullwright:distribution";
 const PLUGIN: &str = "hullwright:plugin";
 const PODS: &str = "hullwright:pod-range";

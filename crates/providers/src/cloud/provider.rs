@@ -1,5 +1,6 @@
 //! A cloud, as the engine asks of any provider.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -224,9 +225,9 @@ impl<D: Driver> Infrastructure for Cloud<D> {
     }
 
     fn bills(&self, billing: Billing) -> Vec<Bill> {
-        match self.aim().filter(|_| billing == Billing::Planned) {
-            Some(aim) => bills::planned::<D>(&aim),
-            None => bills::found(&self.driver, &self.state().ledger, billing == Billing::Stopped),
+        match billing {
+            Billing::Planned => self.aim().map(|aim| bills::planned::<D>(&aim)).unwrap_or_default(),
+            _ => bills::found(&self.driver, &self.state().ledger, billing == Billing::Stopped),
         }
     }
 
@@ -240,11 +241,9 @@ impl<D: Driver> Infrastructure for Cloud<D> {
         left.and_then(|left| left.min(BOOT_TIME).try_into().ok()).unwrap_or_default()
     }
 
-    async fn clusters(&self) -> Result<Vec<[String; 3]>> {
-        let describe = |anchor: &Found| {
-            [tags::CLUSTER, tags::ID, outline::VERSION]
-                .map(|tag| anchor.tag(tag).unwrap_or_default().into())
-        };
-        Ok(self.driver.anchors().await?.iter().map(describe).collect())
+    async fn cluster_names(&self) -> Result<Vec<String>> {
+        let anchors = self.driver.anchors().await?;
+        let names: BTreeSet<_> = anchors.iter().filter_map(|it| it.tag(tags::CLUSTER)).collect();
+        Ok(names.into_iter().map(String::from).collect())
     }
 }

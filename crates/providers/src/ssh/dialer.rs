@@ -65,6 +65,14 @@ impl Route {
         WayIn { through, ..straight(login, host_key) }
     }
 
+    /// The user's public keys, the likeliest first.
+    pub async fn public_keys(&self) -> Vec<String> {
+        // `ssh -G` connects to nothing, but needs a host whose settings to give.
+        self.to(&Login { address: "host.invalid".into(), port: None, user: None })
+            .public_keys()
+            .await
+    }
+
     pub fn to(&self, login: &Login) -> Destination {
         let user = login.user.clone().or(self.user.clone());
         let mut destination = Destination::from(Login { user, ..login.clone() });

@@ -1,0 +1,41 @@
+//! `export`.
+
+use std::path::PathBuf;
+
+use clap::Subcommand;
+use hullwright_core::{Context, Result};
+use hullwright_providers::cloud;
+use hullwright_providers::ssh::Route;
+use serde_json::json;
+
+use super::init;
+use crate::args::Common;
+use crate::report::Report;
+use crate::{hosts, target};
+
+#[derive(Debug, Subcommand)]
+pub enum Export {
+    /// The file's cloud resources as HCL, with outputs that `hostsFrom` reads; asks the cloud nothing
+    Terraform {
+        /// Write main.tf into this folder [default: print it]
+        #[arg(long, value_name = "FOLDER")]
+        to: Option<PathBuf>,
+    },
+}
+
+pub async fn run(Export::Terraform { to }: &Export, common: &Common) -> Result<Report> {
+    let file = target::read(common.file.as_deref().unwrap_or(target::DEFAULT_FILE.as_ref()))?;
+    let cluster = file.resolve(file.id().unwrap_or(file.name()), None)?;
+    let route = hosts::route(common)?.or(Route::of(&cluster, &hosts::folder_of_file(common)?));
+    let own_key = route.public_keys().await.into_iter().next();
+    let text = cloud::export(&cluster, own_key.as_slice())?;
+    let Some(folder) = to else { return Ok(Report::new(text.clone(), json!({"hcl": text}))) };
+
+    let path = folder.join("main.tf");
+    if path.symlink_metadata().is_ok() {
+        return Err(init::exists(&path).hint("name another folder with --to"));
+    }
+    std::fs::create_dir_all(folder).context(format!("cannot create {}", folder.display()))?;
+    init::write_new(&path, &text)?;
+    Ok(Report::new(format!("Wrote {}.\n", path.display()), json!({"file": path.to_string_lossy()})))
+}
