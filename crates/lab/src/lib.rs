@@ -1,8 +1,8 @@
 //! Drives the `hullwright` program on real local nodes, as a user would. Everything here panics
 //! on failure.
 
-pub mod cloud;
 mod ansible;
+pub mod cloud;
 mod faults;
 mod fittings;
 mod hosts;

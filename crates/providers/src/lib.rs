@@ -1,5 +1,7 @@
 //! Providers make machines. They know nothing of what runs on them.
 
+#[cfg(feature = "aws")]
+pub mod aws;
 #[cfg(feature = "azure")]
 pub mod azure;
 #[cfg(feature = "cloud")]

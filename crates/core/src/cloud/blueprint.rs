@@ -8,6 +8,7 @@ use super::{Placement, Shape, Traffic};
 use crate::cluster::{Cluster, Plugin, Pool};
 use crate::machine::{MachineSpec, Role};
 use crate::plan::access::MARK;
+use crate::{Error, Result};
 
 #[derive(Debug, Clone)]
 pub struct Blueprint {
@@ -89,6 +90,32 @@ impl Blueprint {
             })
         });
         nodes.collect()
+    }
+
+    /// Fails if a machine of this size is too small for its node, and its pool does not allow that.
+    pub fn check_size(&self, placement: &Placement, cpus: u32, memory_mib: u32) -> Result<()> {
+        let (node, cluster) = (&placement.node, &self.cluster);
+        let (least_cpus, least_memory) = cluster.distribution.driver().least_size(node.role);
+        let is_allowed = cluster.pool(&node.pool).is_some_and(|pool| pool.allow_undersized);
+        if is_allowed || cpus >= least_cpus && memory_mib >= least_memory {
+            return Ok(());
+        }
+        Err(Error::usage(format!("{} has {cpus} CPU and {memory_mib} MiB, and a {} node needs {least_cpus} and {least_memory}", placement.shape.machine_type, node.role.as_str()))
+.hint("choose a larger machine.type, or give the pool `allowUndersized: true`"))
+    }
+
+    /// Fails if a borrowed subnet shares addresses with the pods or the Services.
+    pub fn check_range(&self, subnet: &str, range: Ipv4Net) -> Result<()> {
+        let network = &self.cluster.network;
+        let ranges = [("podCidr", network.pod_cidr), ("serviceCidr", network.service_cidr)];
+        match ranges.into_iter().find(|(_, taken)| taken.contains(&range) || range.contains(taken))
+        {
+            Some((field, taken)) => Err(Error::usage(format!(
+                "network.{field}, {taken}, overlaps the subnet {subnet}, {range}"
+            ))
+            .hint(format!("set network.{field} to a range that your networks do not use"))),
+            None => Ok(()),
+        }
     }
 
     /// None if the node's pool has left the file.

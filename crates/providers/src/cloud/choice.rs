@@ -11,6 +11,11 @@ use crate::Provider;
 /// Signs in to the cloud, and changes nothing.
 pub async fn open(whereabouts: Whereabouts) -> Result<Arc<dyn Provider>> {
     match whereabouts.provider.clone() {
+        #[cfg(feature = "aws")]
+        ProviderSpec::Aws(settings) => {
+            let driver = crate::aws::Aws::connect(&whereabouts.name, &settings).await?;
+            Ok(Arc::new(super::Cloud::new(driver, whereabouts)))
+        }
         #[cfg(feature = "azure")]
         ProviderSpec::Azure(settings) => {
             let from_file = whereabouts.wanted.is_some();
@@ -25,6 +30,8 @@ pub async fn open(whereabouts: Whereabouts) -> Result<Arc<dyn Provider>> {
 /// `own_keys` are the user's, which machines get if the file names no key.
 pub fn export(cluster: &Cluster, own_keys: &[String]) -> Result<String> {
     match &cluster.provider {
+        #[cfg(feature = "aws")]
+        ProviderSpec::Aws(_) => super::terraform::export::<crate::aws::Aws>(cluster, own_keys),
         #[cfg(feature = "azure")]
         ProviderSpec::Azure(_) => {
             super::terraform::export::<crate::azure::Azure>(cluster, own_keys)

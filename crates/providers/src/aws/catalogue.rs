@@ -1,0 +1,148 @@
+//! Images and machine types, and whether a pool can have the ones it asks for.
+
+use std::collections::BTreeSet;
+
+use hullwright_core::cloud::{AMAZON_LINUX, Blueprint, Placement, Shape};
+use hullwright_core::{Error, Result};
+use serde_json::Value;
+
+use super::Aws;
+use super::query::{Reply, Service::Ec2};
+
+/// Graviton's families have a `g` after their generation, as in m7g or c6gn.
+pub fn architecture(machine_type: &str) -> &'static str {
+    let family = machine_type.split('.').next().unwrap_or_default();
+    let traits =
+        family.trim_start_matches(char::is_alphabetic).trim_start_matches(char::is_numeric);
+    if family == "a1" || traits.starts_with('g') { "arm64" } else { "x86_64" }
+}
+
+/// Its owner, and the pattern of its builds' names. None for an image that is given by its id.
+pub fn search(shape: &Shape, region: &str) -> Option<(&'static str, String)> {
+    let architecture = architecture(&shape.machine_type);
+    if shape.image == AMAZON_LINUX {
+        return Some(("amazon", format!("al2023-ami-2023.*-{architecture}")));
+    }
+    let canonical = match super::partition(region) {
+        "aws-cn" => "837727238323",
+        "aws-us-gov" => "513442679011",
+        _ => "099720109477",
+    };
+    let (release, architecture) =
+        (shape.ubuntu_release()?, architecture.replace("x86_64", "amd64"));
+    Some((canonical, format!("ubuntu/images/hvm-ssd*/ubuntu-*-{release}-{architecture}-server-*")))
+}
+
+impl Aws {
+    /// The newest build, which is the same for all of one run.
+    pub(super) async fn image(&self, shape: &Shape) -> Result<Value> {
+        let (search, architecture) =
+            (search(shape, &self.client.region), architecture(&shape.machine_type));
+        let name = format!("{} for {architecture}", shape.image);
+        let mut images = self.images.lock().await;
+        if let Some(known) = images.get(&name) {
+            return Ok(known.clone());
+        }
+        let request = Ec2.ask("DescribeImages").filter("architecture", [architecture]);
+        let request = match search {
+            Some((owner, pattern)) => request.list("Owner", [owner]).filter("name", [pattern]),
+            None => {
+                request.list("ImageId", [&shape.image]).tolerating(&["NotFound", "Unavailable"])
+            }
+        };
+        let builds = self.client.list(&request, "imagesSet").await?.into_iter();
+        let newest = builds
+            .max_by_key(|it| (it.text("creationDate").to_owned(), it.text("name").to_owned()));
+        let image = newest.ok_or_else(|| {
+            Error::usage(format!("{} has no image {name}", self.client.region)).hint(
+                "an AMI's id holds for one region and one kind of processor; or write ubuntu-24.04",
+            )
+        })?;
+        Ok(images.entry(name).or_insert(image).clone())
+    }
+
+    pub(super) async fn check_machines(
+        &self,
+        blueprint: &Blueprint,
+        new: &[Placement],
+    ) -> Result<()> {
+        let mut seen = BTreeSet::new();
+        for placement in new {
+            let zone = self.zone_for(blueprint, placement).await?;
+            if seen.insert((&placement.node.pool, zone.clone())) {
+                let checked = self.check_machine(blueprint, placement, &zone).await;
+                checked.map_err(|error| error.within(format!("pool {}", placement.node.pool)))?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn check_machine(
+        &self,
+        blueprint: &Blueprint,
+        placement: &Placement,
+        zone: &str,
+    ) -> Result<()> {
+        let (shape, region) = (&placement.shape, &self.client.region);
+        let name = shape.machine_type.as_str();
+        let types = Ec2
+            .ask("DescribeInstanceTypes")
+            .list("InstanceType", [name])
+            .tolerating(&["InvalidInstanceType", "InvalidInstanceType.NotFound"]);
+        let offerings =
+            Ec2.ask("DescribeInstanceTypeOfferings").with("LocationType", "availability-zone");
+        let offerings = offerings.filter("instance-type", [name]);
+        let (types, offerings, image) = tokio::join!(
+            self.client.list(&types, "instanceTypeSet"),
+            self.client.list(&offerings, "instanceTypeOfferingSet"),
+            self.image(shape),
+        );
+        let (types, offerings) = (types?, offerings?);
+        let zones: BTreeSet<_> = offerings.iter().map(|it| it.text("location")).collect();
+        let Some(size) = types.first().filter(|_| !zones.is_empty()) else {
+            return Err(Error::usage(format!("{region} has no machine type {name}"))
+                .hint("`aws ec2 describe-instance-type-offerings` lists those that it has"));
+        };
+        if !zones.contains(zone) {
+            return Err(Error::usage(format!("the zone {zone} has no {name}")).hint(format!(
+                "set machine.zones to some of {}",
+                Vec::from_iter(zones).join(", ")
+            )));
+        }
+        let number = |item: &Value, path| item.text(path).parse::<u32>().unwrap_or(0);
+        blueprint.check_size(
+            placement,
+            number(size, "vCpuInfo/defaultVCpus"),
+            number(size, "memoryInfo/sizeInMiB"),
+        )?;
+        let image = image?;
+        let root = image
+            .items("blockDeviceMapping")
+            .iter()
+            .find(|it| it["deviceName"] == image["rootDeviceName"]);
+        match root
+            .map(|root| number(root, "ebs/volumeSize"))
+            .filter(|least| *least > shape.disk_gib)
+        {
+            Some(least) => Err(Error::usage(format!(
+                "{} does not fit a disk of {} GiB",
+                shape.image, shape.disk_gib
+            ))
+            .hint(format!("set machine.diskGiB to {least} or more"))),
+            None => Ok(()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_type_says_which_processor_it_has() {
+        for arm in ["t4g.small", "c6gn.large", "a1.medium", "im4gn.large", "g5g.xlarge"] {
+            assert_eq!(super::architecture(arm), "arm64", "{arm}");
+        }
+        for other in ["t3.medium", "g4dn.xlarge", "g5.xlarge", "m7i-flex.large", "u-6tb1.metal"] {
+            assert_eq!(super::architecture(other), "x86_64", "{other}");
+        }
+    }
+}

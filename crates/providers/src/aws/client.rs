@@ -1,0 +1,223 @@
+//! Signed calls to AWS, with the credentials that its own tools would use.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, SystemTime};
+
+use aws_config::{BehaviorVersion, Region};
+use aws_credential_types::Credentials;
+use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider};
+use aws_sigv4::http_request::{SignableBody, SignableRequest, SigningSettings, sign};
+use aws_sigv4::sign::v4::SigningParams;
+use aws_smithy_http_client::proxy::ProxyConfig;
+use aws_smithy_http_client::tls::rustls_provider::CryptoMode;
+use aws_smithy_http_client::{Connector, tls};
+use aws_smithy_runtime_api::client::http::{HttpConnector, SharedHttpConnector, http_client_fn};
+use aws_smithy_types::body::SdkBody;
+use aws_smithy_types::byte_stream::ByteStream;
+use hullwright_core::cloud::Aws;
+use hullwright_core::{Context, Error, Result};
+use serde_json::Value;
+use tokio::sync::Semaphore;
+
+use super::query::{self, Reply, Request, Service};
+use super::refusal::Refusal;
+use crate::cloud::{Backoff, Pace};
+
+const CALLS_AT_ONCE: usize = 24;
+const ANSWER_DEADLINE: Duration = Duration::from_secs(60);
+/// For throttling, and for a new id to be known everywhere.
+const PATIENCE: Duration = Duration::from_secs(300);
+const TRIES_WITH_NO_ANSWER: u32 = 6;
+const FORM: &str = "application/x-www-form-urlencoded; charset=utf-8";
+
+pub struct Client {
+    pub region: String,
+    endpoint: Option<String>,
+    connector: SharedHttpConnector,
+    source: Option<SharedCredentialsProvider>,
+    credentials: tokio::sync::Mutex<Option<Credentials>>,
+    turns: Semaphore,
+    paces: Mutex<BTreeMap<&'static str, Arc<Pace>>>,
+}
+
+impl Client {
+    pub async fn new(spec: &Aws) -> Result<Self> {
+        // A proxy would reach its own loopback, not ours.
+        let is_ours = |url: &str| ["//127.0.0.1", "//localhost"].iter().any(|it| url.contains(it));
+        let is_direct = spec.endpoint.as_deref().is_some_and(is_ours);
+        let connector = Connector::builder()
+            .proxy_config(if is_direct { ProxyConfig::disabled() } else { ProxyConfig::from_env() })
+            .tls_provider(tls::Provider::Rustls(CryptoMode::Ring));
+        let connector = SharedHttpConnector::new(connector.build());
+        let shared = connector.clone();
+        let mut loader = aws_config::defaults(BehaviorVersion::latest())
+            .http_client(http_client_fn(move |_, _| shared.clone()));
+        if !spec.region.is_empty() {
+            loader = loader.region(Region::new(spec.region.clone()));
+        }
+        if let Some(endpoint) = &spec.endpoint {
+            loader = loader.endpoint_url(endpoint);
+        }
+        let config = loader.load().await;
+        let region = config.region().ok_or_else(|| {
+            Error::usage("nothing says which AWS region is meant")
+                .hint("add `--region`, such as us-east-2")
+        })?;
+        Ok(Self {
+            region: region.to_string(),
+            endpoint: config.endpoint_url().map(|url| url.trim_end_matches('/').into()),
+            connector,
+            source: config.credentials_provider(),
+            credentials: Default::default(),
+            turns: Semaphore::new(CALLS_AT_ONCE),
+            paces: Mutex::default(),
+        })
+    }
+
+    /// Null for a refusal that the request tolerates.
+    pub async fn call(&self, request: &Request) -> Result<Value, Refusal> {
+        let (pace, mut backoff, mut unanswered) =
+            (self.pace(request), Backoff::within(PATIENCE), 0);
+        loop {
+            let refusal = {
+                let _turn = self.turns.acquire().await;
+                pace.turn().await;
+                match self.attempt(request).await {
+                    Ok(reply) => return Ok(reply),
+                    Err(refusal) => refusal,
+                }
+            };
+            if refusal.is(&request.tolerated) {
+                return Ok(Value::Null);
+            }
+            if refusal.is_throttled() {
+                pace.throttled(None);
+            }
+            unanswered += u32::from(refusal.is_uncertain);
+            let may_pass = match refusal.is_uncertain {
+                true => request.is_repeatable && unanswered < TRIES_WITH_NO_ANSWER,
+                false => refusal.is_throttled() || refusal.is(&request.awaited),
+            };
+            if !may_pass || !backoff.pause().await {
+                return Err(refusal);
+            }
+        }
+    }
+
+    /// The items of the list at `path`, from every page.
+    pub async fn list(&self, request: &Request, path: &str) -> Result<Vec<Value>, Refusal> {
+        let (field, next) = match request.service {
+            Service::Ec2 => ("NextToken", "nextToken"),
+            Service::Iam => ("Marker", "Marker"),
+            _ => ("Marker", "NextMarker"),
+        };
+        let (mut items, mut token) = (Vec::new(), None);
+        loop {
+            let page = self.call(&request.clone().maybe(field, token)).await?;
+            items.extend_from_slice(page.items(path));
+            token = Some(page.text(next).to_owned()).filter(|token| !token.is_empty());
+            if token.is_none() {
+                return Ok(items);
+            }
+        }
+    }
+
+    /// By the rates at which AWS refills its buckets.
+    fn pace(&self, request: &Request) -> Arc<Pace> {
+        let rate = match request.action {
+            "RunInstances" | "StartInstances" => 2.0,
+            action if action.starts_with("Describe") => 10.0,
+            _ => 5.0,
+        };
+        let mut paces = self.paces.lock().unwrap_or_else(PoisonError::into_inner);
+        paces.entry(request.action).or_insert_with(|| Pace::per_second(rate).into()).clone()
+    }
+
+    async fn attempt(&self, request: &Request) -> Result<Value, Refusal> {
+        let credentials = self.credentials().await;
+        let credentials = credentials
+            .map_err(|error| Refusal::new(request, Some(400), "NoCredentials", &error.message))?;
+        let answer = tokio::time::timeout(ANSWER_DEADLINE, self.send(request, credentials)).await;
+        let answer = answer.unwrap_or_else(|_| Err(Error::failed("it timed out")));
+        let (status, text) =
+            answer.map_err(|error| Refusal::new(request, None, "", &error.message))?;
+        let Some(mut reply) = query::parse(&text).filter(|it| it.is_object() || status == 200)
+        else {
+            return Err(Refusal::new(
+                request,
+                None,
+                "",
+                &format!("HTTP {status}, and not AWS's XML"),
+            ));
+        };
+        if status == 200 {
+            return Ok(reply
+                .get_mut(format!("{}Result", request.action))
+                .map(Value::take)
+                .unwrap_or(reply));
+        }
+        let error = reply.pointer("/Errors/Error").unwrap_or(&reply["Error"]);
+        Err(Refusal::new(request, Some(status), error.text("Code"), error.text("Message")))
+    }
+
+    async fn send(&self, request: &Request, credentials: Credentials) -> Result<(u16, String)> {
+        let ((url, region), body) = (self.address(request.service), request.body());
+        let identity = credentials.into();
+        let parameters = SigningParams::builder()
+            .identity(&identity)
+            .region(region)
+            .name(request.service.name())
+            .time(SystemTime::now())
+            .settings(SigningSettings::default());
+        let parameters = parameters.build().context("cannot sign it")?.into();
+        let headers = [("content-type", FORM)];
+        let signable = SignableRequest::new(
+            "POST",
+            &url,
+            headers.into_iter(),
+            SignableBody::Bytes(body.as_bytes()),
+        );
+        let signature =
+            sign(signable.context("cannot sign it")?, &parameters).context("cannot sign it")?;
+
+        let message = http::Request::post(&url)
+            .header("content-type", FORM)
+            .header("content-length", body.len());
+        let mut message = message.body(SdkBody::from(body.as_str())).context(&url)?;
+        signature.into_parts().0.apply_to_request_http1x(&mut message);
+        let response =
+            self.connector.call(message.try_into().context(&url)?).await.context(&url)?;
+        let status = response.status().as_u16();
+        let bytes = ByteStream::new(response.into_body()).collect().await.context(&url)?;
+        Ok((status, String::from_utf8_lossy(&bytes.into_bytes()).into()))
+    }
+
+    /// With the region to sign for.
+    fn address(&self, service: Service) -> (String, &str) {
+        let (partition, region) = (super::partition(&self.region), self.region.as_str());
+        let domain = if partition == "aws-cn" { "amazonaws.com.cn" } else { "amazonaws.com" };
+        let (place, region) = match (service, partition) {
+            (Service::Iam, "aws-cn") => (".cn-north-1".into(), "cn-north-1"),
+            (Service::Iam, "aws-us-gov") => (".us-gov".into(), "us-gov-west-1"),
+            (Service::Iam, _) => (String::new(), "us-east-1"),
+            _ => (format!(".{region}"), region),
+        };
+        let own = || format!("https://{}{place}.{domain}", service.name());
+        (self.endpoint.clone().unwrap_or_else(own) + "/", region)
+    }
+
+    async fn credentials(&self) -> Result<Credentials> {
+        let mut held = self.credentials.lock().await;
+        let soon = SystemTime::now() + Duration::from_secs(120);
+        if let Some(good) = held.as_ref().filter(|it| it.expiry().is_none_or(|end| end > soon)) {
+            return Ok(good.clone());
+        }
+        let source = self.source.as_ref().ok_or_else(|| Error::failed("there are none"))?;
+        let fresh = source
+            .provide_credentials()
+            .await
+            .context("none of AWS's usual places has usable ones")?;
+        Ok(held.insert(fresh).clone())
+    }
+}
