@@ -9,6 +9,7 @@ mod building;
 mod canary;
 mod certificates;
 mod changes;
+mod clouds;
 mod commands;
 mod deleting;
 mod diagnoses;
@@ -26,6 +27,7 @@ mod sources;
 mod storage;
 mod upgrades;
 
+use clouds::{aws, azure};
 use libtest_mimic::{Arguments, Trial};
 
 macro_rules! trials {
@@ -77,6 +79,8 @@ fn main() {
         deleting::nothing_is_left_of_a_failed_apply,
         own_hosts::a_team_runs_a_cluster_through_a_bastion_and_gives_the_hosts_back,
         sources::packages_and_images_come_through_a_bastion_and_a_proxy,
+        aws::a_team_builds_grows_and_deletes_a_cluster,
+        azure::a_team_builds_grows_and_deletes_a_cluster,
     );
     let long = trials!("long::":
         diagnoses::faults_in_the_control_planes_own_files_are_named,
@@ -121,6 +125,14 @@ fn main() {
         sources::an_upgrade_moves_the_packages_to_the_next_minors_repository,
         sources::dnf_installs_holds_and_moves_the_packages,
         sources::a_bundle_builds_vxlan_across_two_routed_subnets,
+        aws::nothing_works_without_the_gateway_route_or_the_overlay_rule,
+        azure::nothing_works_without_the_gateway_route_or_the_overlay_rule,
+        aws::a_cluster_is_stopped_guarded_pinged_and_reshaped,
+        azure::a_cluster_is_stopped_guarded_pinged_and_reshaped,
+        aws::three_control_planes_serve_behind_the_balancer,
+        azure::three_control_planes_serve_behind_the_balancer,
+        aws::the_trial_for_real_accounts_asks_first_and_always_deletes,
+        azure::the_trial_for_real_accounts_asks_first_and_always_deletes,
     );
     let trials = usual.into_iter().chain(long).map(|trial| trial.with_ignored_flag(true)).collect();
     let arguments = Arguments { test_threads: Some(1), ..Arguments::from_args() };
