@@ -20,7 +20,7 @@ pub struct Cli {
     pub common: Common,
 }
 
-#[derive(Debug, Args)]
+#[derive(Debug, Clone, Args)]
 #[command(next_help_heading = "Common options")]
 pub struct Common {
     /// The cluster file [default: cluster.yaml, if there is one]
@@ -104,6 +104,12 @@ pub enum Command {
     Config,
     /// Print a kubeconfig, or add it to yours
     Kubeconfig(KubeconfigArgs),
+    /// Print the nodes as an Ansible dynamic inventory; with `--host NODE`, one node's variables
+    Inventory {
+        /// All of them, as Ansible asks; this is the default
+        #[arg(long)]
+        list: bool,
+    },
     /// Open a shell on a node, or run a command there
     Ssh {
         node: String,

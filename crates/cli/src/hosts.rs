@@ -26,6 +26,11 @@ pub fn of_file(cluster: Cluster, common: &Common) -> Result<Ssh> {
     remembering(Ssh::of_file(cluster, folder_of_file(common)?, route(common)?, dialer()))
 }
 
+pub fn is_remembered(cluster: &Cluster) -> Result<bool> {
+    let memory = Memory::read(&folders::state_of(&cluster.name)?);
+    Ok(memory.is_some_and(|it| cluster.id.is_empty() || it.record.cluster.id == cluster.id))
+}
+
 /// None if the state folder knows no such cluster.
 pub fn of_name(name: &str, route: Route) -> Result<Option<Ssh>> {
     let memory = of_own_hosts(&folders::state_of(name)?);

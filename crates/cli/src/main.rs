@@ -5,6 +5,7 @@ mod clouds;
 mod commands;
 mod folders;
 mod hosts;
+mod hosts_from;
 mod kubeconfig_file;
 mod post_render;
 mod report;
@@ -27,12 +28,16 @@ use terminal::Terminal;
 const TIMEOUT_GRACE: Duration = Duration::from_secs(15);
 
 fn main() -> ExitCode {
-    let arguments: Vec<OsString> = std::env::args_os().collect();
+    let mut arguments: Vec<OsString> = std::env::args_os().collect();
     if arguments.get(1).is_some_and(|first| first == local::HELPER_ARGUMENT) {
         return local::helper_main(arguments);
     }
     if arguments.get(1).is_some_and(|first| first == hullwright_engine::POST_RENDER_ARGUMENT) {
         return post_render::main(arguments.get(2));
+    }
+    // As Ansible calls the program that it is given for an inventory.
+    if arguments.get(1).is_some_and(|first| first == "--list") {
+        arguments.insert(1, "inventory".into());
     }
     let cli = match Cli::try_parse_from(&arguments) {
         Ok(cli) => cli,

@@ -18,7 +18,7 @@ use hullwright_software::Cache;
 
 use crate::args::{Common, ProviderName};
 use crate::terminal::Terminal;
-use crate::{clouds, folders, hosts};
+use crate::{clouds, folders, hosts, hosts_from};
 
 pub const DEFAULT_FILE: &str = "cluster.yaml";
 
@@ -37,7 +37,7 @@ impl Target {
         let is_named = common.name.is_some() || !common.hosts.is_empty();
         let beside = Some(Path::new(DEFAULT_FILE))
             .filter(|path| !is_named && path.symlink_metadata().is_ok());
-        let file = common.file.as_deref().or(beside).map(read).transpose()?;
+        let file = common.file.as_deref().or(beside).map(read_with_hosts).transpose()?;
         let given = common.name.as_deref();
         given.map(cluster_file::check_cluster_name).transpose()?;
         let cloud = on_cloud(file.as_ref(), common)?;
@@ -155,6 +155,13 @@ fn two_clusters(name: &str, other: &str) -> Error {
 fn own_hosts(file: Option<&ClusterFile>, common: &Common) -> Result<Option<Ssh>> {
     if let Some(file) = file {
         let cluster = file.resolve(file.id().unwrap_or_default(), None)?;
+        // With no control plane to ask, only the state folder can tell where the record is.
+        if cluster.control_plane_count() == 0 && !hosts::is_remembered(&cluster)? {
+            file.require_hosts().map_err(|error| {
+                let hint = error.hint.clone().unwrap_or_default();
+                error.hint(format!("{hint}. If the cluster exists, `hullwright status --host USER@ADDRESS` of a control plane finds its hosts"))
+            })?;
+        }
         return cluster.borrows_machines().then(|| hosts::of_file(cluster, common)).transpose();
     }
     if !common.hosts.is_empty() {
@@ -195,6 +202,11 @@ pub fn session_at(
     };
     Ok(Session::new(name, provider, distribution, cache, terminal.clone())
         .keeping_backups_in(backups))
+}
+
+fn read_with_hosts(path: &Path) -> Result<ClusterFile> {
+    let absolute = std::path::absolute(path).context(format!("cannot find {}", path.display()))?;
+    hosts_from::read(read(path)?, absolute.parent().unwrap_or(&absolute))
 }
 
 pub fn read(path: &Path) -> Result<ClusterFile> {

@@ -131,10 +131,15 @@ pub async fn delete(session: &Session, reset_adopted: bool) -> Result<Report> {
     }
     let state = folders::state_of(&plan.name)?;
     // By name, so that nothing of the user's in that folder goes with them.
-    for file in log::logs_in(&state.join("logs")).into_iter().chain([state.join(KUBECONFIG)]) {
+    let [known_hosts, key, ssh] = super::inventory::files_in(&state);
+    for file in log::logs_in(&state.join("logs")).into_iter().chain([
+        state.join(KUBECONFIG),
+        known_hosts,
+        key,
+    ]) {
         let _ = fs::remove_file(file);
     }
-    for folder in [state.join("logs"), state] {
+    for folder in [state.join("logs"), ssh, state] {
         let _ = fs::remove_dir(folder);
     }
     let forgotten =

@@ -8,6 +8,7 @@ mod doctor;
 mod export;
 mod init;
 mod inspect;
+mod inventory;
 mod kubeconfig;
 mod list;
 mod ssh;
@@ -84,6 +85,7 @@ pub async fn run(cli: &Cli, terminal: &Arc<Terminal>) -> Result<Report> {
         Command::List => list::run(&cli.common, terminal).await,
         Command::Config => inspect::config(&session()?).await,
         Command::Kubeconfig(args) => kubeconfig::run(&session()?, args, terminal).await,
+        Command::Inventory { list } => inventory::run(&cli.common, *list, terminal).await,
         Command::Ssh { node, tty, command } => {
             let attached = async { ssh::run(&session()?, node, *tty, command).await };
             Ok(attached

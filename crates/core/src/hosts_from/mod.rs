@@ -184,8 +184,13 @@ fn json(bytes: &[u8]) -> Result<Value> {
             rest.trim_start().chars().next().is_none_or(|next| "\"{[]".contains(next))
         });
         if line.starts_with(['{', '"']) || opens_list {
-            match serde_json::Deserializer::from_str(&text[start..]).into_iter().next() {
-                Some(Ok(document)) => return Ok(document),
+            let mut values = serde_json::Deserializer::from_str(&text[start..]).into_iter();
+            let (first, rest) = (values.next(), &text[start + values.byte_offset()..]);
+            match first {
+                // Or it is only a piece of something larger.
+                Some(Ok(it)) if !rest.trim_start().starts_with([',', ':', '=', ']', '}']) => {
+                    return Ok(it);
+                }
                 other => fault = other.and_then(Result::err),
             }
             break;
