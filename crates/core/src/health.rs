@@ -24,6 +24,7 @@ pub fn problems(record: &Record, observed: &Observed) -> Vec<String> {
         Ok(api) if network::is_left_to_user(&record.cluster, api) => {}
         Ok(api) => {
             problems.extend(network::manifest::problem(record.cluster.network.plugin, api));
+            problems.extend(crate::cloud_integration::problems(&record.cluster, api));
             problems.extend(driver.addon_problems(api));
         }
         Err(why) => problems.push(format!("the API does not answer: {why}")),

@@ -3,6 +3,7 @@
 pub mod adoption;
 pub mod backup;
 pub mod cloud;
+pub mod cloud_integration;
 pub mod cluster;
 pub mod cluster_file;
 pub mod distribution;

@@ -96,7 +96,11 @@ impl Api {
         let answers = try_join_all(paths.iter().map(|path| self.get(path))).await?;
         let found =
             paths.into_iter().zip(answers).filter_map(|(path, answer)| Some((path, answer?)));
-        Ok(ApiFacts::read(found.collect()))
+        let mut facts = ApiFacts::read(found.collect());
+        for path in facts.further_paths() {
+            facts.objects.insert((*path).into(), self.fetch(path).await?);
+        }
+        Ok(facts)
     }
 
     /// Straight to the server that a user's own kubeconfig names.

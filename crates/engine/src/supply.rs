@@ -31,8 +31,9 @@ impl Session {
         id: &str,
         observed: &Observed,
     ) -> Result<Cluster> {
+        let anew = || file.require_hosts().and_then(|()| file.resolve(id, None));
         let Some(Record { cluster: recorded, established, .. }) = observed.record()? else {
-            return file.resolve(id, None);
+            return anew();
         };
         let is_bare = |host: &Seen<HostFacts>| {
             host.as_ref().is_ok_and(|host| !self.distribution.has_kubernetes(host))
@@ -43,7 +44,7 @@ impl Session {
             && recorded.borrows_machines()
             && observed.hosts.values().all(is_bare)
         {
-            return file.resolve(id, None);
+            return anew();
         }
         resolved
     }
@@ -126,6 +127,13 @@ impl Session {
             Supply::InstallProvisioner(cluster) => {
                 let text = self.download_manifest(node, cluster, &LOCAL_PATH).await?;
                 self.put_all(&provisioner_objects(cluster, &text)?, progress).await
+            }
+            Supply::InstallIntegration(integration) => {
+                let mut texts = Vec::new();
+                for manifest in integration.manifests() {
+                    texts.push(self.download_manifest(node, &integration.cluster, manifest).await?);
+                }
+                self.put_all(&integration.objects(&texts)?, progress).await
             }
         }
     }

@@ -55,6 +55,16 @@ const CALICO: Manifest = Manifest {
 };
 
 impl Manifest {
+    /// One of several files, which are fitted together.
+    pub(crate) const fn part(
+        name: &'static str,
+        version: &'static str,
+        place: &'static str,
+        sha256: &'static str,
+    ) -> Self {
+        Self { name, version, place, sha256, images: &[], daemon_set: "", fit: |_, _| Some(()) }
+    }
+
     pub fn of(plugin: Plugin) -> Option<&'static Self> {
         MANIFESTS.into_iter().find(|manifest| manifest.name == plugin.as_str())
     }

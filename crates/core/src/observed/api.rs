@@ -7,10 +7,9 @@ use ipnet::Ipv4Net;
 use serde_json::Value;
 
 use crate::distribution::Distribution;
-use crate::{record, releases, storage};
+use crate::{cloud_integration, record, releases, storage};
 
 const NODES: &str = "/api/v1/nodes";
-const VOLUMES: &str = "/api/v1/persistentvolumes";
 
 #[derive(Debug, Clone, Default)]
 pub struct ApiFacts {
@@ -38,20 +37,38 @@ pub fn items(list: &Value) -> &[Value] {
 }
 
 impl ApiFacts {
+    pub(crate) const VOLUMES: &str = "/api/v1/persistentvolumes";
+
     pub fn paths(distribution: &dyn Distribution) -> Vec<String> {
-        let ours = [NODES.into(), VOLUMES.into(), record::secret_path()];
+        let ours = [NODES.into(), Self::VOLUMES.into(), record::secret_path()];
         let agents = crate::manifest::MANIFESTS.map(|manifest| manifest.daemon_set);
-        let asked =
-            [distribution.objects(), &releases::OBJECTS, &storage::OBJECTS, &agents].concat();
+        let asked = [
+            distribution.objects(),
+            &releases::OBJECTS,
+            &storage::OBJECTS,
+            &agents,
+            &cloud_integration::OBJECTS,
+        ]
+        .concat();
         ours.into_iter().chain(asked.into_iter().map(String::from)).collect()
+    }
+
+    /// Those that only the answers so far make worth reading, for `objects`.
+    pub fn further_paths(&self) -> &'static [&'static str] {
+        cloud_integration::further_paths(self)
+    }
+
+    /// The items of a list among `objects`.
+    pub(crate) fn listed(&self, path: &str) -> &[Value] {
+        self.objects.get(path).map_or(&[], |list| items(&list["items"]))
     }
 
     /// `objects` holds the answer for each of [`ApiFacts::paths`] that exists.
     pub fn read(mut objects: BTreeMap<String, Value>) -> Self {
+        let volumes = objects.get(Self::VOLUMES).map_or(&[][..], |list| items(&list["items"]));
+        let local_volumes = volumes.iter().flat_map(LocalVolume::read).collect();
         let mut take = |path: &str| objects.remove(path).unwrap_or_default();
         let nodes = NodeObject::by_name(&take(NODES));
-        let local_volumes =
-            items(&take(VOLUMES)["items"]).iter().flat_map(LocalVolume::read).collect();
         let record = take(&record::secret_path())["data"][record::SECRET_KEY]
             .as_str()
             .and_then(|encoded| String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?).ok());

@@ -97,6 +97,7 @@ pub fn plan_with(
     marks::plan(&scene, &mut draft);
     network::plan(&scene, &mut draft)?;
     crate::storage::plan(&scene, &mut draft)?;
+    crate::cloud_integration::plan(&scene, &mut draft)?;
     crate::releases::plan(&scene, &mut draft)?;
     recording::plan(&scene, &mut draft);
     Ok(draft.finish(scene.skipped()))

@@ -75,6 +75,10 @@ pub enum Action {
         path: String,
     },
     Mark(Marks),
+    /// Has the cloud's controller label the node, and waits until it has.
+    Initialise,
+    /// Lifts the taint by which the node waits for that controller.
+    ForgoInitialising,
     /// Changes nodes batch by batch behind a health gate, and undoes it on all if one fails.
     RollOut(crate::settings::Rollout),
     /// Cordons the node and evicts its pods. If that fails, the cordon is lifted.

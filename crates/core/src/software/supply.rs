@@ -1,5 +1,6 @@
 //! Software that reaches a cluster by way of the engine, as data for it.
 
+use crate::cloud_integration::Integration;
 use crate::cluster::Cluster;
 use crate::plan::Action;
 
@@ -32,13 +33,16 @@ pub enum Supply {
     FetchNetwork(Box<Cluster>),
     InstallNetwork(Box<Cluster>),
     InstallProvisioner(Box<Cluster>),
+    InstallIntegration(Box<Integration>),
 }
 
 impl Action {
     /// Whether it only brings software to a node, which need not be set up yet.
     pub fn brings_software(&self) -> bool {
         match self {
-            Self::Supply(supply) => !matches!(supply, Supply::InstallNetwork(_)),
+            Self::Supply(supply) => {
+                !matches!(supply, Supply::InstallNetwork(_) | Supply::InstallIntegration(_))
+            }
             Self::Job { name, .. } => [PACKAGES_JOB, UNPACK_JOB, IMAGES_JOB].contains(name),
             other => matches!(other, Self::Push { .. }),
         }

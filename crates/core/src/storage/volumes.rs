@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::{CLASS, FOLDER, OWNER, listed, target};
+use super::{CLASS, FOLDER, OWNER, target};
 use crate::Secret;
 use crate::observed::{ApiFacts, HostFacts};
 use crate::plan::{Action, Draft, Fate, Member, Scene, Stage, Step, Verb};
@@ -28,7 +28,7 @@ pub fn is_stocked_volume(volume: &Value) -> bool {
 }
 
 pub fn plan(scene: &Scene<'_>, api: &ApiFacts, draft: &mut Draft, per_node: usize) {
-    let all = listed(api, OURS).iter().filter(|it| it["metadata"]["deletionTimestamp"].is_null());
+    let all = api.listed(OURS).iter().filter(|it| it["metadata"]["deletionTimestamp"].is_null());
     let mut by_node = std::collections::BTreeMap::<_, Vec<_>>::new();
     all.map(Volume).for_each(|volume| by_node.entry(volume.note(NODE)).or_default().push(volume));
 

@@ -27,7 +27,7 @@ pub fn list(objects: &mut BTreeMap<String, Value>) {
     for path in ApiFacts::paths(DistributionName::Kubeadm.driver()) {
         let kind = path.split('?').next().unwrap();
         let listed: Vec<_> = below(objects, kind).cloned().collect();
-        if [VOLUMES, CLASSES, REVISIONS, CLAIMS].contains(&kind) && !listed.is_empty() {
+        if !listed.is_empty() {
             objects.insert(path, json!({"items": listed}));
         }
     }

@@ -2,6 +2,7 @@
 
 mod addons;
 mod changes;
+mod cloud_integration;
 mod etcd;
 mod host;
 mod life_cycle;

@@ -9,9 +9,11 @@ use hullwright_core::cluster_file::ClusterFile;
 use hullwright_core::machine::{Inventory, Machine, Power, Role, SiteFacts};
 use hullwright_core::observed::{ApiFacts, NodeObject, Observed};
 use hullwright_core::plan::{self, Action, Errand, Plan, Request, Step};
+use hullwright_core::software::Supply;
 use hullwright_core::{Result, Secret};
 use serde_json::{Value, json};
 
+use crate::cloud_integration;
 use crate::etcd::Etcd;
 use crate::host::{Host, Kind};
 
@@ -198,7 +200,7 @@ impl World {
                     "{name} is not in the record"
                 );
                 let machine = Machine {
-                    id: self.counter.to_string(),
+                    id: cloud_integration::machine_id(&self.file, name, self.counter),
                     name: name.into(),
                     pool: spec.pool.clone(),
                     role: spec.role,
@@ -299,19 +301,40 @@ impl World {
     fn register(&mut self, name: &str, labels: Value) {
         let is_free =
             |range: &String| self.nodes.values().all(|node| node["spec"]["podCIDR"] != *range);
-        let version = format!("v{}", self.hosts[name].version_of("kubelet"));
         let range = (0..).map(|third| format!("10.244.{third}.0/24")).find(is_free);
-        self.nodes.entry(name.into()).or_insert(json!({
+        let mut node = json!({
             "metadata": {"name": name, "labels": labels},
             "spec": {"podCIDR": range},
-            "status": {"nodeInfo": {"bootID": "boot", "kubeletVersion": version}, "conditions": [{"type": "Ready", "status": "True"}]},
-        }));
+            "status": self.status(name),
+        });
+        cloud_integration::register(self.host(name), &mut node);
+        self.nodes.entry(name.into()).or_insert(node);
+    }
+
+    fn status(&self, name: &str) -> Value {
+        let version = format!("v{}", self.hosts[name].version_of("kubelet"));
+        json!({"nodeInfo": {"bootID": "boot", "kubeletVersion": version}, "conditions": [{"type": "Ready", "status": "True"}]})
     }
 
     fn call_api(&mut self, name: &str, action: &Action) {
         let cordon =
             |note: Value| json!({"metadata": {"annotations": {NodeObject::CORDONED: note}}});
         match action {
+            Action::Put { path, object } if *path == NodeObject::path(name) => {
+                let mut node = object.reveal().clone();
+                node["status"] = self.status(name);
+                assert!(self.nodes.insert(name.into(), node).is_none(), "its id cannot change");
+            }
+            Action::MergePatch { path, patch } if *path == NodeObject::path(name) => {
+                merge(self.nodes.get_mut(name).unwrap(), patch)
+            }
+            Action::Delete { path } if path.contains("?labelSelector=") => {
+                cloud_integration::delete_all(&mut self.objects, path)
+            }
+            Action::Supply(Supply::InstallIntegration(it)) => cloud_integration::install(self, it),
+            Action::Initialise | Action::ForgoInitialising => {
+                cloud_integration::act(self, name, action)
+            }
             Action::Put { path, object } => {
                 _ = self.objects.insert(path.clone(), object.reveal().clone())
             }
@@ -358,7 +381,7 @@ fn stock_object(path: &str) -> Value {
 }
 
 /// RFC 7386.
-fn merge(target: &mut Value, patch: &Value) {
+pub fn merge(target: &mut Value, patch: &Value) {
     let Some(fields) = patch.as_object() else { return *target = patch.clone() };
     if !target.is_object() {
         *target = json!({});

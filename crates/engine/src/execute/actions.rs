@@ -72,6 +72,8 @@ impl Session {
             Action::Mark(marks) => {
                 self.write(&progress, async || self.mark(node, marks).await).await
             }
+            Action::Initialise => self.initialise(node, &progress).await,
+            Action::ForgoInitialising => self.forgo_initialising(node, &progress).await,
             Action::Drain { returning } => self.drain(node, *returning, &progress).await,
             Action::Uncordon => self.write(&progress, async || self.uncordon(node).await).await,
 

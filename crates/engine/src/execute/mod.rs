@@ -1,6 +1,7 @@
 //! Runs a stage's steps, as many at once as their order allows.
 
 mod actions;
+mod cloud_nodes;
 mod drain;
 mod machines;
 

@@ -72,7 +72,7 @@ impl Session {
             .collect();
 
         let agents: Vec<_> = record.cluster.releases.iter().filter(|it| it.every_node).collect();
-        let has_storage = record.cluster.storage.is_some();
+        let disks = storage::Disks::of(&record.cluster);
 
         let mut checks = Vec::new();
         if observed.is_stopped() {
@@ -110,8 +110,9 @@ impl Session {
                     let on_each = async || agents::check(&api, &agents, &ready).await;
                     checks.push(self.check(AGENTS, limit, on_each).await);
                 }
-                if pods_start && has_storage {
-                    let mut claim = storage::Claim::new(&api, &objects.image, &ready)?;
+                if let Some(disks) = disks.filter(|_| pods_start) {
+                    let mut claim = storage::Claim::new(&api, disks, &objects.image, &ready)?;
+                    let limit = limit + disks.delay;
                     checks.push(self.check(STORAGE, limit, async || claim.check().await).await);
                     claim.end().await;
                 }
@@ -122,7 +123,7 @@ impl Session {
             ALWAYS
                 .into_iter()
                 .chain((!agents.is_empty()).then_some(AGENTS))
-                .chain(has_storage.then_some(STORAGE))
+                .chain(disks.map(|_| STORAGE))
                 .skip(checks.len())
                 .map(|name| failed(name, &format!("not tried, as {cause} failed"))),
         );

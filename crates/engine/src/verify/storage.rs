@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use hullwright_core::cloud_integration;
+use hullwright_core::cluster::Cluster;
 use hullwright_core::observed::items;
 use hullwright_core::storage::{
     CLASS, CLASSES, VERIFY_CLAIM_PREFIX, is_default, is_stocked_volume,
@@ -21,8 +23,27 @@ const PODS: [(&str, &str); 2] = [
     ("read", r#"[ "$(cat /data/proof)" = "$1" ] && rm /data/proof"#),
 ];
 
+/// Where the cluster's own class keeps its volumes.
+#[derive(Clone, Copy)]
+pub struct Disks {
+    class: &'static str,
+    size: &'static str,
+    /// How much longer it may take to make and attach one, or to detach and delete it.
+    pub delay: Duration,
+}
+
+impl Disks {
+    pub fn of(cluster: &Cluster) -> Option<Self> {
+        let local = Self { class: CLASS, size: "1Mi", delay: Duration::ZERO };
+        let cloud =
+            Self { class: cloud_integration::CLASS, size: "1Gi", delay: Duration::from_secs(240) };
+        cluster.cloud_integration.then_some(cloud).or(cluster.storage.map(|_| local))
+    }
+}
+
 pub struct Claim<'a> {
     api: &'a Api,
+    disks: Disks,
     objects: Objects,
     nodes: &'a [&'a str],
     /// Once the claim is made.
@@ -32,10 +53,10 @@ pub struct Claim<'a> {
 }
 
 impl<'a> Claim<'a> {
-    pub fn new(api: &'a Api, image: &str, nodes: &'a [&'a str]) -> Result<Self> {
+    pub fn new(api: &'a Api, disks: Disks, image: &str, nodes: &'a [&'a str]) -> Result<Self> {
         let name = format!("{VERIFY_CLAIM_PREFIX}{}", hex::encode(crate::apply::random::<3>()?));
         let objects = Objects { name, image: image.into() };
-        Ok(Self { api, objects, nodes, owner: None, pods_made: 0, is_proven: false })
+        Ok(Self { api, disks, objects, nodes, owner: None, pods_made: 0, is_proven: false })
     }
 
     /// One try, which carries on from the last.
@@ -48,7 +69,9 @@ impl<'a> Claim<'a> {
         for (index, (role, shell)) in PODS.into_iter().enumerate() {
             let path = self.objects.pod_path(role);
             if index == self.pods_made {
-                self.api.put(&path, &self.pod(role, shell, &owner)).await?;
+                // A disk takes minutes to move to another machine.
+                let nodes = if node.is_empty() { self.nodes } else { &[node.as_str()] };
+                self.api.put(&path, &self.pod(role, shell, nodes, &owner)).await?;
                 self.pods_made += 1;
             }
             let pod = self.api.fetch(&path).await?;
@@ -75,7 +98,7 @@ impl<'a> Claim<'a> {
             let _ = api.delete(&path).await;
         }
         if let Some(volume) = claim["spec"]["volumeName"].as_str().filter(|_| self.is_proven) {
-            let _ = timeout(RELEASE_DEADLINE, offer_again(api, volume)).await;
+            let _ = timeout(RELEASE_DEADLINE + self.disks.delay, give_back(api, volume)).await;
         }
     }
 
@@ -86,15 +109,16 @@ impl<'a> Claim<'a> {
     async fn make(&mut self) -> Result<Value> {
         let classes = self.api.fetch(CLASSES).await?;
         let classes = items(&classes["items"]);
-        let ours = classes.iter().find(|class| class["metadata"]["name"] == CLASS);
-        let ours =
-            ours.ok_or_else(|| Error::failed(format!("there is no StorageClass {CLASS}")))?;
-        let mut spec = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Mi"}}});
+        let Disks { class: name, size, .. } = self.disks;
+        let ours = classes.iter().find(|class| class["metadata"]["name"] == name);
+        let ours = ours.ok_or_else(|| Error::failed(format!("there is no StorageClass {name}")))?;
+        let mut spec =
+            json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": size}}});
         match classes.iter().filter(|class| is_default(class)).count() {
             0 => return Err(Error::failed("no StorageClass is the default")),
             // Left unnamed, so that being the default is proven too.
             1 if is_default(ours) => {}
-            _ => spec["storageClassName"] = CLASS.into(),
+            _ => spec["storageClassName"] = name.into(),
         }
         let owner = self.api.put(&self.objects.owner_path(), &self.objects.owner()).await?;
         let metadata = self.objects.metadata(&self.objects.name, &owner);
@@ -103,14 +127,19 @@ impl<'a> Claim<'a> {
         Ok(self.owner.insert(owner).clone())
     }
 
-    fn pod(&self, role: &str, shell: &str, owner: &Value) -> Value {
+    fn pod(&self, role: &str, shell: &str, nodes: &[&str], owner: &Value) -> Value {
         let mut pod = self.objects.pod(role, owner);
         let spec = &mut pod["spec"];
         let on_ready_nodes =
-            json!({"key": "kubernetes.io/hostname", "operator": "In", "values": self.nodes});
+            json!({"key": "kubernetes.io/hostname", "operator": "In", "values": nodes});
         spec["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"] =
             json!({"nodeSelectorTerms": [{"matchExpressions": [on_ready_nodes]}]});
         spec["restartPolicy"] = "Never".into();
+        if self.disks.class != CLASS {
+            // A new disk is root's alone.
+            spec["securityContext"]["fsGroup"] =
+                spec["containers"][0]["securityContext"]["runAsUser"].clone();
+        }
         spec["volumes"] =
             json!([{"name": "data", "persistentVolumeClaim": {"claimName": self.objects.name}}]);
         let container = &mut spec["containers"][0];
@@ -129,11 +158,14 @@ fn waiting(role: &str, pod: &Value) -> String {
     }
 }
 
-/// The volume is empty, so it need not be spent.
-async fn offer_again(api: &Api, name: &str) -> Result<()> {
+/// A stocked volume is empty, so it need not be spent. A cloud's disk is seen off, as a `delete`
+/// that follows at once would leave it to bill.
+async fn give_back(api: &Api, name: &str) -> Result<()> {
     let path = format!("/api/v1/persistentvolumes/{name}");
-    while let Some(volume) = api.get(&path).await?.filter(is_stocked_volume) {
-        if volume["status"]["phase"] == "Released" {
+    let is_awaited =
+        |volume: &Value| is_stocked_volume(volume) || volume["spec"]["csi"].is_object();
+    while let Some(volume) = api.get(&path).await?.filter(is_awaited) {
+        if is_stocked_volume(&volume) && volume["status"]["phase"] == "Released" {
             return api.merge(&path, &json!({"spec": {"claimRef": null}})).await.map(drop);
         }
         sleep(Duration::from_millis(200)).await;

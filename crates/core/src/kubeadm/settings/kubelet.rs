@@ -1,13 +1,14 @@
-//! A pool's `kubelet` and `kubeletArgs`.
+//! A pool's `kubelet` and `kubeletArgs`, and what `cloudIntegration` adds to them.
 
 use hullwright_facts::Proposal;
 use serde_json::{Map, Value, json};
 
 use super::PATCHES;
-use crate::cluster::{Flags, Given, Pool, Source};
+use crate::cloud::provider_id;
+use crate::cluster::{Cluster, Flags, Given, Pool, Source};
 use crate::document::{self, merge};
 use crate::kubeadm::config::KUBELET_PATCH;
-use crate::plan::Scene;
+use crate::plan::{Member, Scene};
 use crate::settings::{Editor, Owned};
 use crate::{Context, Error, Result};
 
@@ -17,9 +18,12 @@ const RPM_FLAGS: &str = "/etc/sysconfig/kubelet";
 pub const FILES: [&str; 4] = [CONFIG, KUBELET_PATCH, DEB_FLAGS, RPM_FLAGS];
 const SHARED: &str = "/api/v1/namespaces/kube-system/configmaps/kubelet-config";
 
-pub fn edit(scene: &Scene<'_>, editor: &mut Editor<'_>) -> Result<()> {
+pub fn edit(scene: &Scene<'_>, member: &Member<'_>, editor: &mut Editor<'_>) -> Result<()> {
     flags(editor)?;
-    let declared = &editor.pool.settings.kubelet;
+    let mut declared = editor.pool.settings.kubelet.clone();
+    if let Some(machine) = member.machine.filter(|_| scene.cluster.cloud_integration) {
+        declared.insert("providerID".into(), provider_id(machine).into());
+    }
     let patch = Value::from(declared.clone());
     let is_as_noted = editor.note_merged("kubelet", &patch);
     if !declared.is_empty() {
@@ -56,13 +60,13 @@ pub fn edit(scene: &Scene<'_>, editor: &mut Editor<'_>) -> Result<()> {
         editor.rewrite(CONFIG, &old, &document::write_like(&wanted, text)?, is_as_noted);
         editor.restart("kubelet");
         // The kubelet starts regardless of a key that it does not know.
-        let unknown = paths(declared).into_iter().map(|path| format!("unknown field \"{path}\""));
+        let unknown = paths(&declared).into_iter().map(|path| format!("unknown field \"{path}\""));
         editor.complain_of("kubelet", unknown);
     }
     Ok(())
 }
 
-pub fn foresee(pool: &Pool, proposal: &mut Proposal) -> Result<()> {
+pub fn foresee(cluster: &Cluster, pool: &Pool, proposal: &mut Proposal) -> Result<()> {
     let settings = &pool.settings;
     let mut config = json!({"cgroupDriver": "systemd"});
     merge(&mut config, &settings.kubelet.clone().into());
@@ -72,8 +76,9 @@ pub fn foresee(pool: &Pool, proposal: &mut Proposal) -> Result<()> {
             proposal.files.insert(path.into(), text.clone());
         }
     }
-    if !settings.kubelet_args.is_empty() {
-        proposal.files.insert(DEB_FLAGS.into(), environment(&settings.kubelet_args));
+    let arguments = arguments(cluster, pool);
+    if !arguments.is_empty() {
+        proposal.files.insert(DEB_FLAGS.into(), environment(&arguments));
     }
     let cloud_config = settings.kubelet_args.get("cloud-config");
     proposal.cloud_configs.extend(cloud_config.map(|path| (DEB_FLAGS.into(), path.clone())));
@@ -100,24 +105,33 @@ fn paths(fields: &Map<String, Value>) -> Vec<String> {
     fields.iter().flat_map(below).collect()
 }
 
+fn arguments(cluster: &Cluster, pool: &Pool) -> Flags {
+    let mut flags = pool.settings.kubelet_args.clone();
+    flags.extend(cluster.cloud_integration.then(|| ("cloud-provider".into(), "external".into())));
+    flags
+}
+
 fn flags(editor: &mut Editor<'_>) -> Result<()> {
     let (settings, host) = (&editor.pool.settings, editor.host);
-    if settings.kubelet_args.is_empty() {
+    let arguments = arguments(editor.cluster, editor.pool);
+    if arguments.is_empty() {
         return Ok(());
     }
     // The unit of upstream's rpm package reads another file, and may not be installed yet.
     let is_rpm = editor.cluster.software.source == Source::Upstream && host.lists("family", "rpm");
     let path = if is_rpm || !host.section(RPM_FLAGS).is_empty() { RPM_FLAGS } else { DEB_FLAGS };
     if settings.files.contains_key(path) {
+        let field =
+            if settings.kubelet_args.is_empty() { "cloudIntegration" } else { "kubeletArgs" };
         return Err(Error::usage(format!(
-            "pool {} has both `kubeletArgs` and {path}, which is where those go. Nothing was changed.",
+            "pool {} has both `{field}` and {path}, which is where the kubelet's flags go. Nothing was changed.",
             editor.pool.name
         ))
         .hint("move that file's flags to `kubeletArgs`"));
     }
     editor.own(Owned {
         path,
-        content: &environment(&settings.kubelet_args),
+        content: &environment(&arguments),
         mode: 0o644,
         restart: vec!["kubelet".into()],
         replaces: host.section(path),

@@ -53,7 +53,7 @@ pub fn seed(
 /// What a pool's nodes would be told, for the doctor's rules to judge.
 pub fn foresee(cluster: &Cluster, pool: &Pool) -> Result<Proposal> {
     let mut proposal = Proposal::new(&cluster.version);
-    kubelet::foresee(pool, &mut proposal)?;
+    kubelet::foresee(cluster, pool, &mut proposal)?;
     containerd::foresee(pool, &mut proposal)?;
     if pool.role == Role::ControlPlane {
         control_plane::foresee(cluster, &mut proposal);
@@ -73,7 +73,7 @@ fn extend(scene: &Scene<'_>, member: &Member<'_>, editor: &mut Editor<'_>) -> Re
         return Ok(());
     }
     containerd::edit(scene, member, editor)?;
-    kubelet::edit(scene, editor)?;
+    kubelet::edit(scene, member, editor)?;
     editor.watch(Vital::unit("containerd", false));
     if editor.has_joined {
         editor.watch(Vital::unit("kubelet", false));

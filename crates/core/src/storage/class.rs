@@ -1,0 +1,105 @@
+//! A StorageClass of ours, which is the default unless another is.
+
+use serde_json::{Value, json};
+
+use super::{CLASSES, OWNER};
+use crate::observed::ApiFacts;
+use crate::plan::{Action, Draft, Stage, Step, Target, Verb};
+use crate::{Error, Result, Secret};
+
+const DEFAULT: &str = "storageclass.kubernetes.io/is-default-class";
+
+#[derive(Default)]
+pub struct Class {
+    /// The field of the cluster file that asks for it.
+    pub field: &'static str,
+    /// Where its volumes lie.
+    pub place: &'static str,
+    pub provisioner: &'static str,
+    pub parameters: Value,
+    pub reclaim: &'static str,
+    pub is_expandable: bool,
+}
+
+pub fn is_default(class: &Value) -> bool {
+    class["metadata"]["annotations"][DEFAULT] == "true"
+}
+
+impl Class {
+    pub fn announce(&self, name: &str, draft: &mut Draft) {
+        let reason = format!("the default StorageClass, on {}", self.place);
+        draft.change(Verb::Create, Target::new("storage", name), reason);
+    }
+
+    fn object(&self, name: &str, is_the_default: bool) -> Value {
+        let mut object = json!({
+            "apiVersion": "storage.k8s.io/v1",
+            "kind": "StorageClass",
+            "metadata": {
+                "name": name,
+                "labels": {OWNER: ""},
+                "annotations": {DEFAULT: is_the_default.to_string()},
+            },
+            "provisioner": self.provisioner,
+            "volumeBindingMode": "WaitForFirstConsumer",
+            "reclaimPolicy": self.reclaim,
+        });
+        if self.is_expandable {
+            object["allowVolumeExpansion"] = true.into();
+        }
+        if !self.parameters.is_null() {
+            object["parameters"] = self.parameters.clone();
+        }
+        object
+    }
+}
+
+pub fn plan(api: &ApiFacts, draft: &mut Draft, name: &str, wanted: Option<Class>) -> Result<()> {
+    let (path, target) = (format!("{CLASSES}/{name}"), Target::new("storage", name));
+    let (same_name, others): (Vec<_>, Vec<_>) =
+        api.listed(CLASSES).iter().partition(|class| class["metadata"]["name"] == name);
+    let found = same_name.first();
+    let is_ours = found.is_some_and(|class| class["metadata"]["labels"][OWNER].is_string());
+    let remove = |draft: &mut Draft| {
+        let delete = Action::Delete { path: path.clone() };
+        draft.step(Stage::Addons, Step::CLUSTER, "remove the StorageClass", delete, &[])
+    };
+    let Some(wanted) = wanted else {
+        if is_ours {
+            let reason = "it is no longer in the file; volumes that hold data stay";
+            draft.change(Verb::Remove, target, reason);
+            remove(draft);
+        }
+        return Ok(());
+    };
+    // Someone else's default stays the default.
+    let is_the_default = !others.into_iter().any(is_default);
+    let mut after = None;
+    match found {
+        Some(_) if !is_ours => {
+            return Err(Error::failed(format!(
+                "there is a StorageClass called {name} that hullwright did not make. Nothing was changed."
+            ))
+            .hint(format!(
+                "delete that class, which leaves its volumes alone, or remove `{}` from the file",
+                wanted.field
+            )));
+        }
+        // A class cannot be edited.
+        Some(class) if class["provisioner"] != wanted.provisioner => {
+            after = Some(remove(draft));
+            draft.change(Verb::Replace, target, format!("new claims go to {}", wanted.provisioner));
+        }
+        Some(class) if class["parameters"] != wanted.parameters => {
+            after = Some(remove(draft));
+            draft.change(Verb::Replace, target, format!("new claims get {}", wanted.parameters));
+        }
+        Some(class) if is_default(class) || !is_the_default => return Ok(()),
+        Some(_) => _ = draft.change(Verb::Update, target, "no StorageClass is the default"),
+        None if is_the_default => wanted.announce(name, draft),
+        None => _ = draft.change(Verb::Create, target, "a StorageClass beside the default one"),
+    }
+    let put = Action::Put { path, object: Secret::new(wanted.object(name, is_the_default)) };
+    draft.step(Stage::Addons, Step::CLUSTER, "make the StorageClass", put, after.as_slice());
+    Ok(())
+}
