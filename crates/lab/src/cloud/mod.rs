@@ -5,6 +5,7 @@ mod cloud_init;
 mod network;
 mod nodes;
 mod rules;
+mod simulation;
 mod world;
 
 use std::ops::Deref;
@@ -18,6 +19,7 @@ use network::Network;
 use nodes::Nodes;
 pub use rules::USER_ADDRESS;
 use serde_json::json;
+pub use simulation::Simulation;
 pub use world::{Balancer, Listener, Machine, Rule, World};
 
 use crate::Lab;

@@ -1,0 +1,146 @@
+//! `simulate plan|apply|stop|start|delete|delete-volumes FILE`: the real planner and a real cloud
+//! provider, on hosts that are never logged in to. Each step on a host or the API counts as done.
+//! It starts from no memory, as a teammate would, and prints what `plan` finds still to do.
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use futures::future::join_all;
+use hullwright_core::cluster::Cluster;
+use hullwright_core::cluster_file::ClusterFile;
+use hullwright_core::lease::{Holder, Lease};
+use hullwright_core::observed::Observed;
+use hullwright_core::plan::{self, Action, Errand, Plan, Request, Step};
+use hullwright_core::{Context, Error, Result, Secret};
+use hullwright_providers::cloud::{self, Whereabouts};
+use hullwright_providers::{Infrastructure, Provider, run_graph};
+use jiff::Timestamp;
+
+const ROUNDS: usize = 8;
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    let [_, command, path] = &Vec::from_iter(std::env::args())[..] else { panic!("COMMAND FILE") };
+    let Err(error) = run(command, path).await else { return ExitCode::SUCCESS };
+    eprintln!("error: {error}\nhint: {}", error.hint.as_deref().unwrap_or_default());
+    ExitCode::FAILURE
+}
+
+async fn run(command: &str, path: &str) -> Result<()> {
+    let file = ClusterFile::parse(path, &std::fs::read(path).context(path)?)?;
+    let cluster = file.resolve(file.id().expect("a file with an id"), None)?;
+    let provider = cloud::open(Whereabouts {
+        name: cluster.name.clone(),
+        provider: cluster.provider.clone(),
+        wanted: Some(cluster.clone()),
+        folder: ".".into(),
+        route: Default::default(),
+        dialer: None,
+        remembered: None,
+        keep: Box::new(|_| ()),
+    });
+    let provider = provider.await?;
+    let run = Run {
+        provider: &*provider,
+        cloud: provider.infrastructure().expect("a cloud"),
+        cluster,
+        file,
+    };
+    let inventory = provider.observe().await?;
+    if inventory.site.as_ref().is_some_and(|site| site.cluster_id != run.cluster.id) {
+        return Err(Error::failed("another cluster has this name"));
+    }
+    if command == "plan" {
+        let Plan { changes, steps, is_last, .. } = run.plan().await?;
+        for change in changes.iter().filter(|_| !is_last && !steps.is_empty()) {
+            println!("{} {} {}", change.action.as_str(), change.target.kind, change.target.name);
+        }
+        return Ok(());
+    }
+    run.take_lease().await?;
+    let outcome = match command {
+        "apply" => run.apply().await,
+        "stop" | "start" => {
+            let names = inventory.machines.iter().map(|machine| &machine.name);
+            let turn =
+                |name| if command == "start" { provider.start(name) } else { provider.stop(name) };
+            join_all(names.map(|name| turn(name))).await.into_iter().collect()
+        }
+        _ => run.delete(command == "delete-volumes").await,
+    };
+    let _ = provider.swap_lease(None, None).await;
+    outcome
+}
+
+struct Run<'a> {
+    provider: &'a dyn Provider,
+    cloud: &'a dyn Infrastructure,
+    cluster: Cluster,
+    file: ClusterFile,
+}
+
+impl Run<'_> {
+    /// An earlier holder is known to be dead.
+    async fn take_lease(&self) -> Result<()> {
+        let (since, pid) = (Timestamp::now(), std::process::id());
+        let [user, host, command, process_table] = ["lab"; 4].map(String::from);
+        let lease =
+            Lease::new(Holder { user, host, command, since, pid, process_table }, since).to_json();
+        while !self
+            .provider
+            .swap_lease(self.provider.read_lease().await?.as_deref(), Some(&lease))
+            .await?
+        {}
+        Ok(())
+    }
+
+    async fn plan(&self) -> Result<Plan> {
+        let observed = Observed { inventory: self.provider.recall().await?, ..Observed::default() };
+        let request = Request {
+            cluster: &self.cluster,
+            file: self.file.text(),
+            only: None,
+            replace: None,
+            now: Timestamp::now(),
+            entropy: Secret::new([0; 32]),
+        };
+        let outlook = self.cloud.review(&self.cluster, &plan::nodes(&request, &observed)?).await?;
+        plan::plan_with(&request, &Errand::None, &observed, &outlook)
+    }
+
+    async fn apply(&self) -> Result<()> {
+        for _ in 0..ROUNDS {
+            let Plan { steps, is_last, .. } = self.plan().await?;
+            let waits_for: Vec<_> = steps.iter().map(|step| step.after.as_slice()).collect();
+            if let Some(failure) = run_graph(&waits_for, |id| self.perform(&steps[id])).await.pop()
+            {
+                return Err(failure);
+            }
+            if is_last {
+                return Ok(());
+            }
+            self.provider.observe().await?;
+        }
+        Err(Error::failed(format!("it does not converge: {:?}", self.plan().await?.changes)))
+    }
+
+    async fn perform(&self, step: &Step) -> Result<()> {
+        let (provider, quiet) = (self.provider, Arc::new(|_: &str| ()));
+        match &step.action {
+            Action::RaiseSite(site) => provider.raise_site(site, quiet).await,
+            Action::SaveRecord(record) => provider.save_record(&record.to_json()).await,
+            Action::CreateMachine(machine) => provider.create(machine, quiet).await,
+            Action::StartMachine => provider.start(&step.subject).await,
+            Action::DestroyMachine => provider.destroy(&step.subject).await,
+            Action::Prune => self.cloud.prune().await,
+            _ => Ok(()),
+        }
+    }
+
+    async fn delete(&self, with_volumes: bool) -> Result<()> {
+        self.cloud.review_deletion(with_volumes).await?;
+        self.provider.delete().await?;
+        self.cloud.kept().iter().for_each(|kept| println!("kept {kept}"));
+        Ok(())
+    }
+}

@@ -1,0 +1,19 @@
+# One master and three workers on EC2, in a subnet and a security group that exist already.
+# Put in your own ids, key pair and address. See docs/aws.md.
+apiVersion: hullwright/v1
+kind: Cluster
+name: k8s
+provider:
+  aws:
+    region: ap-south-1
+    subnetIds: [subnet-0123456789abcdef0]
+    securityGroupIds: [sg-0123456789abcdef0]
+    keyPair: k8s
+access:
+  allowFrom: [192.0.2.1]
+  identityFile: ~/.ssh/k8s.pem
+network: {plugin: flannel, podCidr: 10.240.0.0/16}
+pools:
+  # A t2.micro is too small for a control plane.
+  - {name: master, role: control-plane, machine: {type: t3.small, image: amazon-linux-2023}}
+  - {name: worker, role: worker, count: 3, machine: {type: t2.micro, image: amazon-linux-2023}}
