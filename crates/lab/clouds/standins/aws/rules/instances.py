@@ -136,7 +136,6 @@ def _pass_through(region: Region, instance: Any, first: str, last: str) -> None:
         _set_state(instance, last)
         if last == "terminated":
             unmap(region, instance.nics[0])
-            instance.nics[0].instance = None
 
     # moto forgets an Elastic IP on an interface that had an automatic address.
     for address in region.ec2.addresses:
