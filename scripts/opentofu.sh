@@ -21,7 +21,7 @@ prepare_opentofu() {
     sha256sum --check --quiet <<<"${pin#*:}  $folder/$name.conda"
     # OpenTofu looks for hashicorp/aws under its own registry's name.
     unzip -p "$folder/$name.conda" "pkg-$name.tar.zst" |
-      tar -x --zstd -C "$folder" --transform s/registry.terraform.io/registry.opentofu.org/
+      tar -x --zstd -C "$folder" --exclude info --transform s/registry.terraform.io/registry.opentofu.org/
     rm "$folder/$name.conda"
     touch "$folder/$name.installed"
   done

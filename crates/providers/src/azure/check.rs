@@ -1,10 +1,8 @@
 //! What can be known to fail before anything is created.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use hullwright_core::cloud::{Blueprint, Placement, Shape};
-use hullwright_core::cluster::Pool;
-use hullwright_core::machine::Role;
 use hullwright_core::{Error, Result};
 use ipnet::Ipv4Net;
 use serde_json::Value;
@@ -211,19 +209,24 @@ impl Azure {
             problem,
             "`az account list-locations -o table` shows the locations' names",
         )?;
-        for (pool, shape) in
-            blueprint.shapes().filter(|(pool, _)| new.iter().any(|it| it.node.pool == pool.name))
-        {
+        let mut seen = BTreeSet::new();
+        for placement in new.iter().filter(|it| seen.insert(it.node.pool.clone())) {
             let checked = async {
-                self.check_size(pool, shape, &sizes)?;
-                self.check_image(shape).await
+                self.check_size(blueprint, placement, &sizes)?;
+                self.check_image(&placement.shape).await
             };
-            checked.await.map_err(|error| error.within(format!("pool {}", pool.name)))?;
+            checked.await.map_err(|error| error.within(format!("pool {}", placement.node.pool)))?;
         }
         Ok(())
     }
 
-    fn check_size(&self, pool: &Pool, shape: &Shape, sizes: &[Value]) -> Result<()> {
+    fn check_size(
+        &self,
+        blueprint: &Blueprint,
+        placement: &Placement,
+        sizes: &[Value],
+    ) -> Result<()> {
+        let shape = &placement.shape;
         let (name, place) = (&shape.machine_type, &self.location);
         let other =
             format!("choose another machine.type from `az vm list-skus -l {place} -o table`");
@@ -259,14 +262,12 @@ impl Azure {
             format!("{name} takes no {} disk", shape.disk_type),
             "set `diskType: StandardSSD_LRS`, or choose a type with an `s`, such as Standard_D2s_v5",
         )?;
-        let is_below = |name, least| capability(name).parse().is_ok_and(|it: f64| it < least);
-        require(
-            pool.role != Role::ControlPlane
-                || pool.allow_undersized
-                || !is_below("vCPUs", 2.0) && !is_below("MemoryGB", 2.0),
-            format!("{name} has less than the 2 CPUs and 2 GB that a control plane needs"),
-            "choose a larger machine.type, or set `allowUndersized: true` on the pool",
-        )
+        match (capability("vCPUs").parse(), capability("MemoryGB").parse::<f64>()) {
+            (Ok(cpus), Ok(memory)) => {
+                blueprint.check_size(placement, cpus, (memory * 1024.0) as u32)
+            }
+            _ => Ok(()),
+        }
     }
 
     async fn check_image(&self, shape: &Shape) -> Result<()> {
@@ -314,17 +315,7 @@ fn check_ranges(
     let written = items(subnet, "/addressPrefixes").iter().chain([&subnet["addressPrefix"]]);
     let mut ranges: Vec<Ipv4Net> = written.filter_map(|it| it.as_str()?.parse().ok()).collect();
     ranges.dedup();
-    let network = &blueprint.cluster.network;
-    for (field, taken) in [("podCidr", network.pod_cidr), ("serviceCidr", network.service_cidr)] {
-        if let Some(range) =
-            ranges.iter().find(|range| range.contains(&taken) || taken.contains(*range))
-        {
-            return Err(Error::failed(format!(
-                "network.{field}, {taken}, overlaps the subnet {name}, {range}"
-            ))
-            .hint(format!("set network.{field} to a range that your networks do not use")));
-        }
-    }
+    ranges.iter().try_for_each(|range| blueprint.check_range(name, *range))?;
     let room: u64 = ranges
         .iter()
         .map(|it| (1_u64 << (32 - it.prefix_len())).saturating_sub(RESERVED_ADDRESSES))

@@ -20,9 +20,9 @@ mod terraform;
 
 use arm::Arm;
 use async_trait::async_trait;
+use hullwright_core::Result;
 use hullwright_core::cloud::{self, Blueprint, Placement, Tags};
 use hullwright_core::machine::Place;
-use hullwright_core::{Error, Result};
 use model::Spec;
 
 use crate::cloud::{Driver, Extras, Found, Holdings, Instance, Key, Removal, Wanted, tags};
@@ -37,11 +37,16 @@ pub struct Azure {
     /// The id of the cluster's resource group.
     group: String,
     borrows_group: bool,
+    /// Where clusters are listed. Empty is everywhere.
+    searched: String,
+    /// The groups of several clusters that could each be meant.
+    namesakes: Vec<String>,
 }
 
 impl Azure {
-    /// Settings that are not `from_file` cannot name a borrowed group, so it is looked for.
-    pub async fn connect(cluster: &str, settings: &cloud::Azure, from_file: bool) -> Result<Self> {
+    /// Unless the settings are `whole`, they are the command line's, which names no group and
+    /// perhaps no location, and the cluster is looked for.
+    pub async fn connect(cluster: &str, settings: &cloud::Azure, whole: bool) -> Result<Self> {
         let subscription = credentials::subscription(settings.subscription.as_deref())?;
         let mut azure = Self {
             arm: Arm::new(settings.endpoint.as_deref().unwrap_or(PUBLIC_ENDPOINT), &subscription)?,
@@ -53,8 +58,10 @@ impl Azure {
             subscription,
             location: settings.location.clone(),
             borrows_group: settings.resource_group.is_some(),
+            searched: settings.location.clone(),
+            namesakes: Vec::new(),
         };
-        if !from_file && !azure.borrows_group && !cluster.is_empty() {
+        if !whole {
             azure.find_group().await?;
         }
         Ok(azure)
@@ -63,20 +70,16 @@ impl Azure {
     async fn find_group(&mut self) -> Result<()> {
         let mut anchors = self.all_anchors().await?;
         anchors.retain(|anchor| anchor.tag(tags::CLUSTER) == Some(&self.cluster));
-        let groups: Vec<_> =
-            anchors.iter().map(|anchor| ids::group_of(anchor.text("/id"))).collect();
-        match groups.as_slice() {
+        match anchors.as_slice() {
             [] => {}
-            [only] if ids::same(only, &self.group) => {}
-            [only] => (self.group, self.borrows_group) = ((*only).into(), true),
+            [only] => {
+                let group = ids::group_of(only.text("/id"));
+                self.borrows_group = !ids::same(group, &self.group);
+                (self.group, self.location) = (group.into(), only.text("/location").into());
+            }
             several => {
-                let names: Vec<_> = several.iter().map(|group| ids::name_of(group)).collect();
-                let problem = format!(
-                    "each of these resource groups has a cluster named {}: {}",
-                    self.cluster,
-                    names.join(", ")
-                );
-                return Err(Error::usage(problem).hint("choose one by its cluster file, with -f"));
+                let groups = several.iter().map(|anchor| ids::group_of(anchor.text("/id")));
+                self.namesakes = groups.map(|group| ids::name_of(group).into()).collect();
             }
         }
         Ok(())

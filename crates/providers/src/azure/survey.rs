@@ -56,12 +56,19 @@ impl Azure {
         bodies.retain(|body| {
             let is_anchor = maker(body)
                 .is_some_and(|it| same(&model::anchor_key(it).name, text(body, "/name")));
-            is_anchor && body["location"] == self.location
+            is_anchor && (self.searched.is_empty() || body["location"] == self.searched)
         });
         Ok(bodies.into_iter().map(|body| found(&ids::ANCHOR, body)).collect())
     }
 
     pub(super) async fn own_anchor(&self) -> Result<Option<Found>> {
+        if !self.namesakes.is_empty() {
+            let (name, groups) = (&self.cluster, self.namesakes.join(", "));
+            return Err(Error::usage(format!(
+                "each of these resource groups has a cluster named {name}: {groups}"
+            ))
+            .hint("choose one by its cluster file, with -f"));
+        }
         match self.arm.get(&self.id(&model::anchor_key(&self.cluster))).await? {
             Some(body) if !self.is_ours(&body) => Err(look_alike(&body)),
             Some(body) if body["location"] != self.location => Err(Error::failed(format!(

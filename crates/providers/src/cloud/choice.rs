@@ -18,9 +18,11 @@ pub async fn open(whereabouts: Whereabouts) -> Result<Arc<dyn Provider>> {
         }
         #[cfg(feature = "azure")]
         ProviderSpec::Azure(settings) => {
-            let from_file = whereabouts.wanted.is_some();
+            let remembered = whereabouts.remembered.as_ref().map(|it| &it.cluster.provider);
+            let is_whole =
+                whereabouts.wanted.is_some() || remembered == Some(&whereabouts.provider);
             let driver =
-                crate::azure::Azure::connect(&whereabouts.name, &settings, from_file).await?;
+                crate::azure::Azure::connect(&whereabouts.name, &settings, is_whole).await?;
             Ok(Arc::new(super::Cloud::new(driver, whereabouts)))
         }
         other => Err(lacking(&other)),

@@ -44,9 +44,13 @@ class Login:
             if not holds:
                 error = {"error_description": f"AADSTS{code}: {complaint}", "error_codes": [code]}
                 return reply(status, {"error": "invalid_request", **error})
+        token = self.new_token()
+        return reply(200, {"token_type": "Bearer", "expires_in": 3599, "access_token": token})
+
+    def new_token(self) -> str:
         token = secrets.token_urlsafe()
         self._is_live[token] = True
-        return reply(200, {"token_type": "Bearer", "expires_in": 3599, "access_token": token})
+        return token
 
     def expire_tokens(self) -> None:
         self._is_live = dict.fromkeys(self._is_live, False)

@@ -41,6 +41,12 @@ def _obey(store: Store, access: login.Login, order: Json) -> Json:
             access.actions = order.get("actions") or login.documented_actions(*order["roles"])
         case "expired-tokens":
             access.expire_tokens()
+        case "token":
+            return {"token": access.new_token()}
+        case "removal":
+            item = store[kinds.ROOT + order["id"]]
+            manager.delete(store, item)
+            item.is_busy()
         case "read":
             return manager.view(store, store[kinds.ROOT + order["id"]])
         case other:
