@@ -69,6 +69,9 @@ fn judge(files: &[(&str, &str)]) {
     run(home, "ssh-keygen", &["-qt", "ed25519", "-N", "", "-C", "", "-f", "key"]).exits(0);
     let key = fs::read_to_string(home.join("key.pub")).unwrap();
     let hullwright = |arguments: &[&str]| run(home, env!("CARGO_BIN_EXE_hullwright"), arguments);
+    let installed = std::env::var_os("HULLWRIGHT_TEST_OPENTOFU");
+    let installed = installed.map_or_else(|| cache_folder().join("opentofu"), PathBuf::from);
+    let tofu = |arguments: &[&str]| run(home, installed.join("bin/tofu"), arguments).exits(0);
     let mut root = String::new();
     for (index, (provider, fields)) in files.iter().enumerate() {
         let (module, fields) = (format!("m{index}"), fields.replace("KEY", key.trim()));
@@ -90,21 +93,16 @@ fn judge(files: &[(&str, &str)]) {
         }
 
         // Doctor's silence counts only if it reads these rules.
-        let path = home.join(&module).join("main.tf");
-        let text = fs::read_to_string(&path).unwrap();
-        let opened = ["203.0.113.7/32", "203.0.113.0/24", "10.9.0.0/16"].iter();
-        fs::write(
-            home.join("open.txt"),
-            opened.fold(text, |text, range| text.replace(range, "0.0.0.0/0")),
-        )
-        .unwrap();
+        let mut text = fs::read_to_string(home.join(&module).join("main.tf")).unwrap();
+        for range in ["203.0.113.7/32", "203.0.113.0/24", "10.9.0.0/16"] {
+            text = text.replace(range, "0.0.0.0/0");
+        }
+        fs::write(home.join("open.txt"), text.replace("6443", "10250")).unwrap();
         hullwright(&["doctor", "open.txt"]).says("firewall-open-to-world");
+        tofu(&["fmt", "-check", "-diff", &module]);
     }
     fs::write(home.join("main.tf"), root).unwrap();
 
-    let installed = std::env::var_os("HULLWRIGHT_TEST_OPENTOFU");
-    let installed = installed.map_or_else(|| cache_folder().join("opentofu"), PathBuf::from);
-    let tofu = |arguments: &[&str]| run(home, installed.join("bin/tofu"), arguments).exits(0);
     tofu(&["init", "-backend=false", &format!("-plugin-dir={}/plugins", installed.display())]);
     assert_eq!(tofu(&["validate", "-json"]).json()["diagnostics"], json!([]));
 }

@@ -50,7 +50,7 @@ impl Subscription {
 
     /// A small cluster named demo. The keys of `provider` go into `provider.azure`, and those of
     /// `fields`, which is YAML, replace the file's.
-    pub fn text(&self, mut provider: Value, fields: &str) -> String {
+    fn text(&self, mut provider: Value, fields: &str) -> String {
         provider["endpoint"] = json!(self.account.endpoint);
         if provider["location"].is_null() {
             provider["location"] = json!(self.account.region);

@@ -27,7 +27,20 @@ pub fn export<M: Model>(cluster: &Cluster, own_keys: &[String]) -> Result<String
             }
         }
     }
-    M::terraform(&blueprint, &resources, &placements)
+    Ok([M::terraform(&blueprint, &resources, &placements)?, first_boots(&placements)?].join("\n"))
+}
+
+/// Apart from the machines, where each would be one long line.
+fn first_boots(placements: &[Placement]) -> Result<String> {
+    let mut configs = Vec::new();
+    for placement in placements {
+        let config =
+            hcl::to_expression(placement.cloud_config()).context("cannot write user data")?;
+        configs.push((label(&placement.node.name), config));
+    }
+    let configs = object(configs.iter().map(|(node, config)| (node.as_str(), config.clone())));
+    let locals = Block::builder("locals").add_attribute(("cloud_config", configs)).build();
+    render([("What cloud-init does at each machine's first boot.".into(), locals)])
 }
 
 /// Terraform's name for a resource of ours.
@@ -68,7 +81,7 @@ pub fn call(function: &str, arguments: impl IntoIterator<Item = Expression>) -> 
 
 /// The machine's user data, before any base64.
 pub fn user_data(placement: &Placement) -> Result<Expression> {
-    let config = hcl::to_expression(placement.cloud_config()).context("cannot write user data")?;
+    let config = reference("local.cloud_config", &placement.node.name, "");
     let parts = vec!["#cloud-config".into(), call("yamlencode", [config])];
     Ok(call("join", ["\n".into(), Expression::Array(parts)]))
 }
@@ -97,7 +110,9 @@ pub fn outputs(
                 ("user", user),
             ])
         });
-        let output = Block::builder("output").add_label(label(&machines[0].node.pool));
+        let name = &machines[0].node.pool;
+        let name = if Identifier::new(name.as_str()).is_ok() { name.clone() } else { label(name) };
+        let output = Block::builder("output").add_label(name);
         output.add_attribute(("value", Expression::Array(hosts.collect()))).build()
     };
     placements.chunk_by(|a, b| a.node.pool == b.node.pool).map(pool).collect()
@@ -111,7 +126,33 @@ pub fn render(blocks: impl IntoIterator<Item = (String, Block)>) -> Result<Strin
             Formatter::builder().prefer_ident_keys(true).compact_arrays(true).build_vec();
         let text = hcl::format::Format::format_string(&Body::from_iter([block]), &mut formatter);
         let comment: String = comment.lines().map(|line| format!("# {line}\n")).collect();
-        sections.push(comment + &text.context("cannot write HCL")?);
+        sections.push(comment + &aligned(&text.context("cannot write HCL")?));
     }
     Ok(sections.join("\n"))
+}
+
+/// As `terraform fmt` leaves it: the `=` of neighbouring one-line attributes in one column.
+fn aligned(text: &str) -> String {
+    let lines: Vec<_> = text.lines().map(|line| (line, assignment(line))).collect();
+    let mut result = String::new();
+    for run in lines.chunk_by(|one, next| one.1.is_some() && next.1.is_some()) {
+        let names = run.iter().filter_map(|(_, parts)| parts.map(|(name, _)| name.chars().count()));
+        let width = names.max().unwrap_or_default();
+        for (line, parts) in run {
+            result += &match (parts, line.strip_suffix("{  }")) {
+                (Some((name, value)), _) => format!("{name:width$} = {value}\n"),
+                (None, Some(empty_block)) => format!("{empty_block}{{}}\n"),
+                (None, None) if line.trim() == "}, {" => format!("  {line}\n"),
+                (None, None) => format!("{line}\n"),
+            };
+        }
+    }
+    result
+}
+
+/// A quoted name is a tag's, which may hold `=` but no quote.
+fn assignment(line: &str) -> Option<(&str, &str)> {
+    let is_quoted = line.trim_start().starts_with('"');
+    let end = if is_quoted { line.find("\" = ")? + 1 } else { line.find(" = ")? };
+    (!line.ends_with(['{', '['])).then(|| (&line[..end], &line[end + 3..]))
 }
