@@ -123,6 +123,14 @@ pub fn own_key(cluster: &str, kind: &'static Kind, rest: &str) -> Key {
     kind.key(fitted(format!("{cluster}-{rest}")))
 }
 
+pub fn identity_key(cluster: &str) -> Key {
+    own_key(cluster, &ids::IDENTITY, "control-planes")
+}
+
+pub fn members_key(cluster: &str) -> Key {
+    own_key(cluster, &ids::MEMBERS, "nodes")
+}
+
 pub fn settings(blueprint: &Blueprint) -> cloud::Azure {
     match &blueprint.cluster.provider {
         ProviderSpec::Azure(settings) => settings.clone(),
@@ -156,14 +164,6 @@ impl<'a> Site<'a> {
         self.key(&ids::BALANCER, if is_public { API } else { INTERNAL_API })
     }
 
-    fn identity(&self) -> Key {
-        self.key(&ids::IDENTITY, "control-planes")
-    }
-
-    fn members(&self) -> Key {
-        self.key(&ids::MEMBERS, "nodes")
-    }
-
     fn network(&self, range: Ipv4Net) -> Vec<Wanted<Spec>> {
         let (mut resources, mut gateway) = (Vec::new(), None);
         if self.blueprint.has_private_pool() {
@@ -194,11 +194,12 @@ impl<'a> Site<'a> {
 
     fn integration(&self) -> Vec<Wanted<Spec>> {
         let grant = |role: Role, subnet: Option<&String>, on: &str| {
-            let spec = Spec::Grant { identity: self.identity(), role, subnet: subnet.cloned() };
+            let spec =
+                Spec::Grant { identity: identity_key(self.name), role, subnet: subnet.cloned() };
             wanted(&role.key(), format!("for the control planes, on {on}"), spec)
         };
         let identity = wanted(
-            &self.identity(),
+            &identity_key(self.name),
             "for the cloud controller and the disk driver",
             Spec::Identity,
         );
@@ -267,13 +268,14 @@ impl Model for Azure {
             "its tags hold the cluster's id and lease",
             Spec::Anchor,
         );
-        let firewall = Spec::Firewall { rules: rules::of(blueprint), members: site.members() };
+        let firewall =
+            Spec::Firewall { rules: rules::of(blueprint), members: members_key(site.name) };
 
         let mut resources =
             Vec::from_iter(group.iter().map(|key| wanted(key, "holds the rest", Spec::Group)));
         resources.extend([
             anchor.needing(group),
-            wanted(&site.members(), "tells the nodes from their neighbours", Spec::Members),
+            wanted(&members_key(site.name), "tells the nodes from their neighbours", Spec::Members),
             wanted(
                 &ids::FIREWALL.key(site.name),
                 "admits the nodes, access.allowFrom and network.ingress",
@@ -305,7 +307,7 @@ impl Model for Azure {
         let wiring = Interface {
             subnet: site.subnet(),
             firewall: ids::FIREWALL.key(site.name),
-            members: site.members(),
+            members: members_key(site.name),
             address: address.clone(),
             balancer,
             former_balancers,
@@ -316,7 +318,7 @@ impl Model for Azure {
             placement: placement.clone(),
             interface: interface.clone(),
             disk: disk.clone(),
-            identity: Identity { key: site.identity(), is_assigned },
+            identity: Identity { key: identity_key(site.name), is_assigned },
         };
 
         let mut resources = Vec::from_iter(address.map(|key| public_address(&key, &about)));

@@ -28,6 +28,7 @@ const BUSY: [&str; 8] = [
     "ResourceGroupBeingDeleted",
     "RetryableError",
 ];
+const ROLES: &str = "docs/azure.md lists the roles that hullwright needs";
 const BRIEFLY: Duration = Duration::from_secs(20);
 const PATIENTLY: Duration = Duration::from_secs(15 * 60);
 
@@ -41,7 +42,8 @@ impl Refusal {
         said.dedup();
         let message = format!("Azure answered {code}: {}", said.join(" "));
         let message = message.trim_end_matches([':', ' ']).replace(char::is_control, " ");
-        let hint = hint(status, &code, &message).map(String::from);
+        let hint = lacking_right(status, &message)
+            .or_else(|| hint(status, &code, &message).map(String::from));
         Self { status, code, error: Error { hint, ..Error::failed(message) } }
     }
 
@@ -87,6 +89,12 @@ impl Refusal {
     }
 }
 
+fn lacking_right(status: u16, message: &str) -> Option<String> {
+    // A linked resource's right comes after the one that the caller has.
+    let action = message.rsplit_once("perform action")?.1.split('\'').nth(1)?;
+    (status == 403).then(|| format!("these credentials lack a permission, {action}; {ROLES}"))
+}
+
 fn hint(status: u16, code: &str, message: &str) -> Option<&'static str> {
     let is_quota = code.contains("Quota")
         || code.ends_with("LimitReached")
@@ -112,9 +120,7 @@ fn hint(status: u16, code: &str, message: &str) -> Option<&'static str> {
         }
         "ScopeLocked" => "take off the lock that it names, and run the command again",
         _ if status == 401 => LOGIN_HINT,
-        _ if status == 403 => {
-            "these credentials lack a permission; docs/azure.md lists the roles that hullwright needs"
-        }
+        _ if status == 403 => ROLES,
         _ => return None,
     })
 }

@@ -91,7 +91,14 @@ impl Azure {
         };
         let mut bodies =
             self.lists(ids::LISTED.iter().map(|(kind, _)| *kind).filter(is_used)).await?;
-        self.follow_references(&mut bodies).await?;
+        let shared = [
+            ids::FIREWALL.key(&self.cluster),
+            ids::NETWORK.key(&self.cluster),
+            model::members_key(&self.cluster),
+            model::identity_key(&self.cluster),
+        ];
+        let shared = shared.iter().filter(|key| is_used(&key.kind)).map(|key| self.id(key));
+        self.fill_gaps(&mut bodies, &Vec::from_iter(shared)).await?;
         let anchor = self.id(&model::anchor_key(&self.cluster));
         bodies.retain(|id, body| {
             self.is_ours(body) && body["location"] == self.location && !same(id, &anchor)
@@ -125,12 +132,14 @@ impl Azure {
             .collect())
     }
 
-    /// Lists lag, and reads by name do not. This asks only for what a list has left out.
-    async fn follow_references(&self, bodies: &mut Bodies) -> Result<()> {
+    /// Lists lag, and reads by name do not. This asks for what the lists left out of the
+    /// `expected` ids, and of all that our resources point to.
+    async fn fill_gaps(&self, bodies: &mut Bodies, expected: &[String]) -> Result<()> {
         let mut asked = BTreeSet::new();
         loop {
             let linked = bodies.values().filter(|body| self.is_ours(body)).flat_map(references);
-            let mut missing: Vec<_> = linked.map(str::to_lowercase).collect();
+            let mut missing: Vec<_> =
+                linked.chain(expected.iter().map(String::as_str)).map(str::to_lowercase).collect();
             missing.retain(|id| {
                 !bodies.contains_key(id)
                     && ids::kind_in(&self.group, id).is_some()
