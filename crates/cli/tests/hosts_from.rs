@@ -35,7 +35,7 @@ fn plan(lab: &Lab, masters: &str, workers: &str) -> Ran {
 
 #[track_caller]
 fn logins(lab: &Lab, masters: &str, workers: &str) -> Vec<String> {
-    plan(lab, masters, workers).exits(1).says("unreachable");
+    plan(lab, masters, workers).exits(1).says("cannot be reached");
     let noted = fs::read_to_string(lab.home().join("logins")).unwrap();
     let mut logins: Vec<_> = noted.lines().map(String::from).collect();
     logins.sort();

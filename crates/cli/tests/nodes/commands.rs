@@ -43,6 +43,23 @@ pub fn a_teammate_carries_on_from_an_empty_state_folder() {
     });
 }
 
+pub fn ansible_reaches_every_node_through_the_inventory() {
+    with_cluster(|lab| {
+        assert_eq!(lab.ansible_ping(), NODES);
+        let listing = lab.run("inventory --list").exits(0).json();
+        for (group, nodes) in [
+            (format!("cluster_{}", lab.name.replace('-', "_")), &NODES[..]),
+            ("role_control_plane".into(), &NODES[..1]),
+            ("pool_worker".into(), &NODES[1..]),
+        ] {
+            assert_eq!(listing[&group]["hosts"], serde_json::json!(nodes));
+        }
+        assert_eq!(lab.json("inventory --host worker-2"), listing["_meta"]["hostvars"]["worker-2"]);
+        lab.run("inventory --host worker-9").exits(2).says("the nodes are master-1");
+        assert_eq!(fs::metadata(lab.state_folder().join("ssh/key")).unwrap().mode() & 0o777, 0o600);
+    });
+}
+
 pub fn ssh_passes_on_arguments_input_and_status() {
     with_cluster(|lab| {
         let ssh = |words: &[&str]| {

@@ -9,6 +9,8 @@ mod building;
 mod canary;
 mod certificates;
 mod changes;
+mod cloud_cast;
+mod cloud_integration;
 mod clouds;
 mod commands;
 mod deleting;
@@ -49,6 +51,7 @@ fn main() {
         building::drift_on_a_node_is_mended,
         commands::a_teammate_carries_on_from_an_empty_state_folder,
         commands::ssh_passes_on_arguments_input_and_status,
+        commands::ansible_reaches_every_node_through_the_inventory,
         commands::kubeconfigs_work_with_kubectl,
         commands::a_loaded_image_runs_on_every_node,
         commands::nothing_changes_unasked_or_under_another_id,
@@ -122,6 +125,8 @@ fn main() {
         networks::a_cluster_works_behind_firewalld_and_ufw,
         networks::with_none_the_cluster_waits_for_the_users_network,
         networks::the_api_server_accepts_flannel_and_calico,
+        cloud_integration::a_new_cluster_on_aws_starts_with_it_and_outlives_a_stale_provider_id,
+        cloud_integration::a_running_cluster_on_azure_gets_it_safely_and_gives_it_up,
         sources::an_upgrade_moves_the_packages_to_the_next_minors_repository,
         sources::dnf_installs_holds_and_moves_the_packages,
         sources::a_bundle_builds_vxlan_across_two_routed_subnets,

@@ -102,10 +102,14 @@ END"#,
     }
 }
 
+pub fn upstream_copies() -> PathBuf {
+    let usual = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/upstream");
+    std::env::var_os("HULLWRIGHT_TEST_MANIFESTS").map_or(usual, PathBuf::from)
+}
+
 /// Needs copies of upstream's files, which are no part of this project.
 pub fn the_api_server_accepts_flannel_and_calico() {
-    let usual = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/upstream");
-    let copies = std::env::var_os("HULLWRIGHT_TEST_MANIFESTS").map_or(usual, PathBuf::from);
+    let copies = upstream_copies();
     let copy_of = |place: &str| copies.join(Path::new(place).file_name().unwrap());
     assert!(
         MANIFESTS.iter().any(|manifest| copy_of(manifest.place).exists()),

@@ -3,6 +3,7 @@
 use std::fs;
 
 use hullwright_lab::{Hosts, changes};
+use serde_json::json;
 
 use crate::shared::new_lab;
 
@@ -50,9 +51,30 @@ pub fn a_team_runs_a_cluster_through_a_bastion_and_gives_the_hosts_back() {
 
     hosts.describe_hosts(&["ant"], &["cat", "bee"], &access);
     assert_eq!(hosts.plan(), [""; 0]);
+    assert_eq!(hosts.ansible_ping(), ["ant", "bee", "cat"]);
+    hosts.on("bee", "mkdir /root/host-keys; mv /etc/ssh/ssh_host_* /root/host-keys; ssh-keygen -A; systemctl restart ssh");
+    hosts.ansible("bee -m ping").exits(4).says("Host key verification failed");
+    hosts.on("bee", "cp -p /root/host-keys/* /etc/ssh; systemctl restart ssh");
+
     let others = ["ant", "cat"].map(|name| lifeline(&hosts, name));
     hosts.describe_hosts(&["ant"], &["cat"], &format!("protect: true\n{access}"));
+    let file = fs::read_to_string(hosts.home().join("cluster.yaml")).unwrap();
+    let source = "hostsFrom: {terraform: outputs.json}";
+    let file = file
+        .replace(&format!("hosts: [{ant}]"), source)
+        .replace(&format!("hosts: [{cat}]"), source);
+    fs::write(hosts.home().join("cluster.yaml"), &file).unwrap();
+    let outputs = |workers: &[_]| {
+        let outputs = json!({"master": {"value": ant}, "worker": {"value": workers}});
+        fs::write(hosts.home().join("outputs.json"), outputs.to_string()).unwrap();
+    };
+    outputs(&[]);
+    hosts.run("apply -y").exits(2).says("lists no host");
+    outputs(&[cat]);
     assert_eq!(hosts.apply(), ["remove node bee", "update network routes"]);
+    // The teammate has no outputs, and a state folder that still lists the host that has left.
+    fs::write(teammate.home().join("cluster.yaml"), file).unwrap();
+    teammate.run("plan --exit-code").exits(0).says("the hosts last applied count");
     assert_eq!(hosts.ready_nodes(), ["ant", "cat"]);
     assert_eq!(["ant", "cat"].map(|name| lifeline(&hosts, name)), others);
     assert_eq!(hosts.on("bee", TRACES), untouched[1]);

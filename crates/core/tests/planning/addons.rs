@@ -26,7 +26,13 @@ pub fn read_files(cluster: &mut Cluster) {
 pub fn list(objects: &mut BTreeMap<String, Value>) {
     for path in ApiFacts::paths(DistributionName::Kubeadm.driver()) {
         let kind = path.split('?').next().unwrap();
-        let listed: Vec<_> = below(objects, kind).cloned().collect();
+        let label = path.split_once("?labelSelector=hullwright%2F").map(|(_, name)| name);
+        let is_selected = |object: &&Value| {
+            label.is_none_or(|name| {
+                object["metadata"]["labels"][format!("hullwright/{name}")].is_string()
+            })
+        };
+        let listed: Vec<_> = below(objects, kind).filter(is_selected).cloned().collect();
         if !listed.is_empty() {
             objects.insert(path, json!({"items": listed}));
         }

@@ -131,7 +131,8 @@ pub fn delete_all(objects: &mut BTreeMap<String, Value>, path: &str) {
 }
 
 fn describe(world: &mut World, provider: &str, fields: &str) {
-    let common = "access: {allowFrom: [203.0.113.7]}\nsoftware: {source: bundle}";
+    let common =
+        "access: {allowFrom: [203.0.113.7]}\nsoftware: {source: bundle}\nnetwork: {plugin: none}";
     world.describe(&format!("{provider}\n{common}\n{fields}"));
 }
 
@@ -204,7 +205,7 @@ fn on_a_running_cluster_the_controller_proves_itself_before_a_kubelet_changes() 
 
 #[test]
 fn turning_it_on_and_off_is_finished_after_a_kill_at_any_step() {
-    for steps in 0..16 {
+    for steps in 0..12 {
         let mut world = built(AZURE, "");
         let untouched = Vec::from_iter(world.objects.keys().cloned());
         describe(&mut world, AZURE, ON);
