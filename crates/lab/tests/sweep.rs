@@ -1,13 +1,13 @@
 //! Faults at each call that a run makes to a cloud, and what the account holds afterwards.
 
-use hullwright_lab::cloud::{Account, Conditions, Fault, Simulation, Strike};
+use hullwright_lab::cloud::{Account, Conditions, Fault, Resource, Simulation, Strike};
 use serde_json::json;
 
 const ID: &str = "0123456789abcdef";
 const FAULTS: [Fault; 4] = [Fault::Fail, Fault::Refuse("permission"), Fault::Lose, Fault::Hang];
 
 fn aws() -> Account {
-    Account::aws(&["machines", "balancer", "integration"])
+    Account::aws(&["machines", "balancer", "integration", "spot"])
 }
 
 fn cluster<'a>(account: &'a Account, id: &str) -> Simulation<'a> {
@@ -128,7 +128,7 @@ fn lists_that_lag_make_no_duplicate(account: &Account) {
         account.inject(Fault::Hang, Strike::Call(number));
         cluster.run_until_hung("apply");
         account.clear_faults();
-        converge(&cluster);
+        cluster.run("apply").exits(0);
         assert_eq!(cluster.counts(), clean, "killed at call {number}");
     }
 }
@@ -152,12 +152,21 @@ fn what_is_not_ours_is_untouched(account: &Account) {
     cluster.run("delete-volumes").exits(0);
     let left = account.resources();
     assert!(theirs.iter().chain([&disk]).all(|it| left.contains(it)), "{left:#?}");
-    // On Azure the disk is in our group, which has to stay for it.
-    assert_eq!(
-        left.len(),
-        theirs.len() + if account.provider == "azure" { 2 } else { 1 },
-        "{left:#?}"
-    );
+    assert_eq!(left.len(), theirs.len() + 1, "{left:#?}");
+}
+
+fn a_foreign_disk_in_our_group_stays(account: &Account) {
+    let cluster = cluster(account, ID);
+    converge(&cluster);
+    let disk = account.seed(json!({"what": "foreign-disk", "cluster": "demo"}));
+    let disk = account.resources().into_iter().find(|it| it.id == disk["id"]).expect("the disk");
+    cluster.run("delete-volumes").exits(0);
+    assert_eq!(beside_the_group(account), [disk]);
+}
+
+/// Azure's resource group has to stay for whatever is kept in it.
+fn beside_the_group(account: &Account) -> Vec<Resource> {
+    account.resources().into_iter().filter(|it| it.kind != "resourceGroups").collect()
 }
 
 fn delete_finds_what_the_cluster_made(account: &Account) {
@@ -168,14 +177,13 @@ fn delete_finds_what_the_cluster_made(account: &Account) {
         account.seed(json!({"what": "service-balancer", "cluster": "demo", "id": ID}));
         let volume = account.seed(json!({"what": "cluster-volume", "cluster": "demo", "id": ID}));
         let said = cluster.run(word).exits(0).stdout;
-        let mut left = account.resources();
         if word == "delete" {
             let name = volume["id"].as_str().and_then(|id| id.rsplit('/').next()).expect("an id");
             assert!(said.contains(name), "{said}");
-            assert_eq!(left.extract_if(.., |it| it.id == volume["id"]).count(), 1);
-            left.retain(|it| !it.kind.to_lowercase().contains("resourcegroup"));
+            assert!(matches!(&beside_the_group(account)[..], [only] if only.id == volume["id"]));
+        } else {
+            assert_eq!(account.resources(), []);
         }
-        assert_eq!(left, []);
     }
 }
 
@@ -189,7 +197,7 @@ fn refusals_are_explained_and_leak_nothing(account: &Account) {
     let cures = [
         ("quota", "quota"),
         ("capacity", "machine.type"),
-        ("permission", launch),
+        ("permission", "docs/"),
         ("expired", "login"),
     ];
     for (refusal, cure) in cures {
@@ -230,6 +238,7 @@ on_both!(
     nothing_is_left_over,
     lists_that_lag_make_no_duplicate,
     what_is_not_ours_is_untouched,
+    a_foreign_disk_in_our_group_stays,
     delete_finds_what_the_cluster_made,
     refusals_are_explained_and_leak_nothing
 );

@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::Ipv4Addr;
 
+use hullwright_core::cloud::Outlook;
 use hullwright_core::cluster::DistributionName;
 use hullwright_core::cluster_file::ClusterFile;
 use hullwright_core::machine::{Inventory, Machine, Power, Role, SiteFacts};
@@ -24,6 +25,8 @@ pub struct World {
     pub file: String,
     pub only: Option<&'static str>,
     pub replace: Option<String>,
+    /// The ids of machines that no longer fit their pool.
+    pub outdated: Vec<String>,
     pub errand: Errand,
     pub etcd: Etcd,
     pub site: Option<SiteFacts>,
@@ -45,6 +48,7 @@ impl World {
             file: String::new(),
             only: None,
             replace: None,
+            outdated: Vec::new(),
             errand: Errand::None,
             etcd: Etcd::default(),
             site: None,
@@ -95,7 +99,15 @@ impl World {
             now: jiff::Timestamp::UNIX_EPOCH,
             entropy: Secret::new(std::array::from_fn(|index| index as u8)),
         };
-        plan::plan_errand(&request, &self.errand, &observed)
+        let machines =
+            observed.inventory.machines.iter().filter(|it| self.outdated.contains(&it.id));
+        let outdated = machines.map(|it| (it.name.clone(), "its type changes".into())).collect();
+        plan::plan_with(
+            &request,
+            &self.errand,
+            &observed,
+            &Outlook { outdated, ..Outlook::default() },
+        )
     }
 
     /// Each as `ACTION NAME`, with `!` if it loses data.
@@ -120,7 +132,7 @@ impl World {
     pub fn apply_for(&mut self, mut steps: usize) -> Vec<plan::Change> {
         let mut approved = self.plan().unwrap().changes;
         let foreseen = approved.len();
-        for _ in 0..16 {
+        for _ in 0..32 {
             let plan = self.plan().unwrap();
             assert_eq!(plan.steps.is_empty(), plan.changes.is_empty(), "{plan:#?}");
             let unforeseen: Vec<_> =

@@ -58,6 +58,8 @@ async fn run(command: &str, path: &str) -> Result<()> {
         return Ok(());
     }
     run.take_lease().await?;
+    // As the engine does, since another run may have held the lease until now.
+    provider.observe().await?;
     let outcome = match command {
         "apply" => run.apply().await,
         "stop" | "start" => {

@@ -1,0 +1,149 @@
+//! The program against the AWS stand-in, as far as it goes without a machine to log in to.
+
+use std::fs;
+use std::process::{Command, Stdio};
+
+use hullwright_lab::cloud::{Account, Fault, Strike};
+use hullwright_lab::{Ran, until};
+use serde_json::json;
+use tempfile::TempDir;
+
+const WORKERS: &str = "{name: worker, role: worker, count: 2, machine: {publicAddress: false}}";
+
+struct User {
+    account: Account,
+    home: TempDir,
+}
+
+impl User {
+    fn new() -> Self {
+        let user =
+            Self { account: Account::aws(&["machines"]), home: tempfile::tempdir().unwrap() };
+        let mut generate = Command::new("ssh-keygen");
+        Ran::of(
+            generate
+                .args(["-q", "-t", "ed25519", "-N", "", "-f"])
+                .arg(user.home.path().join("key")),
+        )
+        .exits(0);
+        // No machine ever comes to be, so none is dialled.
+        user.account.inject(Fault::Refuse("quota"), Strike::Action("RunInstances", 1000));
+        user.describe("", "", WORKERS);
+        user
+    }
+
+    fn describe(&self, provider: &str, master: &str, workers: &str) {
+        let text = format!(
+            "apiVersion: hullwright/v1\nkind: Cluster\nname: demo\nid: 0123456789abcdef\nversion: 1.34.3\n\
+             provider: {{aws: {{region: eu-west-1, endpoint: '{}', {provider}}}}}\n\
+             access: {{allowFrom: [198.18.0.1], identityFile: key}}\n\
+             pools: [{{name: master, role: control-plane, {master}}}, {workers}]\n",
+            self.account.endpoint
+        );
+        fs::write(self.home.path().join("cluster.yaml"), text).unwrap();
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_hullwright"));
+        command
+            .args(line.split(' '))
+            .current_dir(self.home.path())
+            .stdin(Stdio::null())
+            .env_clear();
+        command.envs(&self.account.env).env("HOME", self.home.path()).env("PATH", "/usr/bin:/bin");
+        command
+    }
+
+    fn run(&self, line: &str) -> Ran {
+        Ran::of(&mut self.command(line))
+    }
+}
+
+#[test]
+#[ignore = "needs the stand-ins that scripts/test installs"]
+fn plans_and_failures_say_what_is_billed_and_delete_leaves_nothing() {
+    let user = User::new();
+    insta::assert_snapshot!(user.run("plan").exits(0).stdout);
+    assert!(user.account.calls().iter().all(|call| !call.mutates));
+
+    let billed = "Billed until `hullwright delete`: 1 × NAT gateway, 2 × public IPv4 address.";
+    user.run("apply -y").exits(1).says("Service Quotas").says(billed);
+    let place = format!("--provider aws --region eu-west-1 --endpoint {}", user.account.endpoint);
+    fs::remove_dir_all(user.home.path().join(".local")).unwrap();
+    let listed = user.run(&format!("list -o json {place}")).exits(0).json();
+    assert_eq!(listed["clusters"][0]["version"], "1.34.3");
+    user.run(&format!("apply -y --name demo {place}")).exits(1).says("is on its control planes");
+    user.run(&format!("delete -y --name demo {place}")).exits(0).says("Cluster demo is deleted.");
+    assert_eq!(user.account.resources(), []);
+}
+
+#[test]
+#[ignore = "needs the stand-ins that scripts/test installs"]
+fn a_second_run_is_refused_until_the_first_is_dead() {
+    let user = User::new();
+    user.account.inject(Fault::Hang, Strike::Action("CreateVpc", 1));
+    let mut first =
+        user.command("apply -y").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    until("it hangs", || {
+        let has_hung = user.account.calls().iter().any(|call| call.fault.is_some());
+        has_hung.then_some(()).ok_or(String::new())
+    });
+    let second = user.run("delete -y");
+    first.kill().unwrap();
+    first.wait().unwrap();
+    second
+        .exits(1)
+        .says(&format!("is running `hullwright apply` on this cluster (pid {}", first.id()));
+    user.run("delete -y").exits(0);
+    assert_eq!(user.account.resources(), []);
+}
+
+#[test]
+#[ignore = "needs the stand-ins that scripts/test installs"]
+fn what_cannot_work_is_refused_before_anything_is_made() {
+    let user = User::new();
+    let subnet = |order| format!("subnetIds: {}", user.account.seed(order)["subnetIds"]);
+    let (routed, closed) = (
+        subnet(json!({"what": "network"})),
+        subnet(json!({"what": "network", "gatewayRoute": false})),
+    );
+    let before = user.account.resources();
+    for (provider, master, words) in [
+        ("account: 999999999999", "", "but the file says 999999999999"),
+        ("keyPair: nobody", "", "the key pair nobody is not in account"),
+        ("subnetIds: [subnet-00000000]", "", "the subnet subnet-00000000 is not in account"),
+        (&closed, "", "no subnet that has a route to an internet gateway"),
+        (&routed, "", "worker-1 would have no way out"),
+        (&format!("{routed}, vpcId: vpc-00000000"), "", "not in vpc-00000000"),
+        ("", "machine: {type: t2.micro}", "t2.micro has 1 CPU"),
+        ("", "machine: {type: t99.vast}", "eu-west-1 has no machine type t99.vast"),
+        ("", "machine: {image: ami-00000000}", "has no image ami-00000000"),
+        ("", "count: 3", "need the right elasticloadbalancing:DescribeLoadBalancers"),
+    ] {
+        user.describe(provider, master, WORKERS);
+        assert_ne!(user.run("apply -y").says(words).status, Some(0));
+    }
+    assert_eq!(user.account.resources(), before);
+}
+
+#[test]
+#[ignore = "needs the stand-ins that scripts/test installs"]
+fn a_profile_gives_the_credentials_and_the_region() {
+    let user = User::new();
+    let env = &user.account.env;
+    let keys = json!({"Version": 1, "AccessKeyId": env["AWS_ACCESS_KEY_ID"], "SecretAccessKey": env["AWS_SECRET_ACCESS_KEY"]});
+    fs::write(user.home.path().join("keys.json"), keys.to_string()).unwrap();
+    fs::write(
+        user.home.path().join("config"),
+        "[profile team]\nregion = eu-west-1\ncredential_process = cat keys.json\n",
+    )
+    .unwrap();
+    let list = |profile, region| {
+        let mut command = user
+            .command(&format!("list --provider aws --endpoint {}{region}", user.account.endpoint));
+        command.env_remove("AWS_ACCESS_KEY_ID").env_remove("AWS_SECRET_ACCESS_KEY");
+        Ran::of(command.env("AWS_CONFIG_FILE", "config").env("AWS_PROFILE", profile))
+    };
+    list("team", "").exits(0).says("No clusters.");
+    list("nobody", " --region eu-west-1").exits(1).says("aws sso login");
+}
