@@ -31,7 +31,8 @@ pub fn announce(scene: &Scene<'_>, draft: &mut Draft) {
     let comes_or_goes = |member: &Member<'_>| {
         member.selected
             && match member.fate {
-                Fate::Stays => member.host.is_some() && scene.standing(member) == Standing::Empty,
+                Fate::Stays if member.outdated.is_some() => true,
+Fate::Stays => member.host.is_some() && scene.standing(member) == Standing::Empty,
                 Fate::Leaves => member.host.is_some() || scene.is_abandoned(member),
                 Fate::Arrives | Fate::IsReplaced => true,
             }

@@ -88,7 +88,7 @@ impl Aws {
         let types = Ec2
             .ask("DescribeInstanceTypes")
             .list("InstanceType", [name])
-            .tolerating(&["InvalidInstanceType", "InvalidInstanceType.NotFound"]);
+            .tolerating(&["InvalidInstanceType", "InvalidParameterValue"]);
         let offerings =
             Ec2.ask("DescribeInstanceTypeOfferings").with("LocationType", "availability-zone");
         let offerings = offerings.filter("instance-type", [name]);
