@@ -4,7 +4,7 @@ use hullwright_lab::cloud::{Account, Conditions, Fault, Resource, Simulation, St
 use serde_json::json;
 
 const ID: &str = "0123456789abcdef";
-const FAULTS: [Fault; 4] = [Fault::Fail, Fault::Refuse("permission"), Fault::Lose, Fault::Hang];
+const FAULTS: [Fault; 4] = [Fault::Fail, Fault::Lose, Fault::Hang, Fault::Refuse("permission")];
 
 fn aws() -> Account {
     Account::aws(&["machines", "balancer", "integration", "spot"])
@@ -48,7 +48,7 @@ fn sweep(
     begin();
     cluster.run(word).exits(0);
     let (calls, clean) = (account.calls(), cluster.counts());
-    let mut struck = 0;
+    let (mut struck, mut failed) = (0, Vec::new());
     for (call, number) in calls.iter().zip(1..) {
         for fault in faults(number, call.mutates) {
             begin();
@@ -60,16 +60,17 @@ fn sweep(
             let story = format!("{word}: {fault:?} at call {number}, {}", victim.action);
             account.clear_faults();
             let again = cluster.run(word);
-            assert_eq!(again.status, Some(0), "{story}\n{}", again.stderr);
-            assert_eq!(cluster.counts(), clean, "{story}");
-            if word == "apply" {
-                assert_eq!(cluster.run("plan").exits(0).stdout, "", "{story}");
-            }
+            let left = if word == "apply" { cluster.run("plan").exits(0).stdout } else { String::new() };
+let counts = cluster.counts();
+if again.status != Some(0) || counts != clean || !left.is_empty() {
+println!("{story}\n{}{left}{counts:?}", again.stderr);
+failed.push(story);
+}
             struck += 1;
         }
     }
     println!("{}: {struck} faults among the {} calls of {word}", account.provider, calls.len());
-    assert!(struck > 0);
+    assert!(struck > 0 && failed.is_empty(), "{failed:#?}, against {clean:?}");
 }
 
 /// Every third change, and the faults in turn.
@@ -84,7 +85,8 @@ fn some_calls_fail(account: &Account) {
 }
 
 fn every_call_of_apply_fails(account: &Account) {
-    sweep(&full(account), "apply", || (), |_, _| FAULTS.into());
+    // A 500 is tried again at once, so a change is also refused for good.
+sweep(&full(account), "apply", || (), |_, mutates| FAULTS[..3 + usize::from(mutates)].into());
 }
 
 fn every_change_of_delete_is_killed(account: &Account) {
