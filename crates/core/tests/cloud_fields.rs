@@ -62,6 +62,8 @@ fn each_fault_is_shown_at_its_line() {
         format!("{AWS}access: {{allowFrom: []}}"),
         provider("subnetIds: [public]"),
         provider("securityGroupIds: [sg-12345678]"),
+        provider("subnetIds: [subnet-12345678], securityGroupIds: [sg-12345678]")
+            + "cloudIntegration: {aws: }",
         provider("tags: {'hullwright:id': x}"),
         provider("endpoint: ec2.example.com"),
         aws("network: {ingress: [{ports: [1-1024], from: [0.0.0.0/0]}]}"),

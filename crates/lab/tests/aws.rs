@@ -97,6 +97,8 @@ fn a_borrowed_group_is_checked_and_never_changed() {
         "authorize_security_group_ingress",
         json!({"GroupId": group, "IpPermissions": rules}),
     );
+    let tag = json!([{"Key": "kubernetes.io/cluster/0123456789abcdef", "Value": "owned"}]);
+    ec2(&account, "create_tags", json!({"Resources": [group], "Tags": tag}));
     let theirs = account.resources();
     cluster.run("apply").exits(0);
     assert_eq!(first_machine(&account)["SecurityGroups"][0]["GroupId"], group);

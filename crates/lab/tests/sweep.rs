@@ -60,12 +60,13 @@ fn sweep(
             let story = format!("{word}: {fault:?} at call {number}, {}", victim.action);
             account.clear_faults();
             let again = cluster.run(word);
-            let left = if word == "apply" { cluster.run("plan").exits(0).stdout } else { String::new() };
-let counts = cluster.counts();
-if again.status != Some(0) || counts != clean || !left.is_empty() {
-println!("{story}\n{}{left}{counts:?}", again.stderr);
-failed.push(story);
-}
+            let left =
+                if word == "apply" { cluster.run("plan").exits(0).stdout } else { String::new() };
+            let counts = cluster.counts();
+            if again.status != Some(0) || counts != clean || !left.is_empty() {
+                println!("{story}\n{}{left}{counts:?}", again.stderr);
+                failed.push(story);
+            }
             struck += 1;
         }
     }
@@ -86,7 +87,7 @@ fn some_calls_fail(account: &Account) {
 
 fn every_call_of_apply_fails(account: &Account) {
     // A 500 is tried again at once, so a change is also refused for good.
-sweep(&full(account), "apply", || (), |_, mutates| FAULTS[..3 + usize::from(mutates)].into());
+    sweep(&full(account), "apply", || (), |_, mutates| FAULTS[..3 + usize::from(mutates)].into());
 }
 
 fn every_change_of_delete_is_killed(account: &Account) {

@@ -21,6 +21,12 @@ pub fn check(document: &Document, cluster: &Cluster) -> Checked<()> {
             "take out `software.bundle` or `cloudIntegration`; `software.mirrors` serves a closed network",
         );
     }
+    if cluster.provider.borrows_firewall() {
+        return refuse(
+            "the cloud's controller would add its rules to a borrowed security group",
+            "take out `securityGroupIds`, to get a group of the cluster's own",
+        );
+    }
     for pool in &cluster.pools {
         let settings = &pool.settings;
         let flag = KUBELET_FLAGS.into_iter().find(|it| settings.kubelet_args.contains_key(*it));

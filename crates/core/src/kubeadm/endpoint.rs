@@ -32,7 +32,7 @@ pub fn announce(scene: &Scene<'_>, draft: &mut Draft) {
         member.selected
             && match member.fate {
                 Fate::Stays if member.outdated.is_some() => true,
-Fate::Stays => member.host.is_some() && scene.standing(member) == Standing::Empty,
+                Fate::Stays => member.host.is_some() && scene.standing(member) == Standing::Empty,
                 Fate::Leaves => member.host.is_some() || scene.is_abandoned(member),
                 Fate::Arrives | Fate::IsReplaced => true,
             }

@@ -33,7 +33,9 @@ pub fn plan(scene: &Scene<'_>, outlook: &Outlook, draft: &mut Draft) {
         let has_claims = !scene.claims_on(member.name()).is_empty();
         draft.membership(Verb::Replace, member.name(), reason).data_loss =
             has_claims || scene.data_goes_with(member);
-if member.is_control_plane() && !scene.data_goes_with(member) { scene.announce_backup(draft, "a control plane is replaced"); }
+        if member.is_control_plane() && !scene.data_goes_with(member) {
+            scene.announce_backup(draft, "a control plane is replaced");
+        }
     }
     // A machine that stays, unasked, may still need what the file no longer does.
     let lingers = scene.request.only.is_some() || !scene.skipped().is_empty();
@@ -41,7 +43,9 @@ if member.is_control_plane() && !scene.data_goes_with(member) { scene.announce_b
         return;
     }
     announce(&outlook.surplus, draft);
-    draft.step(Stage::Surplus, Step::CLUSTER, "remove what is left over", Action::Prune, &[]);
+    if scene.members.iter().all(|member| member.outdated.is_none()) {
+        draft.step(Stage::Surplus, Step::CLUSTER, "remove what is left over", Action::Prune, &[]);
+    }
 }
 
 /// A plan for the cloud's resources alone.

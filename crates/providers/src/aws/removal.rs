@@ -35,8 +35,11 @@ impl Aws {
                 let name =
                     tags.get("kubernetes.io/created-for/pvc/name").map_or(id, String::as_str);
                 let is_going = item.text("status").starts_with("delet");
+                // The user may have given a group of their own that tag, for the controller's sake.
+                let is_users = listing.kind == &GROUP
+                    && !["k8s-", "k8s_"].iter().any(|it| item.text("groupName").starts_with(it));
                 all.extend(
-                    (!is_going).then(|| {
+                    (!is_going && !is_users).then(|| {
                         Found::new(listing.kind.key(name), id, tags.clone(), item.clone())
                     }),
                 );

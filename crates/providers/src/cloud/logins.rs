@@ -126,9 +126,8 @@ impl<D: Driver> Cloud<D> {
         Ok(slot.insert(open).clone())
     }
 
-    /// Nothing secret has been sent yet. A run that may change the cluster leaves the key in a
-    /// tag, for all later logins of anyone.
-    async fn pin(&self, machine: &Found, offered: Option<&HostKey>) -> Result<()> {
+    /// Nothing secret has been sent yet.
+    async fn pin(&self, machine: &Arc<Found>, offered: Option<&HostKey>) -> Result<()> {
         let Some(offered) = offered else { return Ok(()) };
         let shown = self.driver.host_keys(machine).await?;
         let vouched: Vec<_> = shown.lines().filter_map(HostKey::parse).collect();
@@ -138,12 +137,22 @@ impl<D: Driver> Cloud<D> {
                 offered.fingerprint()
             )));
         }
-        if self.state().lease.is_none() {
-            return Ok(());
-        }
         let whole = offered.whole().filter(|key| key.len() <= 256).map(String::from);
-        let set = tags::of([(tags::HOST_KEY, &*whole.unwrap_or_else(|| offered.fingerprint()))]);
-        self.retag(machine, &set, &Tags::new()).await
+        let key = whole.unwrap_or_else(|| offered.fingerprint());
+        self.state().unpinned.push((machine.clone(), key));
+        self.write_pins().await
+    }
+
+    /// Only a run that may change the cluster leaves host keys in tags, for all later logins.
+    pub(super) async fn write_pins(&self) -> Result<()> {
+        let next = || {
+            let mut state = self.state();
+            state.lease.is_some().then(|| state.unpinned.pop())?
+        };
+        while let Some((machine, key)) = next() {
+            self.retag(&machine, &tags::of([(tags::HOST_KEY, &*key)]), &Tags::new()).await?;
+        }
+        Ok(())
     }
 
     /// Fails if this file would shut out the very user who applies it.

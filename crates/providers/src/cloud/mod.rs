@@ -78,6 +78,8 @@ struct State<S> {
     has_visited: bool,
     lease: Option<String>,
     logins: BTreeMap<String, Slot>,
+    /// Host keys that were accepted, and are in no tag yet.
+    unpinned: Vec<(Arc<Found>, String)>,
     /// Where the machines see our logins come from.
     own_address: Option<Ipv4Addr>,
     deletes_volumes: bool,
@@ -96,6 +98,7 @@ impl<D: Driver> Cloud<D> {
             has_visited: false,
             lease: None,
             logins: BTreeMap::new(),
+            unpinned: Vec::new(),
             own_address: None,
             deletes_volumes: false,
             kept: Vec::new(),

@@ -120,6 +120,7 @@ impl<D: Driver> Provider for Cloud<D> {
         let record = Record::parse(record)?;
         let outline = outline::of(&record.cluster, record.established);
         self.learn(Some(record));
+        self.write_pins().await?;
         let is_stale =
             |it: &Arc<Found>| outline.iter().any(|(tag, value)| it.tag(tag) != Some(value));
         match self.anchor().filter(is_stale) {
@@ -147,6 +148,7 @@ impl<D: Driver> Provider for Cloud<D> {
     async fn destroy(&self, machine: &str) -> Result<()> {
         let is_its =
             |found: &&Arc<Found>| found.node() == Some(machine) && !outlives_machine(found);
+        self.state().unpinned.retain(|(found, _)| found.key.name != machine);
         let its = self.state().ledger.owned().filter(is_its).cloned().collect();
         self.remove_all(its).await.map(drop)
     }

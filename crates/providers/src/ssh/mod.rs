@@ -100,7 +100,14 @@ impl Ssh {
                 "the machines of {} have another provider",
                 record.cluster.name
             ))
-            .hint(format!("use `--name {}` where it was created", record.cluster.name)));
+            .hint(match record.cluster.provider.is_cloud() {
+                true => format!(
+                    "use `--name {} --provider {} --region REGION`",
+                    record.cluster.name,
+                    record.cluster.provider.name()
+                ),
+                false => format!("use `--name {}` where it was created", record.cluster.name),
+            }));
         }
         let route = Route { user: login.user.clone(), ..Route::default() }.or(route);
         let mut ssh = Self::new(record.cluster.name.clone(), folder, route, dialer);
