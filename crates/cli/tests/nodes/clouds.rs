@@ -141,13 +141,15 @@ fn nothing_works_without_the_gateway_route_or_the_overlay_rule(cloud: &Cloud) {
     }
     File::small().save(cloud);
     cloud.sabotage(without_route);
-    cloud.run("apply -y").exits(1).says("master-1").says("timed out");
+    cloud.run("apply -y --timeout 45s").exits(1).says("master-1");
+    let entrance = public_addresses(cloud).pop_first().unwrap();
+    assert!(!answers(cloud, entrance, 22));
     cloud.sabotage(without_overlay);
-    cloud.run("apply -y").exits(1).says("pod to pod");
+    until("the route leads in", || answers(cloud, entrance, 22).then_some(()).ok_or("no".into()));
+    cloud.run("apply -y").exits(1).says("pod-to-pod");
     assert_eq!(cloud.ready_nodes(), ["master-1", "worker-1"]);
 
     cloud.sabotage(|_| ());
-    cloud.apply();
     cloud.run("verify").exits(0);
     cloud.run("delete -y").exits(0);
     is_empty(cloud);

@@ -184,6 +184,13 @@ def test_what_is_in_use_stays_and_nothing_leaks(cloud: Cloud) -> None:
     assert cloud.kinds() == []
 
 
+def test_an_interface_that_outlives_its_instance_is_a_leak(cloud: Cloud) -> None:
+    id = cloud.launch({"DeleteOnTermination": False})
+    cloud.ec2.terminate_instances(InstanceIds=[id])
+    assert cloud.instance(id)["State"]["Name"] == "terminated"
+    assert "network-interface" in cloud.kinds()
+
+
 def test_only_an_elastic_ip_outlasts_a_stop(cloud: Cloud) -> None:
     ids = [cloud.launch({"AssociatePublicIpAddress": True}) for _ in range(2)]
     address = cloud.ec2.allocate_address()["AllocationId"]

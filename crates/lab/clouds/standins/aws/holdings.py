@@ -63,10 +63,9 @@ def _ec2(region: Region) -> Iterator[tuple[str, object]]:
         groups = sorted(group.id for group in it.nics[0].group_set)
         settings = [it.instance_type, it.source_dest_check, vars(it.metadata_options)]
         yield it.id, [it.state, it.public_ip, groups, settings]
-    of_gateways = {it.address_set[0]["networkInterfaceId"] for it in region.nat_gateways()}
-    yield from (
-        (id, None) for id, it in ec2.enis.items() if not it.instance and id not in of_gateways
-    )
+    in_use = {it.address_set[0]["networkInterfaceId"] for it in region.nat_gateways()}
+    in_use |= {it.nics[0].id for it in region.instances()}
+    yield from ((id, None) for id in ec2.enis if id not in in_use)
     yield from ((it.id, it.state) for it in region.nat_gateways() if it.state != "failed")
     yield from ((it.id, it.association_id) for it in ec2.addresses)
     yield from ((it.id, it.key_name) for it in ec2.key_pairs.values())
