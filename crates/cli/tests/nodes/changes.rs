@@ -119,6 +119,8 @@ pub fn bad_changes_to_workers_are_undone() {
         let cri = |fields: &str| {
             format!("containerd: {{plugins: {{io.containerd.grpc.v1.cri: {{{fields}}}}}}}")
         };
+        let pods = || lab.ssh("worker-1", "pgrep -l '^(kube-proxy|coredns)$'");
+        let running = pods();
         for (fields, words) in [
             (
                 "kubeletArgs: {no-such-flag: 1}".into(),
@@ -143,6 +145,7 @@ pub fn bad_changes_to_workers_are_undone() {
                 &["worker-1"],
                 &[words, &["It was undone on worker-1."]].concat(),
             );
+            assert_eq!(pods(), running, "pods outlive a restart of the kubelet and the runtime");
         }
     });
 }

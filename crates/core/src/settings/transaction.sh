@@ -43,8 +43,21 @@ disarm() {
   rm -f "$boot_link" "$boot_unit"
 }
 
+# On cgroup v1, systemd can move a new container out of its devices cgroup. runc then lists no
+# process for it, and a containerd that starts takes it for a leak and ends its pod.
+return_strays() {
+  [ -d /sys/fs/cgroup/devices/kubepods.slice ] || return 0
+  (cd /sys/fs/cgroup/pids && find kubepods.slice -name 'cri-containerd-*.scope') 2>/dev/null |
+    while read -r scope; do
+      while read -r pid; do
+        echo "$pid" >"/sys/fs/cgroup/devices/$scope/cgroup.procs" || true
+      done <"/sys/fs/cgroup/pids/$scope/cgroup.procs" || true
+    done 2>/dev/null
+}
+
 # A unit that has gone with its file is stopped instead.
 restart_unit() {
+  case $1 in containerd | containerd.service) return_strays ;; esac
   systemctl reset-failed -- "$1" 2>/dev/null || true
   if [ "$(systemctl show -p LoadState --value -- "$1")" = not-found ]; then
     systemctl stop -- "$1" 2>/dev/null || true
