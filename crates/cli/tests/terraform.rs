@@ -94,6 +94,7 @@ fn judge(files: &[(&str, &str)]) {
 
         // Doctor's silence counts only if it reads these rules.
         let mut text = fs::read_to_string(home.join(&module).join("main.tf")).unwrap();
+        assert!(!text.contains("hullwright:") && !text.contains("(hullwright)"), "{text}");
         for range in ["203.0.113.7/32", "203.0.113.0/24", "10.9.0.0/16"] {
             text = text.replace(range, "0.0.0.0/0");
         }

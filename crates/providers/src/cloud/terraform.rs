@@ -12,7 +12,11 @@ use super::{Model, Nature, Wanted, tags};
 
 /// The resources of a new cluster. They lack our tags, as they are Terraform's to change and remove.
 pub fn export<M: Model>(cluster: &Cluster, own_keys: &[String]) -> Result<String> {
-    let blueprint = Blueprint::of(cluster, own_keys);
+    let mut blueprint = Blueprint::of(cluster, own_keys);
+    // With our mark, a cluster built on these machines would take the keys for its own to revoke.
+    if !cluster.access.authorized_keys.is_empty() {
+        blueprint.keys = cluster.access.authorized_keys.clone();
+    }
     let placements: Vec<_> =
         blueprint.first_nodes().iter().filter_map(|it| blueprint.place(it)).collect();
     let mut resources = tags::site::<M>(&blueprint);
