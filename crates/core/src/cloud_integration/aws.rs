@@ -29,7 +29,7 @@ fn region(integration: &Integration) -> Option<&str> {
     Some(&aws.region)
 }
 
-fn fit_controller(integration: &Integration, objects: &mut Vec<Value>) -> Option<()> {
+fn fit_controller(integration: &Integration, mut objects: Vec<Value>) -> Option<Vec<Value>> {
     let (cluster, region) = (&integration.cluster, region(integration)?);
     let config = format!("[Global]\nRegion = {region}\nKubernetesClusterID = {}\n", cluster.id);
     objects.push(json!({
@@ -38,7 +38,7 @@ fn fit_controller(integration: &Integration, objects: &mut Vec<Value>) -> Option
         "metadata": {"name": CONFIG},
         "data": {CONFIG_KEY: config},
     }));
-    let pod = on_control_planes(objects, CONTROLLER)?;
+    let pod = on_control_planes(&mut objects, CONTROLLER)?;
     give_config(pod, CONTROLLER, json!({"configMap": {"name": CONFIG}}))?;
     let controller = container(pod, CONTROLLER)?;
     let release = CLOUD.release(cluster);
@@ -48,14 +48,14 @@ fn fit_controller(integration: &Integration, objects: &mut Vec<Value>) -> Option
     set_flag(controller, "configure-cloud-routes", "false");
     // The role that comes with the manifest is the controller's own, and no other account's.
     set_flag(controller, "use-service-account-credentials", "false");
-    Some(())
+    Some(objects)
 }
 
-fn fit_disks(integration: &Integration, objects: &mut Vec<Value>) -> Option<()> {
-    let controller = container(on_control_planes(objects, DISK_CONTROLLER)?, PLUGIN)?;
+fn fit_disks(integration: &Integration, mut objects: Vec<Value>) -> Option<Vec<Value>> {
+    let controller = container(on_control_planes(&mut objects, DISK_CONTROLLER)?, PLUGIN)?;
     set_flag(controller, "k8s-tag-cluster-id", &integration.cluster.id);
     push(&mut controller["env"], json!({"name": "AWS_REGION", "value": region(integration)?}));
     // It is not on the host's network, so the metadata service would only keep it waiting.
-    set_flag(container(pod(objects, DISK_AGENT)?, PLUGIN)?, "metadata-sources", "kubernetes");
-    Some(())
+    set_flag(container(pod(&mut objects, DISK_AGENT)?, PLUGIN)?, "metadata-sources", "kubernetes");
+    Some(objects)
 }

@@ -80,7 +80,7 @@ fn config(Integration { cluster, provider_id }: &Integration) -> Option<Value> {
     }))
 }
 
-fn fit_controller(integration: &Integration, objects: &mut Vec<Value>) -> Option<()> {
+fn fit_controller(integration: &Integration, mut objects: Vec<Value>) -> Option<Vec<Value>> {
     let cluster = &integration.cluster;
     let image = |name: &str| {
         json!(format!(
@@ -97,11 +97,11 @@ fn fit_controller(integration: &Integration, objects: &mut Vec<Value>) -> Option
         "data": {CONFIG_KEY: BASE64_STANDARD.encode(format!("{:#}\n", config(integration)?))},
     }));
 
-    let manager = container(pod(objects, NODE_MANAGER)?, NODE_MANAGER)?;
+    let manager = container(pod(&mut objects, NODE_MANAGER)?, NODE_MANAGER)?;
     manager["image"] = image(NODE_MANAGER);
     set_flag(manager, "wait-routes", "false");
 
-    let pod = on_control_planes(objects, CONTROLLER)?;
+    let pod = on_control_planes(&mut objects, CONTROLLER)?;
     // It has no use for the first, which holds the cluster's authorities.
     remove_volumes(pod, &["etc-kubernetes", "msi"]);
     give_config(pod, CONTROLLER, json!({"secret": {"secretName": CONFIG}}))?;
@@ -117,13 +117,12 @@ fn fit_controller(integration: &Integration, objects: &mut Vec<Value>) -> Option
     ] {
         set_flag(controller, name, value);
     }
-    Some(())
+    Some(objects)
 }
 
-#[expect(clippy::ptr_arg, reason = "its type is that of the others")]
-fn fit_disks(_: &Integration, objects: &mut Vec<Value>) -> Option<()> {
+fn fit_disks(_: &Integration, mut objects: Vec<Value>) -> Option<Vec<Value>> {
     // Both read the Secret, and so need no /etc/kubernetes.
-    remove_volumes(on_control_planes(objects, DISK_CONTROLLER)?, &["azure-cred"]);
-    remove_volumes(pod(objects, DISK_AGENT)?, &["azure-cred"]);
-    Some(())
+    remove_volumes(on_control_planes(&mut objects, DISK_CONTROLLER)?, &["azure-cred"]);
+    remove_volumes(pod(&mut objects, DISK_AGENT)?, &["azure-cred"]);
+    Some(objects)
 }

@@ -55,12 +55,12 @@ struct Cloud {
     /// The controller's release for each minor of Kubernetes, in order.
     releases: &'static [(u32, &'static str)],
     class_parameters: fn(&Cluster) -> Value,
+    /// These give None if upstream's objects are not as expected.
     fit_controller: Fit,
     fit_disks: Fit,
 }
 
-/// None if upstream's objects are not as expected.
-type Fit = fn(&Integration, &mut Vec<Value>) -> Option<()>;
+type Fit = fn(&Integration, Vec<Value>) -> Option<Vec<Value>>;
 
 /// The integration of one cluster.
 #[derive(Debug, Clone)]

@@ -35,7 +35,7 @@ impl Integration {
             }
             // Snapshots need definitions and a controller that are not installed.
             objects.retain(|it| it.is_object() && !name_of(it).contains("snapshotter"));
-            let fitted = fit(self, &mut objects).and_then(|()| {
+            let fitted = fit(self, objects).and_then(|objects| {
                 objects
                     .into_iter()
                     .map(|object| self.claimed(object, part))

@@ -8,13 +8,17 @@ Cause: A DaemonSet's node selector or affinity leaves out some nodes. That is us
 Evidence: Worked out from the nodes' labels.
 Cure: If the pod belongs on those nodes, label them or widen the selector.";
 
+/// Selecting by this alone, as a cloud's controller does, is plainly meant.
+const CONTROL_PLANE: &str = "node-role.kubernetes.io/control-plane";
+
 fn check(facts: &Facts) -> Vec<Finding> {
     let daemon_sets =
         facts.cluster.workloads.iter().filter(|(_, workload)| workload.kind == "DaemonSet");
     let excluding = daemon_sets.filter_map(|((_, name), workload)| {
         let placement = &workload.placement;
+        let is_for_control_planes = placement.selector.keys().eq([CONTROL_PLANE]);
         let refused = facts.cluster.named_nodes().filter(|node| {
-            placement.selects(node) == Some(false)
+            placement.selects(node) == Some(false) && !is_for_control_planes
                 || placement.has_affinity_for(node) == Some(false)
         });
         let refused: Vec<_> = refused.collect();
