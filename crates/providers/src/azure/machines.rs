@@ -44,7 +44,8 @@ impl Azure {
             )?,
             public: address(&ids::ADDRESS, "/properties/ipAddress")
                 .filter(|_| machine.tag(tags::PUBLIC) != Some("false")),
-            is_on: power.map_or(state(&machine.detail) == "Creating", |it| {
+            // One whose power is not told may be billing, so `stop` must not pass it over.
+            is_on: power.map_or(state(&machine.detail) != "Failed", |it| {
                 ["running", "starting"].contains(&it)
             }),
             started,
