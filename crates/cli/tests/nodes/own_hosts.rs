@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use hullwright_lab::{Hosts, changes};
+use hullwright_lab::{Hosts, Ran, changes};
 use serde_json::json;
 
 use crate::shared::new_lab;
@@ -54,7 +54,10 @@ pub fn a_team_runs_a_cluster_through_a_bastion_and_gives_the_hosts_back() {
     assert_eq!(hosts.ansible_ping(), ["ant", "bee", "cat"]);
     hosts.on("bee", "mkdir /root/host-keys; mv /etc/ssh/ssh_host_* /root/host-keys; ssh-keygen -A; systemctl restart ssh");
     hosts.ansible("bee -m ping").exits(4).says("Host key verification failed");
-    hosts.on("bee", "cp -p /root/host-keys/* /etc/ssh; systemctl restart ssh");
+    let mut ssh = hosts.inside("ssh");
+    ssh.args(["-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile=/dev/null"]);
+    ssh.args([&format!("root@{bee}"), "cp -p /root/host-keys/* /etc/ssh; systemctl restart ssh"]);
+    Ran::of(&mut ssh).exits(0);
 
     let others = ["ant", "cat"].map(|name| lifeline(&hosts, name));
     hosts.describe_hosts(&["ant"], &["cat"], &format!("protect: true\n{access}"));
