@@ -4,8 +4,7 @@ use std::fmt::Write;
 
 use super::machine::default_type;
 use super::ranges::{DEFAULT_PODS, DEFAULT_SERVICES};
-use super::template::scalar;
-use super::{API_VERSION, KIND};
+use super::template::{heading, scalar};
 use crate::cloud::{DEFAULT_IMAGE, DEFAULT_RANGE};
 use crate::cluster::ProviderSpec;
 use crate::software::NEWEST_MINOR;
@@ -78,7 +77,7 @@ impl CloudAnswers {
     }
 
     pub fn file(&self, id: &str) -> String {
-        let (name, id, provider) = (scalar(&self.name), scalar(id), self.provider());
+        let (heading, provider) = (heading(&self.name, id), self.provider());
         let cloud = if self.is_aws { "aws" } else { "azure" };
         let workers =
             self.workers.parse::<u32>().map_or_else(|_| scalar(&self.workers), |it| it.to_string());
@@ -100,13 +99,7 @@ impl CloudAnswers {
         let allow_from = list(&self.allow_from);
         format!(
             "\
-# `hullwright plan` shows what this file would change and bill, and `hullwright apply` does it.
-# `hullwright schema` prints every field, for your editor.
-apiVersion: {API_VERSION}
-kind: {KIND}
-name: {name}
-# Tells this cluster from any other of the same name. Keep it.
-id: {id}
+{heading}
 
 provider:
 {provider}

@@ -29,11 +29,8 @@ pub fn minimal(name: &str) -> String {
     format!("apiVersion: {API_VERSION}\nkind: {KIND}\nname: {}\n", scalar(name))
 }
 
-pub fn commented(answers: &Answers, id: &str) -> String {
-    let Answers { name, version, workers, uplink } = answers;
-    let (name, id, version) = (scalar(name), scalar(id), scalar(version));
-    let workers =
-        workers.parse::<u32>().map_or_else(|_| scalar(workers), |count| count.to_string());
+pub(super) fn heading(name: &str, id: &str) -> String {
+    let (name, id) = (scalar(name), scalar(id));
     format!(
         "\
 # `hullwright plan` shows what this file would change, and `hullwright apply` does it.
@@ -42,7 +39,18 @@ apiVersion: {API_VERSION}
 kind: {KIND}
 name: {name}
 # Tells this cluster from any other of the same name. Keep it.
-id: {id}
+id: {id}"
+    )
+}
+
+pub fn commented(answers: &Answers, id: &str) -> String {
+    let Answers { name, version, workers, uplink } = answers;
+    let (heading, version) = (heading(name, id), scalar(version));
+    let workers =
+        workers.parse::<u32>().map_or_else(|_| scalar(workers), |count| count.to_string());
+    format!(
+        "\
+{heading}
 
 provider:
   # Nodes are containers on this machine.
@@ -74,7 +82,7 @@ pools:
 
 /// For the user's own hosts, each given as `[USER@]ADDRESS[:PORT]`.
 pub fn for_hosts(name: &str, id: &str, control_planes: &[String], workers: &[String]) -> String {
-    let (name, id) = (scalar(name), scalar(id));
+    let heading = heading(name, id);
     let list = |hosts: &[String]| match hosts {
         [] => " []".into(),
         _ => hosts.iter().map(|host| format!("\n      - {}", scalar(host))).collect::<String>(),
@@ -82,13 +90,7 @@ pub fn for_hosts(name: &str, id: &str, control_planes: &[String], workers: &[Str
     let (control_planes, workers) = (list(control_planes), list(workers));
     format!(
         "\
-# `hullwright plan` shows what this file would change, and `hullwright apply` does it.
-# `hullwright schema` prints every field, for your editor.
-apiVersion: {API_VERSION}
-kind: {KIND}
-name: {name}
-# Tells this cluster from any other of the same name. Keep it.
-id: {id}
+{heading}
 # true refuses `hullwright delete`.
 protect: false
 
