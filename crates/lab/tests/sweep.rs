@@ -137,8 +137,7 @@ fn lists_that_lag_make_no_duplicate(account: &Account) {
 }
 
 fn what_is_not_ours_is_untouched(account: &Account) {
-    let mut network = account.seed(json!({"what": "network"}));
-    network.as_object_mut().expect("fields").remove("resourceGroup");
+    let network = account.seed(json!({"what": "network"}));
     let theirs = account.resources();
     let mut cluster = cluster(account, ID);
     cluster.provider(network);
