@@ -60,21 +60,19 @@ struct Scene {
 }
 
 impl Scene {
-    /// None if there are no copies.
-    fn set(cloud: Cloud) -> Option<Self> {
+    fn set(cloud: Cloud) -> Self {
         let scene = Self { lab: new_lab(), cloud, runtime: Runtime::new().unwrap() };
         let cluster = scene.file(ON).resolve("", None).unwrap();
         for manifest in (Integration { cluster, provider_id: String::new() }).manifests() {
             let file = manifest.place.rsplit('/').next().unwrap();
             let copy = upstream_copies().join(manifest.name).join(file);
-            let Ok(text) = fs::read_to_string(&copy) else {
-                println!("not run, as there is no {}", copy.display());
-                return None;
-            };
+            let text = fs::read_to_string(&copy).unwrap_or_else(|error| {
+                panic!("{}: {error}; see docs/cloud-integration.md", copy.display())
+            });
             manifest.check(text.as_bytes(), file).unwrap();
             Cache::new(cache_folder()).keep_manifest(manifest, &text).unwrap();
         }
-        Some(scene)
+        scene
     }
 
     fn file(&self, fields: &str) -> ClusterFile {
@@ -168,7 +166,7 @@ impl Scene {
 }
 
 pub fn a_new_cluster_on_aws_starts_with_it_and_outlives_a_stale_provider_id() {
-    let Some(scene) = Scene::set(AWS) else { return };
+    let scene = Scene::set(AWS);
     assert!(scene.apply(ON).contains(&"storage"));
     scene.is_integrated_and_well("Region = us-east-2");
 
@@ -182,7 +180,7 @@ pub fn a_new_cluster_on_aws_starts_with_it_and_outlives_a_stale_provider_id() {
 }
 
 pub fn a_running_cluster_on_azure_gets_it_safely_and_gives_it_up() {
-    let Some(scene) = Scene::set(AZURE) else { return };
+    let scene = Scene::set(AZURE);
     assert!(!scene.apply("").contains(&"storage"));
     let (objects, taints) =
         (scene.kubectl(OURS), || scene.kubectl("get nodes -o jsonpath={..taints}"));
