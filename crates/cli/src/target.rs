@@ -9,7 +9,7 @@ use hullwright_core::cluster::DistributionName;
 use hullwright_core::cluster_file::{self, ClusterFile, DEFAULT_NAME, SIZE_LIMIT, template};
 use hullwright_core::plan::operations;
 use hullwright_core::{Context, Error, Result};
-use hullwright_engine::{Patience, Session};
+use hullwright_engine::{ObserveMode, Session};
 use hullwright_providers::Provider;
 use hullwright_providers::cloud::Whereabouts;
 use hullwright_providers::local::{self, Local};
@@ -110,7 +110,7 @@ impl Target {
             return Ok((session, file));
         }
         let name = session.name();
-        let observed = session.observe(Patience::ProviderOnly).await?;
+        let observed = session.observe(ObserveMode::ProviderOnly).await?;
         let text = match observed.record()? {
             Some(_) => {
                 let record = session.whole_record(&observed)?;

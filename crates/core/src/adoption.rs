@@ -155,11 +155,7 @@ impl Adoption<'_> {
     }
 
     /// `path` is only for messages.
-    pub fn file(&self, path: &str) -> Result<ClusterFile> {
-        self.file_with(path, &Particulars::default())
-    }
-
-    pub fn file_with(&self, path: &str, particulars: &Particulars) -> Result<ClusterFile> {
+    pub fn file(&self, path: &str, particulars: &Particulars) -> Result<ClusterFile> {
         let parse =
             |with_ranges| ClusterFile::parse(path, self.text(particulars, with_ranges).as_bytes());
         // A network that is not ours may have ranges that ours could not.

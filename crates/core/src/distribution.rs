@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use hullwright_facts::Proposal;
+use hullwright_facts::ProposedConfig;
 
 use crate::adoption::Particulars;
 use crate::cluster::{Cluster, DistributionName, Pool};
 use crate::kubeadm::Kubeadm;
 use crate::machine::Role;
 use crate::observed::{ApiFacts, HostFacts, Observed};
-use crate::plan::{Draft, Member, Scene, StepId};
+use crate::plan::{PlanBuilder, PlanContext, PlannedNode, StepId};
 use crate::shell::Script;
 use crate::version::Version;
 use crate::{Result, Secret};
@@ -49,11 +49,14 @@ pub trait Distribution: Send + Sync {
     /// The API paths of the objects that its plans need to know.
     fn objects(&self) -> &'static [&'static str];
 
-    fn plan(&self, scene: &Scene<'_>, draft: &mut Draft) -> Result<()>;
+    fn plan(&self, scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()>;
+
+    /// Renews the certificates, and does nothing else.
+    fn renew_certificates(&self, scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()>;
 
     /// What a pool's declared settings would make of its nodes' files, for the doctor's rules.
-    fn foresee(&self, cluster: &Cluster, _: &Pool) -> Result<Proposal> {
-        Ok(Proposal::new(&cluster.version))
+    fn foresee(&self, cluster: &Cluster, _: &Pool) -> Result<ProposedConfig> {
+        Ok(ProposedConfig::new(&cluster.version))
     }
 
     /// The doctor's rules whose faults its plans mend, on any node that they touch.
@@ -99,16 +102,16 @@ pub trait Distribution: Send + Sync {
         Script::new()
     }
 
-    fn standing(&self, host: &HostFacts) -> Standing {
-        if self.has_kubernetes(host) { Standing::HoldsData } else { Standing::Empty }
+    fn standing(&self, host: &HostFacts) -> DatastoreState {
+        if self.has_kubernetes(host) { DatastoreState::HoldsData } else { DatastoreState::Empty }
     }
 
     /// Adds the steps that take a control plane out of the data store, and gives the last of them.
     fn leave(
         &self,
-        _: &Scene<'_>,
-        _: &mut Draft,
-        _: &Member<'_>,
+        _: &PlanContext<'_>,
+        _: &mut PlanBuilder,
+        _: &PlannedNode<'_>,
         after: &[StepId],
     ) -> Result<Vec<StepId>> {
         Ok(after.into())
@@ -154,7 +157,7 @@ pub trait Distribution: Send + Sync {
 
 /// What a control plane has of the cluster's data, from least to most.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Standing {
+pub enum DatastoreState {
     Empty,
     /// It is stopped or unreachable, and may hold anything.
     Unseen,

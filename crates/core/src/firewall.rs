@@ -6,7 +6,7 @@ use ipnet::Ipv4Net;
 
 use crate::cluster::Plugin;
 use crate::network::vxlan;
-use crate::plan::{Action, Draft, Fate, Member, Scene, Stage, Target, Verb};
+use crate::plan::{Job, NodeAction, Op, PlanBuilder, PlanContext, PlannedNode, Stage, Target};
 use crate::setup::Setup;
 use crate::system::System;
 
@@ -35,8 +35,8 @@ pub struct Needs {
 }
 
 /// `--only` does not apply: a node cannot join until the others let it in.
-pub fn plan(scene: &Scene<'_>, draft: &mut Draft, needs: &Needs) {
-    for member in scene.members.iter().filter(|member| member.fate == Fate::Stays) {
+pub fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder, needs: &Needs) {
+    for member in scene.members.iter().filter(|member| member.fate == NodeAction::Stays) {
         let Some(host) = member.host.filter(|_| !scene.is_adopted(member)) else { continue };
         let (system, pods) = (System::of(host), scene.cluster.network.pod_cidr);
         let mut setup = Setup::new(host);
@@ -48,14 +48,15 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft, needs: &Needs) {
         }
         if !setup.script.is_empty() {
             let name = member.name();
-            draft.change(Verb::Update, Target::new("firewall", name), setup.reasons.join("; "));
-            let job = Action::job("firewall", setup.script);
-            draft.step(Stage::Software, name, "open the firewall", job, &[]);
+            let target = Target::new("firewall", name);
+            draft.explain(target.clone(), setup.reasons.join("; "));
+            let job = Op::job(Job::Firewall, setup.script);
+            draft.step_for([target], Stage::Software, name, "open the firewall", job, &[]);
         }
     }
 }
 
-fn openings(scene: &Scene<'_>, member: &Member<'_>, needs: &Needs) -> Vec<Opening> {
+fn openings(scene: &PlanContext<'_>, member: &PlannedNode<'_>, needs: &Needs) -> Vec<Opening> {
     let network = &scene.cluster.network;
     let port = |protocol, ports: &dyn ToString, from| Opening {
         protocol: Some(protocol),

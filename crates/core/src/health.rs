@@ -1,6 +1,6 @@
 //! The quick health check: what one observation shows to be wrong.
 
-use crate::distribution::Standing;
+use crate::distribution::DatastoreState;
 use crate::machine::{Power, Role};
 use crate::network;
 use crate::observed::Observed;
@@ -48,7 +48,7 @@ fn node_problem(record: &Record, name: &str, observed: &Observed) -> Option<Stri
         return Some(format!("is unreachable: {why}"));
     }
     let serves = |name: &str| {
-        observed.host(name).is_some_and(|host| driver.standing(host) == Standing::Serving)
+        observed.host(name).is_some_and(|host| driver.standing(host) == DatastoreState::Serving)
     };
     if machine.role == Role::ControlPlane
         && !serves(name)

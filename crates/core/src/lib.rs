@@ -7,6 +7,7 @@ pub mod cloud;
 pub mod cloud_integration;
 pub mod cluster;
 pub mod cluster_file;
+pub mod data;
 pub mod distribution;
 mod document;
 mod error;

@@ -34,7 +34,7 @@ pub struct Place {
 
 /// What a cluster's machines share: their network and the users' way in to the API.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Site {
+pub struct MachineNetwork {
     pub cluster_id: String,
     /// The control planes' port that users must be able to reach.
     pub api_port: u16,

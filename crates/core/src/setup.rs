@@ -51,7 +51,7 @@ impl<'a> Setup<'a> {
         let is_ours = self.host.digests.contains_key(path);
         if is_ours {
             let script = self.because(format!("{path} is no longer wanted"));
-            script.with_put().set("path", path).text(include_str!("shell/withdraw.sh"));
+            script.writes(path).set("path", path).text(include_str!("shell/withdraw.sh"));
         }
         is_ours
     }

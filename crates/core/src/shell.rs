@@ -9,6 +9,7 @@ const PUT: &str = include_str!("shell/put.sh");
 pub struct Script {
     body: String,
     puts_files: bool,
+    files: Vec<String>,
 }
 
 impl Script {
@@ -35,14 +36,12 @@ impl Script {
 
     /// Writes a file atomically and durably, keeping the bytes that it first replaces.
     pub fn put(&mut self, path: &str, mode: u32, content: &str) -> &mut Self {
-        self.puts_files = true;
-        self.feed(&command(["put", path, &format!("{mode:o}")]), content)
+        self.writes(path).feed(&command(["put", path, &format!("{mode:o}")]), content)
     }
 
     /// As [`Script::put`], with the content coming from the script's own input.
     pub fn put_input(&mut self, path: &str, mode: u32) -> &mut Self {
-        self.puts_files = true;
-        self.run(["put", path, &format!("{mode:o}")])
+        self.writes(path).run(["put", path, &format!("{mode:o}")])
     }
 
     /// For text of our own that calls `put` itself.
@@ -51,7 +50,19 @@ impl Script {
         self
     }
 
+    /// For text of our own that writes or removes this file.
+    pub(crate) fn writes(&mut self, path: &str) -> &mut Self {
+        self.files.push(path.into());
+        self.with_put()
+    }
+
+    /// Those that it is known to write or remove.
+    pub fn files(&self) -> &[String] {
+        &self.files
+    }
+
     pub(crate) fn append(&mut self, other: &Self) -> &mut Self {
+        self.files.extend_from_slice(&other.files);
         self.puts_files |= other.puts_files;
         self.body.push_str(&other.body);
         self
@@ -59,8 +70,7 @@ impl Script {
 
     /// Keeps the bytes of a file that is about to be edited in place.
     pub fn claim(&mut self, path: &str) -> &mut Self {
-        self.puts_files = true;
-        self.run(["claim", path])
+        self.writes(path).run(["claim", path])
     }
 
     /// Adds a command that reads `content`, which gains a final newline if it has none.

@@ -2,11 +2,7 @@
 
 pub(crate) mod reach;
 pub mod remote;
-mod supply;
 pub mod upstream;
-
-pub use supply::{ArchiveOf, Supply};
-pub(crate) use supply::{IMAGES_JOB, PACKAGES_JOB, UNPACK_JOB};
 
 /// The versions that a bundle can be assembled for, oldest first.
 pub const BUNDLED_VERSIONS: [&str; 2] = ["1.33.4", "1.34.3"];
@@ -87,4 +83,12 @@ impl Image {
     pub fn reference(self, kubernetes: &str) -> String {
         format!("{IMAGE_REPOSITORY}/{}:{}", self.name(), self.tag(kubernetes))
     }
+}
+
+/// An archive of `hullwright bundle`, and the Kubernetes that it must hold.
+#[derive(Debug, Clone)]
+pub struct ArchiveOf {
+    /// From the cluster file's folder.
+    pub path: String,
+    pub version: String,
 }

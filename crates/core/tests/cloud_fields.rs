@@ -116,7 +116,11 @@ fn init_writes_a_file_that_holds_the_answers_as_text() {
             ..CloudAnswers::usual(&provider)
         };
         let read = |it: &CloudAnswers| {
-            ClusterFile::parse("", it.file("12345678").as_bytes())?.resolve("", None)
+            ClusterFile::parse(
+                "",
+                it.file(hullwright_core::cluster::DistributionName::Kubeadm, "12345678").as_bytes(),
+            )?
+            .resolve("", None)
         };
         let cluster = read(&answers).unwrap();
         assert_eq!(cluster.provider.name(), provider.name());

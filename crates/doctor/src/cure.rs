@@ -5,7 +5,6 @@ use sha2::{Digest, Sha256};
 
 /// Keep the copies, write the edits, run the commands in order as root, then send the patches.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Cure {
     /// Where the edits and commands apply. `None` if there are only patches.
     pub node: Option<String>,
@@ -18,7 +17,6 @@ pub struct Cure {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Edit {
     pub path: String,
     /// The whole new file.
@@ -30,7 +28,6 @@ pub struct Edit {
 
 /// A change to a file that may hold secrets, and so is made on the node.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct LineEdit {
     pub path: String,
     /// A script for `sed`, which addresses lines by number.
@@ -41,7 +38,6 @@ pub struct LineEdit {
 
 /// A JSON merge patch.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ApiPatch {
     pub path: String,
     pub body: serde_json::Value,

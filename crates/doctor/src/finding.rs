@@ -25,7 +25,6 @@ impl std::fmt::Display for Severity {
 }
 
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Finding {
     pub rule: &'static str,
     pub severity: Severity,

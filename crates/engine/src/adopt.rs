@@ -40,17 +40,8 @@ impl Reach for Only {
     fn hang_up(&self, _: &str) {}
 }
 
-pub async fn discover(
-    distribution: &dyn Distribution,
-    door: &dyn Door,
-    first: &Login,
-) -> Result<Discovery> {
-    let login = door.open(first, None).await.context(format!("cannot use {first}"))?;
-    Ok(discover_through(login, distribution, door, first).await?.0)
-}
-
-/// As [`discover`], for whichever distribution the host has.
-pub async fn discover_any(door: &dyn Door, first: &Login) -> Result<(Discovery, Particulars)> {
+/// For whichever distribution the host has.
+pub async fn discover(door: &dyn Door, first: &Login) -> Result<(Discovery, Particulars)> {
     let login = door.open(first, None).await.context(format!("cannot use {first}"))?;
     let printed = login.run(&DistributionName::detection()).await?.stdout;
     let found = DistributionName::detected(&printed);

@@ -6,19 +6,20 @@ use std::sync::PoisonError;
 
 use hullwright_core::backup::RECORD;
 use hullwright_core::cluster_file::ClusterFile;
-use hullwright_core::distribution::Standing;
+use hullwright_core::distribution::DatastoreState;
 use hullwright_core::machine::Machine;
 use hullwright_core::observed::Observed;
-use hullwright_core::plan::{Errand, Origin, Unpacked};
+use hullwright_core::plan::{Goal, Origin, Unpacked};
 use hullwright_core::record::Record;
 use hullwright_core::shell::{self, Script};
 use hullwright_core::version::Version;
 use hullwright_core::{Context, Error, Result};
 use tokio::io::AsyncWriteExt;
 
+use crate::apply::Wanted;
 use crate::backup_file::{self, Opened};
-use crate::lease::Claim;
-use crate::{Intent, Outcome, Patience, Session};
+use crate::lease::LeaseRequest;
+use crate::{Intent, ObserveMode, Outcome, Session};
 
 /// A backup that has been read and found whole.
 pub struct Backup {
@@ -48,7 +49,7 @@ impl Session {
             return Err(Error::usage(format!("{} exists, and was left as it is", taken.display()))
                 .hint("name another file, or a folder"));
         }
-        let observed = self.observe(Patience::Settle).await?;
+        let observed = self.observe(ObserveMode::Settle).await?;
         let record = self.record(&observed)?;
         if self.distribution().backup_parts().is_empty() {
             let title = record.cluster.distribution.title();
@@ -58,7 +59,7 @@ impl Session {
         }
         let serves = |machine: &&Machine| {
             let host = observed.host(&machine.name);
-            host.is_some_and(|host| self.distribution().standing(host) == Standing::Serving)
+            host.is_some_and(|host| self.distribution().standing(host) == DatastoreState::Serving)
         };
         let Some(Machine { name, .. }) = observed.control_planes().find(serves) else {
             return Err(Error::failed(
@@ -77,7 +78,7 @@ impl Session {
 
     /// A backup before a step that only goes forward.
     pub(crate) async fn back_up_first(&self, node: &str) -> Result<PathBuf> {
-        let record = self.record(&self.observe(Patience::ProviderOnly).await?)?;
+        let record = self.record(&self.observe(ObserveMode::ProviderOnly).await?)?;
         self.save_backup(node, record, None, &[]).await
     }
 
@@ -161,10 +162,10 @@ impl Session {
         backup: &Backup,
         intent: Intent<'_>,
     ) -> Result<Outcome> {
-        let claim = Claim::new("restore");
+        let claim = LeaseRequest::new("restore");
         let then = &backup.record.cluster;
         self.go_by(then.distribution);
-        let observed = self.observe_unless_held(&claim, Patience::Settle).await?;
+        let observed = self.observe_unless_held(&claim, ObserveMode::Settle).await?;
         self.check_is_ours(backup, &observed)?;
         let recorded = observed.record()?.map(|record| record.cluster);
         let mut cluster = file.resolve(&then.id, Some(recorded.as_ref().unwrap_or(then)))?;
@@ -196,13 +197,14 @@ impl Session {
             .hint("`hullwright delete` this cluster first"));
         }
         let Opened { manifest, parts, snapshot } = &backup.opened;
-        let errand = Errand::Restore(Origin::Backup(Unpacked {
+        let goal = Goal::Restore(Origin::Backup(Unpacked {
             taken: manifest.taken,
             snapshot: snapshot.path().into(),
             parts: parts.clone(),
             nodes: backup.record.nodes.iter().map(|node| node.name.clone()).collect(),
         }));
-        self.run_errand(&claim, cluster, file.text(), intent, errand, observed).await
+        let wanted = Wanted { session: self, cluster, file: file.text(), intent, replace: None };
+        wanted.converge(&claim, goal, observed).await
     }
 
     /// Goes on from the data of one control plane, once etcd has lost its quorum.
@@ -212,13 +214,14 @@ impl Session {
         survivor: &str,
         intent: Intent<'_>,
     ) -> Result<Outcome> {
-        let claim = Claim::new("restore");
-        let observed = self.observe_unless_held(&claim, Patience::Glance).await?;
+        let claim = LeaseRequest::new("restore");
+        let observed = self.observe_unless_held(&claim, ObserveMode::Glance).await?;
         let recorded = self.record(&observed)?.cluster;
         let mut cluster = file.resolve(&recorded.id, Some(&recorded))?;
         self.complete_for_repair(&mut cluster, &observed).await?;
-        let errand = Errand::Restore(Origin::Survivor(survivor.into()));
-        self.run_errand(&claim, cluster, file.text(), intent, errand, observed).await
+        let goal = Goal::Restore(Origin::Survivor(survivor.into()));
+        let wanted = Wanted { session: self, cluster, file: file.text(), intent, replace: None };
+        wanted.converge(&claim, goal, observed).await
     }
 
     fn check_is_ours(&self, backup: &Backup, observed: &Observed) -> Result<()> {

@@ -11,7 +11,7 @@ use kube::config::Kubeconfig;
 use serde_json::{Value, json};
 
 use crate::connections::Reach;
-use crate::{Patience, Session};
+use crate::{ObserveMode, Session};
 
 impl Session {
     /// The group that may do anything.
@@ -26,7 +26,7 @@ impl Session {
 
     /// The administrator's kubeconfig, or a new one for `user`.
     pub async fn kubeconfig(&self, user: Option<&NewUser>) -> Result<Secret<Value>> {
-        let observed = self.observe(Patience::ProviderOnly).await?;
+        let observed = self.observe(ObserveMode::ProviderOnly).await?;
         let chosen =
             self.record(&observed)?.cluster.api.users_endpoint(self.distribution().api_port());
         let provided = self.provided_endpoint(&observed);

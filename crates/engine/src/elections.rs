@@ -2,7 +2,7 @@
 
 use futures::future::join_all;
 use hullwright_core::observed::Observed;
-use hullwright_core::plan::{Action, Step};
+use hullwright_core::plan::{Op, Step};
 use serde_json::json;
 
 use crate::Session;
@@ -21,7 +21,7 @@ impl Session {
             return;
         };
         let starts_it =
-            |step: &Step| step.subject == only.name && matches!(step.action, Action::StartMachine);
+            |step: &Step| step.subject == only.name && matches!(step.action, Op::StartMachine);
         if steps.iter().any(starts_it) {
             let vacant = json!({"spec": {"holderIdentity": ""}});
             let paths = ELECTED.map(|name| format!("{LEASES}/{name}"));

@@ -1,5 +1,6 @@
 //! Takes, renews and gives up the lease, at the provider and on each control plane that answers.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
@@ -18,14 +19,15 @@ use crate::connections::{Connections, Reach};
 
 const RENEWAL_INTERVAL: Duration = Duration::from_secs(20);
 
-pub struct Claim {
+pub struct LeaseRequest {
     holder: Holder,
     made: Instant,
     /// So that a renewal and an extension do not take each other for a rival.
     turn: Mutex<()>,
+    is_taken: AtomicBool,
 }
 
-impl Claim {
+impl LeaseRequest {
     pub fn new(command: &str) -> Self {
         let user =
             std::env::var("SUDO_USER").ok().or_else(|| Some(User::from_uid(getuid()).ok()??.name));
@@ -40,12 +42,17 @@ impl Claim {
             since: Timestamp::now(),
             pid: std::process::id(),
         };
-        Self { holder, made: Instant::now(), turn: Mutex::default() }
+        Self { holder, made: Instant::now(), turn: Mutex::default(), is_taken: false.into() }
     }
 
     /// The time since the run began, which was before it first looked at anything.
     pub fn age(&self) -> Duration {
         self.made.elapsed()
+    }
+
+    /// Whether the run has asked for it at all.
+    pub fn is_taken(&self) -> bool {
+        self.is_taken.load(Ordering::Relaxed)
     }
 
     pub fn check(&self, stored: Option<&str>) -> Result<()> {
@@ -85,17 +92,25 @@ impl Claim {
 
 impl Session {
     /// Fails, naming the holder, if another run is changing the cluster. Changes nothing.
-    pub(crate) async fn check_lease(&self, claim: &Claim) -> Result<()> {
+    pub(crate) async fn check_lease(&self, claim: &LeaseRequest) -> Result<()> {
         claim.check(self.provider.read_lease().await?.as_deref())
     }
 
     /// Checks the leases that the control planes showed.
-    pub(crate) fn check_leases_seen(&self, claim: &Claim, observed: &Observed) -> Result<()> {
+    pub(crate) fn check_leases_seen(
+        &self,
+        claim: &LeaseRequest,
+        observed: &Observed,
+    ) -> Result<()> {
         leases_seen(observed).try_for_each(|stored| claim.check(stored))
     }
 
     /// Takes the lease on control planes that have begun to answer.
-    pub(crate) async fn extend_lease(&self, claim: &Claim, observed: &Observed) -> Result<()> {
+    pub(crate) async fn extend_lease(
+        &self,
+        claim: &LeaseRequest,
+        observed: &Observed,
+    ) -> Result<()> {
         if leases_seen(observed).all(|stored| claim.is_ours(stored)) {
             return Ok(());
         }
@@ -105,32 +120,54 @@ impl Session {
     /// Runs `work` under the lease, and abandons it if the lease is lost.
     pub(crate) async fn holding<T>(
         &self,
-        claim: &Claim,
+        claim: &LeaseRequest,
+        work: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        self.renewing(claim, async {
+            self.take_lease(claim).await?;
+            work.await
+        })
+        .await
+    }
+
+    /// As [`Session::holding`], for work that takes the lease itself, once it is to change something.
+    pub(crate) async fn renewing<T>(
+        &self,
+        claim: &LeaseRequest,
         work: impl Future<Output = Result<T>>,
     ) -> Result<T> {
         let renewals = async {
             loop {
                 tokio::time::sleep(RENEWAL_INTERVAL).await;
-                if let Err(error) = self.take_leases(claim).await {
+                if claim.is_taken()
+                    && let Err(error) = self.take_leases(claim).await
+                {
                     return error.within("the lease was lost");
                 }
             }
         };
-        let result = match self.take_leases(claim).await {
-            Ok(()) => tokio::select! {
-                result = work => result,
-                error = renewals => Err(error),
-            },
-            Err(refusal) => Err(refusal),
+        let result = tokio::select! {
+        result = work => result,
+        error = renewals => Err(error),
         };
-        for node in self.connections.connected_control_planes() {
-            claim.release(&OnNode(&self.connections, &node)).await;
+        if claim.is_taken() {
+            for node in self.connections.connected_control_planes() {
+                claim.release(&OnNode(&self.connections, &node)).await;
+            }
+            claim.release(self.provider.as_ref()).await;
         }
-        claim.release(self.provider.as_ref()).await;
         result
     }
 
-    async fn take_leases(&self, claim: &Claim) -> Result<()> {
+    /// Unless the run has it already.
+    pub(crate) async fn take_lease(&self, claim: &LeaseRequest) -> Result<()> {
+        match claim.is_taken.swap(true, Ordering::Relaxed) {
+            true => Ok(()),
+            false => self.take_leases(claim).await,
+        }
+    }
+
+    async fn take_leases(&self, claim: &LeaseRequest) -> Result<()> {
         claim.take(self.provider.as_ref()).await??;
         for node in self.connections.connected_control_planes() {
             // One that does not answer may be rebooting; the provider's lease covers the gap.

@@ -6,7 +6,7 @@ use std::sync::{MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures::future::join_all;
-use hullwright_core::distribution::Standing;
+use hullwright_core::distribution::DatastoreState;
 use hullwright_core::machine::{Machine, Power, Role};
 use hullwright_core::observed::{ApiFacts, HostFacts, Observed, Seen};
 use hullwright_core::plan::Step;
@@ -35,7 +35,9 @@ const ROLES_GRACE: Duration = Duration::from_secs(10);
 type Hosts = BTreeMap<String, Seen<HostFacts>>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Patience {
+pub enum ObserveMode {
+    /// For a cluster whose provider cannot list it.
+    Nothing,
     /// Ask the provider alone.
     ProviderOnly,
     /// Take things as they are.
@@ -46,16 +48,19 @@ pub enum Patience {
 }
 
 impl Session {
-    pub async fn observe(&self, patience: Patience) -> Result<Observed> {
-        self.observe_beyond(Recent::nothing(), patience).await
+    pub async fn observe(&self, mode: ObserveMode) -> Result<Observed> {
+        self.observe_beyond(Recent::nothing(), mode).await
     }
 
     /// Takes the nodes of `recent` to be as they were.
     pub(crate) async fn observe_beyond(
         &self,
         mut recent: Recent,
-        patience: Patience,
+        mode: ObserveMode,
     ) -> Result<Observed> {
+        if mode == ObserveMode::Nothing {
+            return Ok(Observed::default());
+        }
         let inventory = self.connections.refresh().await?;
         if let Some((wanted, site)) = self.id.as_ref().zip(inventory.site.as_ref())
             && *wanted != site.cluster_id
@@ -72,7 +77,7 @@ impl Session {
         let on = inventory
             .machines
             .iter()
-            .filter(|machine| machine.power == Power::On && patience != Patience::ProviderOnly);
+            .filter(|machine| machine.power == Power::On && mode != ObserveMode::ProviderOnly);
         let (control_planes, workers): (Vec<_>, Vec<_>) = on
             .map(|machine| (machine, recent.take(machine)))
             .partition(|(machine, _)| machine.role == Role::ControlPlane);
@@ -81,10 +86,10 @@ impl Session {
                 if let Some(host) = known {
                     return Ok((machine.name.clone(), Ok(host)));
                 }
-                let mut host = self.examine(machine, patience).await?;
+                let mut host = self.examine(machine, mode).await?;
                 if let Ok(host) = &mut host
                     && machine.role == Role::ControlPlane
-                    && patience == Patience::Settle
+                    && mode == ObserveMode::Settle
                 {
                     self.let_api_start(&machine.name, host).await;
                 }
@@ -94,7 +99,7 @@ impl Session {
         };
         let with_api = async {
             let hosts = examine(control_planes).await?;
-            Ok::<_, Error>((self.read_any_api(&hosts, patience).await, hosts))
+            Ok::<_, Error>((self.read_any_api(&hosts, mode).await, hosts))
         };
         let (with_api, workers) = tokio::join!(with_api, examine(workers));
         let (api, mut hosts) = with_api?;
@@ -168,10 +173,10 @@ impl Session {
         }
     }
 
-    async fn examine(&self, machine: &Machine, patience: Patience) -> Result<Seen<HostFacts>> {
+    async fn examine(&self, machine: &Machine, mode: ObserveMode) -> Result<Seen<HostFacts>> {
         let name = machine.name.as_str();
         let started = Instant::now();
-        let may_be_booting = patience == Patience::Settle && self.provider.owns_machines();
+        let may_be_booting = mode == ObserveMode::Settle && self.provider.owns_machines();
         let booting = self.provider.infrastructure().map(|cloud| cloud.boot_time_left(name));
         let grace = LOGIN_GRACE.max(booting.unwrap_or_default());
         // On a cloud, the stage before may have mended the way to it.
@@ -197,7 +202,7 @@ impl Session {
                 }
             }
         };
-        if patience != Patience::Settle || host.busy.is_empty() {
+        if mode != ObserveMode::Settle || host.busy.is_empty() {
             return Ok(Ok(host));
         }
         let what = format!("{} to end", host.busy.join(" and "));
@@ -219,7 +224,7 @@ impl Session {
             return;
         }
         let Ok(api) = self.open_api(name, host).await else { return };
-        let serves = self.distribution().standing(host) == Standing::Serving;
+        let serves = self.distribution().standing(host) == DatastoreState::Serving;
         if serves && api.get("/version").await.is_ok() {
             return;
         }
@@ -234,20 +239,21 @@ impl Session {
     }
 
     /// Asks the control planes in turn, those that serve first. The one that answers is kept.
-    async fn read_any_api(&self, hosts: &Hosts, patience: Patience) -> Seen<ApiFacts> {
+    async fn read_any_api(&self, hosts: &Hosts, mode: ObserveMode) -> Seen<ApiFacts> {
         let mut candidates: Vec<_> =
             hosts.iter().filter_map(|(name, host)| Some((name, host.as_ref().ok()?))).collect();
         candidates.sort_by_key(|(_, host)| Reverse(self.distribution().standing(host)));
         let mut complaint = None;
         for (name, host) in candidates {
             // One whose store does not serve would only make us wait.
-            if complaint.is_some() && self.distribution().standing(host) != Standing::Serving {
+            if complaint.is_some() && self.distribution().standing(host) != DatastoreState::Serving
+            {
                 break;
             }
             let mut read = self.read_api(name, host).await;
             let started = Instant::now();
             // A server that has just started refuses everyone until it has read the roles.
-            while patience == Patience::Settle
+            while mode == ObserveMode::Settle
                 && started.elapsed() < ROLES_GRACE
                 && read.as_ref().is_err_and(|error| error.message.contains("forbidden"))
             {

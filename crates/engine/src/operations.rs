@@ -1,21 +1,23 @@
-//! The commands that leave the cluster file as it is: each plans once, asks, and runs.
+//! The commands that leave the cluster file as it is: each has one stage.
 
 use std::path::Path;
 
 use hullwright_core::cluster::Cluster;
 use hullwright_core::observed::Observed;
-use hullwright_core::plan::{self, Plan, operations};
+use hullwright_core::plan::{self, Goal, Plan, operations};
 use hullwright_core::{Error, Result};
 
-use crate::execute::Failure;
-use crate::lease::Claim;
-use crate::verify::Urgency;
-use crate::{Outcome, Patience, Session};
+use crate::lease::LeaseRequest;
+use crate::run::{Command, Terms, Then};
+use crate::{ObserveMode, Outcome, Session};
+use hullwright_core::record::Record;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Then {
-    Verify,
-    Done,
+struct Operation<F>(F);
+
+impl<F: AsyncFn(&Observed) -> Result<Plan>> Command for Operation<F> {
+    async fn plan(&self, _: &Goal, observed: &Observed) -> Result<Plan> {
+        (self.0)(observed).await
+    }
 }
 
 impl Session {
@@ -24,9 +26,9 @@ impl Session {
             "power them off",
             "shut them down yourself; the cluster comes back when they boot",
         )?;
-        self.operate("stop", Patience::Glance, Then::Done, async |observed| {
+        self.operate("stop", ObserveMode::Glance, Then::Done, async |observed| {
             let closes_endpoint = self.provider.infrastructure().is_none();
-            self.record(observed).map(|_| operations::stop_with(observed, closes_endpoint))
+            self.record(observed).map(|_| operations::stop(observed, closes_endpoint))
         })
         .await
     }
@@ -36,9 +38,9 @@ impl Session {
             "power them on",
             "start them yourself, then run `hullwright verify`",
         )?;
-        let record = self.record(&self.observe(Patience::ProviderOnly).await?)?;
+        let record = self.record(&self.observe(ObserveMode::ProviderOnly).await?)?;
         self.provider.check(&plan::site(&record.cluster)).await?;
-        self.operate("start", Patience::Glance, Then::Verify, async |observed| {
+        self.operate("start", ObserveMode::Glance, Then::Verify, async |observed| {
             Ok(operations::start(&record, observed))
         })
         .await
@@ -48,14 +50,14 @@ impl Session {
         let plan = async |observed: &Observed| {
             self.record(observed).and_then(|_| operations::reboot(observed, nodes))
         };
-        self.operate("reboot", Patience::Settle, Then::Verify, plan).await
+        self.operate("reboot", ObserveMode::Settle, Then::Verify, plan).await
     }
 
     pub async fn load(&self, archive: &Path) -> Result<Outcome> {
         let plan = async |observed: &Observed| {
             Ok(operations::load(&self.record(observed)?, observed, archive))
         };
-        self.operate("load", Patience::Glance, Then::Done, plan).await
+        self.operate("load", ObserveMode::Glance, Then::Done, plan).await
     }
 
     pub async fn delete(&self) -> Result<Outcome> {
@@ -71,20 +73,22 @@ impl Session {
         let is_local = self.provider.owns_machines() && self.provider.infrastructure().is_none();
         if !is_local || self.provider.observe().await.is_ok() {
             return self
-                .operate("delete", Patience::Glance, Then::Done, async |observed| {
+                .operate("delete", ObserveMode::Glance, Then::Done, async |observed| {
                     self.plan_deletion(observed, allowed).await
                 })
                 .await;
         }
         // The provider's own files are damaged, and deleting is the way out of that.
-        let plan = operations::delete_damaged(&self.name);
-        let proposal = self.proposal(&Observed::default(), &plan);
-        self.operator.approve(&proposal)?;
-        let work = async {
-            self.execute(&plan.steps).await.map_err(|failures| Failure::summed_up(&failures))
-        };
-        self.holding(&Claim::new("delete"), work).await?;
-        Ok(self.outcome(proposal, Vec::new(), Vec::new()).await)
+        let command = Operation(async |_: &Observed| {
+            if let Some(text) = self.provider.stored_record().await? {
+                let cluster = Record::parse(&text).map_err(operations::may_be_protected)?.cluster;
+                operations::check_unprotected(&cluster)?;
+            }
+            Ok(operations::delete_damaged(&self.name))
+        });
+        let terms = Terms { mode: ObserveMode::Nothing, allow_data_loss: true, then: Then::Done };
+        self.run(&LeaseRequest::new("delete"), &command, Goal::None, terms, Observed::default())
+            .await
     }
 
     async fn plan_deletion(
@@ -92,13 +96,13 @@ impl Session {
         observed: &Observed,
         allowed: fn(&Cluster) -> Result<()>,
     ) -> Result<Plan> {
-        if let Ok(Some(record)) = observed.record() {
+        if let Some(record) = operations::record_for_deletion(observed)? {
             operations::check_unprotected(&record.cluster)?;
             allowed(&record.cluster)?;
         }
         if let Some(cloud) = self.provider.infrastructure() {
             let changes = cloud.review_deletion(self.deletes_volumes).await?;
-            return Ok(operations::delete_listed(&self.name, changes));
+            return Ok(operations::delete_listed(&changes));
         }
         if self.provider.owns_machines() {
             return Ok(operations::delete(&self.name, observed));
@@ -133,41 +137,14 @@ impl Session {
     async fn operate(
         &self,
         command: &str,
-        patience: Patience,
+        mode: ObserveMode,
         then: Then,
-        plan: impl AsyncFnOnce(&Observed) -> Result<Plan>,
+        plan: impl AsyncFn(&Observed) -> Result<Plan>,
     ) -> Result<Outcome> {
-        let claim = Claim::new(command);
-        let observed = self.observe_unless_held(&claim, patience).await?;
-        let plan = plan(&observed).await?;
-        let proposal = self.proposal(&observed, &plan);
-        if !plan.changes.is_empty() {
-            self.operator.approve(&proposal)?;
-        }
-        self.holding(&claim, async {
-            let now = self.connections.refresh().await?;
-            if now.machines != observed.inventory.machines {
-                return Err(Error::failed(
-                    "the cluster has changed since this plan was made. Nothing was changed.",
-                )
-                .hint("run the command again"));
-            }
-            match self.execute(&plan.steps).await {
-                Err(failures) if then == Then::Verify => {
-                    return Err(self.explained(failures).await);
-                }
-                other => other.map_err(|failures| Failure::summed_up(&failures))?,
-            }
-            let checks = match then {
-                Then::Verify => {
-                    let observed = self.observe(Patience::Settle).await?;
-                    self.hasten_elections(&plan.steps, &observed).await;
-                    self.verify_changed(&observed, &plan.skipped, Urgency::AfterChange).await?
-                }
-                Then::Done => Vec::new(),
-            };
-            Ok(self.outcome(proposal, checks, Vec::new()).await)
-        })
-        .await
+        let claim = LeaseRequest::new(command);
+        let observed = self.observe_unless_held(&claim, mode).await?;
+        // Of these, only `delete` loses data, and that is what it is for.
+        let terms = Terms { mode, allow_data_loss: true, then };
+        self.run(&claim, &Operation(plan), Goal::None, terms, observed).await
     }
 }

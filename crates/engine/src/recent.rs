@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use hullwright_core::machine::{Machine, Role};
 use hullwright_core::observed::{HostFacts, Observed};
-use hullwright_core::plan::{Action, Step};
+use hullwright_core::plan::{Op, Step};
 
 /// Nodes also change without us.
 const SHELF_LIFE: Duration = Duration::from_secs(30);
@@ -50,17 +50,17 @@ impl<Facts> Recent<Facts> {
         let mut touched = BTreeSet::new();
         for Step { subject, action, .. } in steps {
             match action {
-                Action::RaiseSite(_)
-                | Action::SaveRecord(_)
-                | Action::Put { .. }
-                | Action::MergePatch { .. }
-                | Action::Delete { .. }
-                | Action::Mark(_)
-                | Action::AwaitRegistered => {}
-                Action::CreateMachine(spec) if spec.role == Role::ControlPlane => {
+                Op::RaiseSite(_)
+                | Op::SaveRecord(_)
+                | Op::Put { .. }
+                | Op::MergePatch { .. }
+                | Op::Delete(_)
+                | Op::Mark(_)
+                | Op::AwaitRegistered => {}
+                Op::CreateMachine(spec) if spec.role == Role::ControlPlane => {
                     return Self::nothing();
                 }
-                Action::CreateMachine(_) | Action::Job { .. } | Action::AwaitApi => {
+                Op::CreateMachine(_) | Op::Job { .. } | Op::AwaitApi => {
                     touched.insert(subject);
                 }
                 other if other.brings_software() => _ = touched.insert(subject),
@@ -90,6 +90,7 @@ mod tests {
     use std::net::Ipv4Addr;
 
     use hullwright_core::machine::Power;
+    use hullwright_core::plan::Job;
     use hullwright_core::shell::Script;
 
     use super::*;
@@ -105,18 +106,24 @@ mod tests {
         Recent { nodes: names.map(|name| (name.into(), (machine(name), ()))).into(), since }
     }
 
-    fn left_after(subject: &str, action: Action) -> Vec<String> {
-        let step = Step { subject: subject.into(), title: String::new(), action, after: vec![] };
+    fn left_after(subject: &str, action: Op) -> Vec<String> {
+        let step = Step {
+            subject: subject.into(),
+            targets: vec![],
+            title: String::new(),
+            action,
+            after: vec![],
+        };
         all_seen(Instant::now()).after(&[step]).nodes.into_keys().collect()
     }
 
     #[test]
     fn a_step_outdates_all_that_it_can_reach() {
-        let job = || Action::job("any", Script::new());
-        assert_eq!(left_after("worker-1", Action::AwaitRegistered).len(), 4);
+        let job = || Op::job(Job::Keys, Script::new());
+        assert_eq!(left_after("worker-1", Op::AwaitRegistered).len(), 4);
         assert_eq!(left_after("worker-1", job()), ["master-1", "master-2", "worker-2"]);
         assert_eq!(left_after("master-2", job()), [""; 0]);
-        assert_eq!(left_after("worker-1", Action::Drain { returning: true }), [""; 0]);
+        assert_eq!(left_after("worker-1", Op::Drain { returning: true }), [""; 0]);
     }
 
     #[test]

@@ -20,7 +20,7 @@ use tokio::time::Instant;
 
 use crate::api::Api;
 use crate::connections::{Connections, Reach};
-use crate::{Event, Operator, Proposal};
+use crate::{Event, PlanSummary, Ui};
 
 pub struct Session {
     pub(crate) name: String,
@@ -29,7 +29,7 @@ pub struct Session {
     pub(crate) provider: Arc<dyn Provider>,
     distribution: Mutex<&'static dyn Distribution>,
     pub(crate) cache: Arc<Cache>,
-    pub(crate) operator: Arc<dyn Operator>,
+    pub(crate) ui: Arc<dyn Ui>,
     pub(crate) connections: Arc<Connections>,
     pub(crate) api: Mutex<Option<Api>>,
     pub(crate) deadline: Option<Instant>,
@@ -49,7 +49,7 @@ impl Session {
         provider: Arc<dyn Provider>,
         distribution: &'static dyn Distribution,
         cache: Cache,
-        operator: Arc<dyn Operator>,
+        ui: Arc<dyn Ui>,
     ) -> Self {
         Self {
             name: name.into(),
@@ -58,7 +58,7 @@ impl Session {
             provider,
             distribution: Mutex::new(distribution),
             cache: Arc::new(cache),
-            operator,
+            ui,
             api: Mutex::default(),
             deadline: None,
             remembered: Mutex::default(),
@@ -176,8 +176,8 @@ impl Session {
         self.connections.host(node).await
     }
 
-    pub(crate) fn proposal(&self, observed: &Observed, plan: &Plan) -> Proposal {
-        Proposal {
+    pub(crate) fn proposal(&self, observed: &Observed, plan: &Plan) -> PlanSummary {
+        PlanSummary {
             name: self.name.clone(),
             id: observed
                 .inventory
@@ -188,6 +188,7 @@ impl Session {
             place: self.provider.place(),
             changes: plan.changes.clone(),
             skipped: plan.skipped.clone(),
+            left_alone: plan.left_alone.clone(),
             bills: self.bills(Billing::Planned),
         }
     }
@@ -200,12 +201,11 @@ impl Session {
         work: impl AsyncFnOnce(Progress) -> Result<T>,
     ) -> Result<T> {
         let task = self.tasks.fetch_add(1, Ordering::Relaxed);
-        let operator = self.operator.clone();
+        let ui = self.ui.clone();
         let started = Instant::now();
-        self.operator.report(Event::Started { task, subject, title });
-        let result =
-            work(Arc::new(move |text| operator.report(Event::Progress { task, text }))).await;
-        self.operator.report(Event::Ended { task, elapsed: started.elapsed(), ok: result.is_ok() });
+        self.ui.report(Event::Started { task, subject, title });
+        let result = work(Arc::new(move |text| ui.report(Event::Progress { task, text }))).await;
+        self.ui.report(Event::Ended { task, elapsed: started.elapsed(), ok: result.is_ok() });
         result
     }
 }

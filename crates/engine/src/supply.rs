@@ -10,7 +10,7 @@ use hullwright_core::observed::{HostFacts, Observed, Seen};
 use hullwright_core::plan::Step;
 use hullwright_core::record::Record;
 use hullwright_core::shell::Script;
-use hullwright_core::software::{ArchiveOf, Supply, remote};
+use hullwright_core::software::{ArchiveOf, remote};
 use hullwright_core::storage::{LOCAL_PATH, provisioner_objects};
 use hullwright_core::version::Version;
 use hullwright_core::{Context, Error, Result};
@@ -21,6 +21,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use crate::Session;
 use crate::connections::Reach;
+use hullwright_core::cloud_integration::Integration;
 
 impl Session {
     /// A first run that failed to install may be mended by another version or source, which a
@@ -102,42 +103,48 @@ impl Session {
         })
     }
 
-    pub(crate) async fn supply(
+    pub(crate) async fn check_archive(
+        &self,
+        archive: &ArchiveOf,
+        members: &[String],
+    ) -> Result<()> {
+        for member in members {
+            self.member(archive, member).await?;
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn send_from_archive(
         &self,
         node: &str,
-        supply: &Supply,
-        progress: &Progress,
+        archive: &ArchiveOf,
+        member: &str,
+        command: &str,
     ) -> Result<()> {
-        match supply {
-            Supply::Check { archive, members } => {
-                for member in members {
-                    self.member(archive, member).await?;
-                }
-                Ok(())
-            }
-            Supply::Send { archive, member, command } => {
-                let member = self.member(archive, member).await?;
-                let size = member.limit();
-                let input = tokio::fs::File::from_std(member.into_inner()).take(size);
-                self.judge(node, self.host(node).await?.pipe(command, Box::new(input)).await?)
-            }
-            Supply::FetchNetwork(cluster) => self.network_objects(node, cluster).await.map(drop),
-            Supply::Handover(handover) => self.hand_over(node, handover).await,
-            Supply::InstallNetwork(cluster) => {
-                self.put_all(&self.network_objects(node, cluster).await?, progress).await
-            }
-            Supply::InstallProvisioner(cluster) => {
-                let text = self.download_manifest(node, cluster, &LOCAL_PATH).await?;
-                self.put_all(&provisioner_objects(cluster, &text)?, progress).await
-            }
-            Supply::InstallIntegration(integration) => {
-                let mut texts = Vec::new();
-                for manifest in integration.manifests() {
-                    texts.push(self.download_manifest(node, &integration.cluster, manifest).await?);
-                }
-                self.put_all(&integration.objects(&texts)?, progress).await
-            }
+        let member = self.member(archive, member).await?;
+        let size = member.limit();
+        let input = tokio::fs::File::from_std(member.into_inner()).take(size);
+        self.judge(node, self.host(node).await?.pipe(command, Box::new(input)).await?)
+    }
+
+    pub(crate) async fn provisioner_objects(
+        &self,
+        node: &str,
+        cluster: &Cluster,
+    ) -> Result<Vec<(String, serde_json::Value)>> {
+        provisioner_objects(cluster, &self.download_manifest(node, cluster, &LOCAL_PATH).await?)
+    }
+
+    pub(crate) async fn integration_objects(
+        &self,
+        node: &str,
+        integration: &Integration,
+    ) -> Result<Vec<(String, serde_json::Value)>> {
+        let mut texts = Vec::new();
+        for manifest in integration.manifests() {
+            texts.push(self.download_manifest(node, &integration.cluster, manifest).await?);
         }
+        integration.objects(&texts)
     }
 
     pub(crate) async fn put_all(
@@ -163,7 +170,7 @@ impl Session {
         .await
     }
 
-    async fn network_objects(
+    pub(crate) async fn network_objects(
         &self,
         node: &str,
         cluster: &Cluster,

@@ -6,12 +6,12 @@ use hullwright_core::record::Record;
 use hullwright_core::{Context, Result};
 use hullwright_providers::WayIn;
 
-use crate::{Patience, Session};
+use crate::{ObserveMode, Session};
 
 impl Session {
     /// A node that is stopped or unreachable is among them, for that tool to report.
     pub async fn ways_in(&self) -> Result<(Record, Vec<(Machine, WayIn)>)> {
-        let observed = self.observe(Patience::ProviderOnly).await?;
+        let observed = self.observe(ObserveMode::ProviderOnly).await?;
         let record = self.record(&observed)?;
         let machines = record.nodes.iter().filter_map(|node| observed.machine(&node.name));
         let ways = try_join_all(machines.map(async |machine| {

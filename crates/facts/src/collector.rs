@@ -80,7 +80,7 @@ impl Collector {
     }
 
     /// Takes in a node as a change would leave it.
-    pub fn read_proposal(&mut self, name: &str, proposal: &crate::Proposal) {
+    pub fn read_proposal(&mut self, name: &str, proposal: &crate::ProposedConfig) {
         proposal.read(name, &mut self.facts);
     }
 

@@ -11,7 +11,6 @@ use crate::mention::Mentions;
 use crate::{Mention, NodeFacts, Origin, Sign};
 
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Facts {
     /// When the live sources were read. Pasted text may be of any age.
     pub now: Timestamp,

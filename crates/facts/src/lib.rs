@@ -31,7 +31,7 @@ pub use fact::{Fact, Origin};
 pub use facts::{Api, Facts, Unseen, same_host};
 pub use mention::{Mention, Sign, Watchlist};
 pub use node::NodeFacts;
-pub use proposal::Proposal;
+pub use proposal::ProposedConfig;
 #[doc(hidden)]
 pub use regex_lite::Regex;
 pub use text::time::parse_time;

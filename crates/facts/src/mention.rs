@@ -49,7 +49,6 @@ impl Sign {
 
 /// A line that bears a [`Sign`].
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Mention {
     pub origin: Origin,
     /// The line in lower case, with single spaces and no quotes or backslashes.

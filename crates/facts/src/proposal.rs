@@ -11,8 +11,7 @@ const CONTAINERD_CONFIG: &str = "/etc/containerd/config.toml";
 
 /// Only what the change decides. Rules about anything else have nothing to go on.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Proposal {
+pub struct ProposedConfig {
     pub kubernetes: String,
     /// What `containerd --version` prints, if the node exists.
     pub containerd: Option<String>,
@@ -25,7 +24,7 @@ pub struct Proposal {
     pub absent: Vec<String>,
 }
 
-impl Proposal {
+impl ProposedConfig {
     pub fn new(kubernetes: &str) -> Self {
         Self { kubernetes: kubernetes.into(), ..Self::default() }
     }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
-use hullwright_core::machine::{Machine, MachineSpec, Role, Site};
+use hullwright_core::machine::{Machine, MachineNetwork, MachineSpec, Role};
 use hullwright_core::shell::Script;
 use hullwright_providers::Provider;
 
@@ -275,7 +275,7 @@ impl Lab {
     pub(crate) fn move_to_own_network(&mut self, preload: Option<String>) {
         self.site = format!("{}-hosts", self.name);
         let reserved = ["10.0.0.0/8".parse().expect("a range")].into();
-        let site = Site {
+        let site = MachineNetwork {
             cluster_id: self.site.clone(),
             api_port: 6443,
             reserved,

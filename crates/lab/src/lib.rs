@@ -4,8 +4,8 @@
 mod ansible;
 pub mod cloud;
 mod faults;
-mod fittings;
 pub mod fleet;
+mod host_extras;
 mod hosts;
 mod mirrors;
 mod openshift;

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use hullwright_core::machine::{MachineSpec, Role, Site};
+use hullwright_core::machine::{MachineNetwork, MachineSpec, Role};
 use hullwright_core::{Context, Error, Result};
 use hullwright_providers::local::{self, Local};
 use hullwright_providers::{Progress, Provider};
@@ -35,7 +35,7 @@ async fn drive(words: &[&str]) -> Result<()> {
     match command {
         ["up", version, machines @ ..] => {
             let preload = (*version != "bare").then(|| version.to_string());
-            let site = Site {
+            let site = MachineNetwork {
                 cluster_id: cluster.to_string(),
                 api_port: 6443,
                 reserved: Vec::new(),

@@ -19,9 +19,9 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 pub use graph::run_graph;
-use hullwright_core::cloud::{Bill, Outlook};
+use hullwright_core::cloud::{Bill, InfraPlan};
 use hullwright_core::cluster::{AzureMachine, Cluster, InTreeAzure, Principal};
-use hullwright_core::machine::{Inventory, Machine, MachineSpec, Place, Site};
+use hullwright_core::machine::{Inventory, Machine, MachineNetwork, MachineSpec, Place};
 use hullwright_core::plan::Change;
 use hullwright_core::{Error, Result};
 use hullwright_host::Host;
@@ -65,10 +65,15 @@ pub trait Provider: LeaseStore {
     }
 
     /// Fails, with the command to run, if this site could not be built. Changes nothing.
-    async fn check(&self, site: &Site) -> Result<()>;
+    async fn check(&self, site: &MachineNetwork) -> Result<()>;
 
     /// Changes nothing.
     async fn observe(&self) -> Result<Inventory>;
+
+    /// Its copy of the record, which may be whole where the rest of what it stores is damaged.
+    async fn stored_record(&self) -> Result<Option<String>> {
+        Ok(self.observe().await?.record)
+    }
 
     /// A read-only script that is about to be run on every machine. A provider that finds its
     /// machines by logging in to them runs it with that login, which saves a round trip.
@@ -85,7 +90,7 @@ pub trait Provider: LeaseStore {
     }
 
     /// Creates the site, or brings it up and into line. Refuses one that has another id.
-    async fn raise_site(&self, site: &Site, progress: Progress) -> Result<()>;
+    async fn raise_site(&self, site: &MachineNetwork, progress: Progress) -> Result<()>;
 
     /// Ends what the site runs on behalf of machines that are all off.
     async fn lower_site(&self) -> Result<()>;
@@ -131,7 +136,7 @@ pub enum Billing {
 pub trait Infrastructure: Send + Sync {
     /// Compares the last observation with what a cluster of these nodes needs, and changes nothing.
     /// `raise_site`, `create` and `prune` go by the last review.
-    async fn review(&self, cluster: &Cluster, nodes: &[MachineSpec]) -> Result<Outlook>;
+    async fn review(&self, cluster: &Cluster, nodes: &[MachineSpec]) -> Result<InfraPlan>;
 
     /// Removes the surplus.
     async fn prune(&self) -> Result<()>;

@@ -7,7 +7,7 @@ use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 
 use hullwright_core::cluster_file::{ClusterFile, template};
-use hullwright_core::machine::{MachineSpec, Role, Site};
+use hullwright_core::machine::{MachineNetwork, MachineSpec, Role};
 use hullwright_lab::fleet::{Fleet, Pace};
 use hullwright_lab::{Hosts, Lab, Ran, Usage};
 use hullwright_providers::{Progress, Provider};
@@ -135,7 +135,7 @@ fn local_by_script(results: &Results) {
     let (quiet, nodes): (Progress, _) = (Arc::new(|_| ()), &NODES[..3]);
     let (started, before) = (Instant::now(), Usage::machine_processor_seconds());
     let addresses = lab.with_provider(async |local| {
-        local.raise_site(&Site { preload: None, ..site }, quiet.clone()).await?;
+        local.raise_site(&MachineNetwork { preload: None, ..site }, quiet.clone()).await?;
         for name in nodes {
             let spec = MachineSpec { name: (*name).into(), pool: "all".into(), role: Role::Worker };
             local.create(&spec, quiet.clone()).await?;

@@ -8,7 +8,7 @@ use hullwright_core::adoption::Adoption;
 use hullwright_core::cluster_file::check_cluster_name;
 use hullwright_core::hosts::{Access, Login};
 use hullwright_core::{Error, Result};
-use hullwright_engine::{Discovery, Door, discover_any, new_id};
+use hullwright_engine::{Discovery, Door, discover, new_id};
 use hullwright_host::OpenSsh;
 use hullwright_providers::ssh::{Dialer, Route};
 use serde_json::json;
@@ -37,7 +37,7 @@ pub async fn run(common: &Common) -> Result<Report> {
     let route = Route { user: first.user.clone(), ..hosts::route(common)? };
     let way_in = WayIn(hosts::dialer(), route.clone());
     let (Discovery { findings, hosts, needs_bastion }, particulars) =
-        discover_any(&way_in, &first).await?;
+        discover(&way_in, &first).await?;
 
     let access = Access {
         allow_from: Vec::new(),
@@ -55,7 +55,7 @@ pub async fn run(common: &Common) -> Result<Report> {
         findings: &findings,
         hosts: &hosts,
     };
-    let file = adoption.file_with(&path.display().to_string(), &particulars)?;
+    let file = adoption.file(&path.display().to_string(), &particulars)?;
     init::write_new(path, file.text())?;
 
     let (name, version) = (file.name(), findings.version.to_string());

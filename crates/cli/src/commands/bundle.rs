@@ -11,7 +11,7 @@ use hullwright_core::plan::Step;
 use hullwright_core::software::upstream::Architecture;
 use hullwright_core::software::{Image, NEWEST_MINOR};
 use hullwright_core::{Context, Error, Result};
-use hullwright_engine::{Event, Operator};
+use hullwright_engine::{Event, Ui};
 use hullwright_software::{Client, Order};
 use serde_json::json;
 

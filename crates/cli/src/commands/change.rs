@@ -6,7 +6,7 @@ use std::path::Path;
 use hullwright_core::cloud::Bill;
 use hullwright_core::shell::quote;
 use hullwright_core::{Error, ErrorKind, Result};
-use hullwright_engine::{NODES_JOINED, Outcome, Patience, Proposal, Session};
+use hullwright_engine::{NODES_JOINED, ObserveMode, Outcome, PlanSummary, Session};
 use hullwright_providers::Billing;
 use serde_json::json;
 
@@ -18,7 +18,7 @@ use crate::{folders, kubeconfig_file};
 const HAS_CHANGES: u8 = 3;
 const KUBECONFIG: &str = "kubeconfig";
 
-pub fn planned(plan: &Proposal, exit_code: bool) -> Report {
+pub fn planned(plan: &PlanSummary, exit_code: bool) -> Report {
     let skipped = proposal::skipped(plan);
     let status =
         (exit_code && !plan.changes.is_empty() && skipped.is_none()).then_some(HAS_CHANGES);
@@ -76,7 +76,7 @@ pub async fn billed_if_failed(session: &Session, report: Result<Report>) -> Repo
     let failure = report.error.as_mut().filter(|it| is_on_cloud && it.kind == ErrorKind::Failed);
     let Some(error) = failure else { return report };
     // If the cloud does not answer, what was last seen is the best there is.
-    let _ = session.observe(Patience::ProviderOnly).await;
+    let _ = session.observe(ObserveMode::ProviderOnly).await;
     let bills = session.bills(Billing::Now);
     if !bills.is_empty() {
         error.message += &format!("\nBilled until `hullwright delete`: {}.", Bill::listed(&bills));

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use hullwright_core::{Error, Result};
 use hullwright_doctor::{Verdict, diagnose};
-use hullwright_engine::{Fixed, Patient};
+use hullwright_engine::{DoctorTarget, Fixed};
 use hullwright_facts::Collector;
 use hullwright_host::Destination;
 use serde_json::json;
@@ -40,17 +40,17 @@ pub async fn run(args: &DoctorArgs, common: &Common, terminal: &Arc<Terminal>) -
 
     let session;
     let patient = if let Some(path) = &args.kubeconfig {
-        Patient::by_kubeconfig(path, args.context.as_deref()).await?
+        DoctorTarget::by_kubeconfig(path, args.context.as_deref()).await?
     } else if !common.hosts.is_empty() {
         terminal.log_to(folders::state()?.join("logs"));
         let given =
             common.hosts.iter().map(|host| destination(host, common)).collect::<Result<_>>()?;
         let bastion =
             hosts::dialer().gateway(&hosts::route(common)?).await.map_err(Error::failed)?;
-        Patient::by_ssh_through(given, bastion)
+        DoctorTarget::by_ssh(given, bastion)
     } else if names_ours || paths.is_empty() {
         session = Target::choose(common, terminal)?.session;
-        Patient::managed(&session)
+        DoctorTarget::managed(&session)
     } else {
         return Ok(judged(&diagnose(&collector.finish())));
     };

@@ -116,7 +116,7 @@ fn for_cloud(
 ) -> Result<Draft> {
     type Field = fn(&mut CloudAnswers) -> &mut String;
     let check = |it: &CloudAnswers| {
-        ClusterFile::parse(&path.display().to_string(), it.file_with(distribution, id).as_bytes())
+        ClusterFile::parse(&path.display().to_string(), it.file(distribution, id).as_bytes())
     };
     check(&answers)?;
     let is_aws = answers.is_aws;
@@ -144,7 +144,7 @@ fn for_cloud(
         }
         _ => "Next: hullwright plan",
     };
-    Ok(Draft { text: answers.file_with(distribution, id), name: answers.name, next })
+    Ok(Draft { text: answers.file(distribution, id), name: answers.name, next })
 }
 
 /// The first `--host` is the control plane, and the others are workers.
@@ -175,7 +175,7 @@ fn for_hosts(
         (control_planes, workers) = (vec!["192.0.2.10".into()], vec!["192.0.2.11".into()]);
         next = "Put your own hosts in it, then: hullwright apply";
     }
-    let file = template::for_hosts_with(distribution, &name, id, &control_planes, &workers);
+    let file = template::for_hosts(distribution, &name, id, &control_planes, &workers);
     ClusterFile::parse(&path.display().to_string(), file.as_bytes())?;
     Ok(Draft { name, text: file, next })
 }

@@ -3,7 +3,7 @@
 use hullwright_core::machine::{MachineSpec, Power};
 use hullwright_core::observed::Observed;
 use hullwright_core::{Error, Result, health};
-use hullwright_engine::{Check, Patience, Session};
+use hullwright_engine::{Check, ObserveMode, Session};
 use serde_json::json;
 
 use crate::report::{Report, table};
@@ -31,7 +31,7 @@ pub fn failed_checks(checks: &[Check]) -> Option<Error> {
 }
 
 pub async fn status(session: &Session) -> Result<Report> {
-    let observed = session.observe(Patience::Glance).await?;
+    let observed = session.observe(ObserveMode::Glance).await?;
     let record = session.record(&observed)?;
     let problems = health::problems(&record, &observed);
     // Someone else's installer may have chosen another port, which only `api.endpoint` tells.
@@ -92,6 +92,6 @@ fn state_of(observed: &Observed, name: &str) -> &'static str {
 }
 
 pub async fn config(session: &Session) -> Result<Report> {
-    let record = session.whole_record(&session.observe(Patience::Glance).await?)?;
+    let record = session.whole_record(&session.observe(ObserveMode::Glance).await?)?;
     Ok(Report::new(record.file.clone(), json!({"file": record.file, "resolved": record.cluster})))
 }

@@ -6,7 +6,7 @@ use hullwright_core::Result;
 use hullwright_core::cluster::ProviderSpec;
 use hullwright_core::cluster_file::{DEFAULT_NAME, check_cluster_name};
 use hullwright_core::machine::Power;
-use hullwright_engine::{Patience, Session};
+use hullwright_engine::{ObserveMode, Session};
 use hullwright_providers::local;
 use serde::Serialize;
 use serde_json::json;
@@ -95,7 +95,7 @@ async fn known_here(terminal: &Arc<Terminal>) -> Result<Vec<Entry>> {
 /// One damaged cluster must not hide the others.
 async fn look(session: &Session, provider: &'static str, terminal: &Terminal) -> Entry {
     let name = session.name().to_owned();
-    let observed = session.observe(Patience::ProviderOnly).await;
+    let observed = session.observe(ObserveMode::ProviderOnly).await;
     let seen = observed.and_then(|observed| Ok((observed.record()?, observed.inventory.machines)));
     let (record, machines) = seen.unwrap_or_else(|error| {
         terminal.say(&format!("{name}: {error}"));

@@ -4,7 +4,7 @@ use std::io::{IsTerminal, stdin};
 
 use hullwright_core::plan::operations;
 use hullwright_core::{Context, Result, shell};
-use hullwright_engine::{Patience, Session};
+use hullwright_engine::{ObserveMode, Session};
 use hullwright_host::Terminal;
 use nix::sys::termios::{SetArg, Termios, cfmakeraw, tcgetattr, tcsetattr};
 use tokio::signal::unix::{SignalKind, signal};
@@ -13,7 +13,7 @@ use tokio::sync::watch;
 use crate::report::Report;
 
 pub async fn run(session: &Session, node: &str, tty: bool, words: &[String]) -> Result<Report> {
-    let observed = session.observe(Patience::ProviderOnly).await?;
+    let observed = session.observe(ObserveMode::ProviderOnly).await?;
     session.record(&observed)?;
     operations::machine(&observed, node)?;
     let host = session.host(node).await.context(format!("cannot reach {node}"))?;

@@ -13,9 +13,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use hullwright_core::plan::{Change, Step};
+use hullwright_core::plan::{Change, Question, Step};
 use hullwright_core::{Context, Error, Result};
-use hullwright_engine::{Event, Operator, Proposal};
+use hullwright_engine::{Event, PlanSummary, Ui};
 use live::Live;
 use log::Log;
 use serde_json::json;
@@ -184,7 +184,7 @@ impl Task {
     }
 }
 
-impl Operator for Terminal {
+impl Ui for Terminal {
     fn report(&self, event: Event<'_>) {
         let state = &mut *self.state();
         let (subject, ended) = match event {
@@ -246,8 +246,13 @@ impl Operator for Terminal {
         self.state().spans.push(span);
     }
 
-    fn approve(&self, proposal: &Proposal) -> Result<()> {
-        let text = proposal::text(proposal);
+    fn approve(&self, question: Question, proposal: &PlanSummary) -> Result<()> {
+        let heading = match question {
+            Question::Plan => "",
+            Question::More => "There is more to do than the plan showed.\n",
+            Question::Graver => "The next step is more disruptive than the plan showed.\n",
+        };
+        let text = format!("{heading}{}", proposal::text(proposal));
         let mut state = self.state();
         if let Some(live) = &mut state.live {
             live.settle();
@@ -258,7 +263,13 @@ impl Operator for Terminal {
             Format::Text => _ = report::to_stdout(&format!("{text}\n")),
             Format::Json => self.say(&text),
         }
-        if self.can_ask() {
+        // `-y` approves the plan that was printed, and nothing graver.
+        let is_graver = question == Question::Graver;
+        if is_graver && !stdin().is_terminal() {
+            return Err(Error::failed("-y approved a milder plan, and there is no terminal to ask on, so the run stopped before this")
+.hint("`hullwright plan` shows what is left, and `hullwright apply` does it"));
+        }
+        if self.can_ask() || is_graver {
             let asked = Instant::now();
             let answer = self.ask("Go ahead? [y/N]")?;
             state.spans.push(self.span_until_now(Step::CLUSTER, "your answer", asked.elapsed()));

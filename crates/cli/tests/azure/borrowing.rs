@@ -80,11 +80,11 @@ pub fn a_look_alike_is_never_overwritten(azure: &Subscription) {
 
     // It appears once the plan has been made.
     let cluster = azure.cluster_with(json!({"resourceGroup": "hullwright-demo"}), "");
-    let (provider, outlook) = azure.plan(&cluster).unwrap();
+    let (provider, infra) = azure.plan(&cluster).unwrap();
     azure.write("Network/networkSecurityGroups/demo", json!({"tags": {"owner": "someone"}}));
     let theirs = azure.account.resources();
     let words = "networkSecurityGroups/demo exists, and hullwright did not make it";
-    assert_says(&complaint(azure.wait(carry_out(&*provider, &cluster, &outlook))), words);
+    assert_says(&complaint(azure.wait(carry_out(&*provider, &cluster, &infra))), words);
     assert_says(&complaint(azure.plan(&cluster)), words);
     azure.wait(provider.delete()).unwrap();
     assert_eq!(azure.account.resources(), theirs);

@@ -5,10 +5,10 @@ use std::process::Command;
 use std::sync::Arc;
 
 use futures::future::join_all;
-use hullwright_core::cloud::{Azure, Blueprint, Outlook};
+use hullwright_core::cloud::{Azure, Blueprint, InfraPlan};
 use hullwright_core::cluster::{Cluster, ProviderSpec};
 use hullwright_core::cluster_file::ClusterFile;
-use hullwright_core::machine::Site;
+use hullwright_core::machine::MachineNetwork;
 use hullwright_core::{Error, Result};
 use hullwright_lab::Ran;
 use hullwright_lab::cloud::{Account, Resource};
@@ -95,26 +95,26 @@ impl Subscription {
         Ok(provider)
     }
 
-    pub fn plan(&self, cluster: &Cluster) -> Result<(Arc<dyn Provider>, Outlook)> {
+    pub fn plan(&self, cluster: &Cluster) -> Result<(Arc<dyn Provider>, InfraPlan)> {
         let (provider, nodes) =
             (self.open(Some(cluster))?, Blueprint::of(cluster, &[]).first_nodes());
-        let outlook = self.wait(provider.infrastructure().unwrap().review(cluster, &nodes))?;
-        Ok((provider, outlook))
+        let infra = self.wait(provider.infrastructure().unwrap().review(cluster, &nodes))?;
+        Ok((provider, infra))
     }
 
     pub fn try_apply(&self, cluster: &Cluster) -> Result<()> {
-        let (provider, outlook) = self.plan(cluster)?;
-        self.wait(carry_out(&*provider, cluster, &outlook))
+        let (provider, infra) = self.plan(cluster)?;
+        self.wait(carry_out(&*provider, cluster, &infra))
     }
 
     /// Also shows that a second run has nothing to do.
     #[track_caller]
     pub fn apply(&self, cluster: &Cluster) {
         self.try_apply(cluster).unwrap();
-        let (provider, outlook) = self.plan(cluster).unwrap();
+        let (provider, infra) = self.plan(cluster).unwrap();
         let is_settled =
-            outlook.changes.is_empty() && outlook.surplus.is_empty() && outlook.outdated.is_empty();
-        assert!(is_settled, "{outlook:#?}");
+            infra.changes.is_empty() && infra.surplus.is_empty() && infra.outdated.is_empty();
+        assert!(is_settled, "{infra:#?}");
         let machines = self.wait(provider.observe()).unwrap().machines;
         assert_eq!(machines.len(), Blueprint::of(cluster, &[]).first_nodes().len());
     }
@@ -157,10 +157,10 @@ pub fn in_group(path: &str) -> String {
 pub async fn carry_out(
     provider: &dyn Provider,
     cluster: &Cluster,
-    outlook: &Outlook,
+    infra: &InfraPlan,
 ) -> Result<()> {
     let (quiet, blueprint): (Progress, _) = (Arc::new(|_| ()), Blueprint::of(cluster, &[]));
-    let site = Site {
+    let site = MachineNetwork {
         cluster_id: cluster.id.clone(),
         api_port: blueprint.api_port,
         reserved: Vec::new(),
@@ -171,7 +171,7 @@ pub async fn carry_out(
     let mut missing = blueprint.first_nodes();
     for machine in provider.observe().await?.machines {
         let stays = missing.iter().any(|node| node.name == machine.name);
-        match stays && !outlook.outdated.contains_key(&machine.name) {
+        match stays && !infra.outdated.contains_key(&machine.name) {
             true => missing.retain(|node| node.name != machine.name),
             false => provider.destroy(&machine.name).await?,
         }

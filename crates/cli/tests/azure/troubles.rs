@@ -29,7 +29,7 @@ pub fn slow_operations_small_pages_and_lagging_lists_change_nothing(azure: &Subs
 
 pub fn what_passes_is_retried(azure: &Subscription) {
     let cluster = azure.cluster("");
-    let (provider, outlook) = azure.plan(&cluster).unwrap();
+    let (provider, infra) = azure.plan(&cluster).unwrap();
     azure.account.seed(json!({"what": "expired-tokens"}));
     azure.account.inject(
         Fault::Refuse("throttled"),
@@ -39,7 +39,7 @@ pub fn what_passes_is_retried(azure: &Subscription) {
         .account
         .inject(Fault::Fail, Strike::Action("Microsoft.Network/locations/operations/read", 2));
     azure.account.inject(Fault::Lose, Strike::Action(MACHINE_WRITE, 2));
-    azure.wait(carry_out(&*provider, &cluster, &outlook)).unwrap();
+    azure.wait(carry_out(&*provider, &cluster, &infra)).unwrap();
     let statuses: Vec<_> = azure.account.calls().iter().map(|call| call.status).collect();
     assert!([401, 429, 500, 0].iter().all(|status| statuses.contains(status)), "{statuses:?}");
     assert_eq!(azure.world()["machines"].as_array().unwrap().len(), 2);

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use hullwright_core::Result;
-use hullwright_core::machine::{Inventory, Machine, MachineSpec, Place, Site};
+use hullwright_core::machine::{Inventory, Machine, MachineNetwork, MachineSpec, Place};
 use hullwright_core::observed::{NodeObject, items};
 use hullwright_core::shell;
 use hullwright_host::Host;
@@ -55,7 +55,7 @@ impl Provider for Cast {
         self.local.place()
     }
 
-    async fn check(&self, site: &Site) -> Result<()> {
+    async fn check(&self, site: &MachineNetwork) -> Result<()> {
         self.local.check(site).await
     }
 
@@ -67,7 +67,7 @@ impl Provider for Cast {
         Ok(inventory)
     }
 
-    async fn raise_site(&self, site: &Site, progress: Progress) -> Result<()> {
+    async fn raise_site(&self, site: &MachineNetwork, progress: Progress) -> Result<()> {
         self.local.raise_site(site, progress).await
     }
 

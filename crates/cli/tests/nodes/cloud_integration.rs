@@ -10,7 +10,9 @@ use hullwright_core::cluster::DistributionName;
 use hullwright_core::cluster_file::{ClusterFile, template};
 use hullwright_core::software::Image;
 use hullwright_core::{Result, health};
-use hullwright_engine::{Event, Intent, Operator, Outcome, Patience, Patient, Proposal, Session};
+use hullwright_engine::{
+    DoctorTarget, Event, Intent, ObserveMode, Outcome, PlanSummary, Session, Ui,
+};
 use hullwright_lab::{Lab, cache_folder, until};
 use hullwright_software::Cache;
 use serde_json::Value;
@@ -45,10 +47,10 @@ const OURS: &str = "get daemonsets,secrets,configmaps,serviceaccounts,roles,role
 
 struct Willing;
 
-impl Operator for Willing {
+impl Ui for Willing {
     fn report(&self, _: Event<'_>) {}
 
-    fn approve(&self, _: &Proposal) -> Result<()> {
+    fn approve(&self, _: hullwright_core::plan::Question, _: &PlanSummary) -> Result<()> {
         Ok(())
     }
 }
@@ -143,9 +145,9 @@ impl Scene {
         assert_eq!(nodes, format!("{0}master-1 {0}worker-1", self.cloud.start));
         let session = self.session();
         let trouble = async || {
-            let observed = session.observe(Patience::Glance).await?;
+            let observed = session.observe(ObserveMode::Glance).await?;
             let mut found = health::problems(&session.record(&observed)?, &observed);
-            let report = Patient::managed(&session)
+            let report = DoctorTarget::managed(&session)
                 .diagnose(hullwright_doctor::collector(jiff::Timestamp::now()))
                 .await?;
             found.extend(report.findings.iter().map(|finding| format!("{finding:?}")));

@@ -1,14 +1,14 @@
 //! What a node that was set up by hand gets: a note of its cluster, and what a reboot would lose.
 
 use crate::observed::{HostFacts, Identity};
-use crate::plan::{Action, Draft, Member, Scene, Stage, Target, Verb};
+use crate::plan::{Job, Op, PlanBuilder, PlanContext, PlannedNode, Stage, Target, Verb};
 use crate::setup::Setup;
 
 /// `ensure` adds what a reboot would take. Says whether it starts a control plane that was down.
 pub fn keep(
-    scene: &Scene<'_>,
-    draft: &mut Draft,
-    member: &Member<'_>,
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
+    member: &PlannedNode<'_>,
     host: &HostFacts,
     ensure: impl FnOnce(&mut Setup<'_>),
 ) -> bool {
@@ -18,7 +18,7 @@ pub fn keep(
         setup.reasons.clear();
         let record = Target::record(&cluster.name);
         if !draft.has_change(&record) {
-            draft.change(
+            draft.foresee(
                 Verb::Update,
                 record,
                 "each node notes, in /var/lib/hullwright, that it is adopted",
@@ -26,16 +26,17 @@ pub fn keep(
         }
     }
     ensure(&mut setup);
-    if !setup.reasons.is_empty() {
-        let verb = if setup.restarts { Verb::Restart } else { Verb::Update };
-        draft.change(verb, Target::node(name), setup.reasons.join("; "));
-    }
+    let target = match setup.reasons.as_slice() {
+        [] => Target::record(&cluster.name),
+        reasons => draft.explain(Target::node(name), reasons.join("; ")).target.clone(),
+    };
     let revives = setup.restarts && member.is_control_plane();
     if !setup.script.is_empty() {
-        let job = Action::job("prepare", setup.script);
-        let kept = draft.step(Stage::Hosts, name, "make the host reboot-proof", job, &[]);
+        let job = Op::job(Job::Prepare { restarts: setup.restarts }, setup.script);
+        let kept =
+            draft.step_for([target], Stage::Hosts, name, "make the host reboot-proof", job, &[]);
         if revives {
-            draft.step(Stage::Hosts, name, "wait for the API", Action::AwaitApi, &[kept]);
+            draft.step(Stage::Hosts, name, "wait for the API", Op::AwaitApi, &[kept]);
         }
     }
     revives

@@ -2,15 +2,15 @@
 //! supply for it.
 
 mod blueprint;
-mod outlook;
+mod infra;
 mod placement;
 
 use std::collections::BTreeMap;
 use std::fmt;
 
 pub use blueprint::{Blueprint, Rule, Sender};
+pub use infra::{Bill, InfraPlan};
 use ipnet::Ipv4Net;
-pub use outlook::{Bill, Outlook};
 pub use placement::Placement;
 use serde::{Deserialize, Serialize};
 

@@ -12,8 +12,8 @@ use serde_json::Value;
 use crate::cluster::{Cluster, ProviderSpec};
 use crate::manifest::Manifest;
 use crate::observed::ApiFacts;
-use crate::plan::{Action, Draft, Scene, Stage, Step, StepId, Target, Verb};
-use crate::software::Supply;
+use crate::plan::ownership;
+use crate::plan::{Op, PlanBuilder, PlanContext, Stage, Step, StepId, Target, Verb};
 use crate::storage::{self, Class};
 use crate::version::Version;
 use crate::{Error, Result};
@@ -108,7 +108,7 @@ pub(crate) fn further_paths(api: &ApiFacts) -> &'static [&'static str] {
     if api.objects.get(ROLE).is_some_and(is_ours) { &[BALANCED] } else { &[] }
 }
 
-pub(crate) fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
+pub(crate) fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()> {
     let cluster = scene.cluster;
     let Some(cloud) = Cloud::of(&cluster.provider) else { return Ok(()) };
     let class = cluster.cloud_integration.then(|| Class {
@@ -145,20 +145,24 @@ pub(crate) fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
     Ok(())
 }
 
-fn announce(cloud: &Cloud, cluster: &Cluster, draft: &mut Draft, verb: Verb) {
+fn targets() -> [Target; 2] {
+    [CONTROLLER, DISKS].map(|name| Target::new("addon", name))
+}
+
+fn announce(cloud: &Cloud, cluster: &Cluster, draft: &mut PlanBuilder, verb: Verb) {
     let (controller, disks) = (&cloud.controller[0], &cloud.disks[0]);
     let reason =
         format!("{} {}, for {}", controller.name, cloud.release(cluster), fitted_to(cluster));
-    draft.change(verb, Target::new("addon", CONTROLLER), reason);
-    draft.change(verb, Target::new("addon", DISKS), format!("{} {}", disks.name, disks.version));
+    draft.foresee(verb, Target::new("addon", CONTROLLER), reason);
+    draft.foresee(verb, Target::new("addon", DISKS), format!("{} {}", disks.name, disks.version));
 }
 
 /// Gives the steps after which it is installed, or None if this run leaves it out.
 fn install(
     cloud: &Cloud,
-    scene: &Scene<'_>,
+    scene: &PlanContext<'_>,
     api: &ApiFacts,
-    draft: &mut Draft,
+    draft: &mut PlanBuilder,
     after: Vec<StepId>,
 ) -> Option<Vec<StepId>> {
     let cluster = scene.cluster;
@@ -175,9 +179,16 @@ fn install(
     announce(cloud, cluster, draft, verb);
     let provider_id = crate::cloud::provider_id(machine).into();
     let integration = Integration { cluster: cluster.clone(), provider_id };
-    let action = Action::Supply(Supply::InstallIntegration(integration.into()));
+    let action = Op::InstallIntegration(integration.into());
     let title = "install the cloud's controller and disk driver";
-    Some(vec![draft.step(Stage::Addons, control_plane.name(), title, action, &after)])
+    Some(vec![draft.step_for(
+        targets(),
+        Stage::Addons,
+        control_plane.name(),
+        title,
+        action,
+        &after,
+    )])
 }
 
 fn refuse_foreign(cloud: &Cloud, api: &ApiFacts) -> Result<()> {
@@ -194,7 +205,12 @@ fn refuse_foreign(cloud: &Cloud, api: &ApiFacts) -> Result<()> {
 }
 
 /// Once the kubelets no longer count on the controller.
-fn remove(cloud: &Cloud, scene: &Scene<'_>, api: &ApiFacts, draft: &mut Draft) -> Result<()> {
+fn remove(
+    cloud: &Cloud,
+    scene: &PlanContext<'_>,
+    api: &ApiFacts,
+    draft: &mut PlanBuilder,
+) -> Result<()> {
     if !api.objects.get(ROLE).is_some_and(is_ours) {
         return Ok(());
     }
@@ -204,14 +220,22 @@ fn remove(cloud: &Cloud, scene: &Scene<'_>, api: &ApiFacts, draft: &mut Draft) -
     }
     for name in [CONTROLLER, DISKS] {
         let reason = "`cloudIntegration` is no longer in the file";
-        draft.change(Verb::Remove, Target::new("addon", name), reason);
+        draft.foresee(Verb::Remove, Target::new("addon", name), reason);
     }
     let mut last = None;
     for collection in COLLECTIONS {
-        let path = format!("{collection}?labelSelector=hullwright%2Fcloud-integration");
-        let (title, delete) =
-            ("remove the cloud's controller and disk driver", Action::Delete { path });
-        last = Some(draft.step(Stage::Removals, Step::CLUSTER, title, delete, last.as_slice()));
+        let (title, delete) = (
+            "remove the cloud's controller and disk driver",
+            Op::Delete(ownership::all_labelled(collection, OWNER)),
+        );
+        last = Some(draft.step_for(
+            targets(),
+            Stage::Removals,
+            Step::CLUSTER,
+            title,
+            delete,
+            last.as_slice(),
+        ));
     }
     Ok(())
 }

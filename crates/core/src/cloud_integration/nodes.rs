@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use crate::cloud::provider_id;
 use crate::observed::{NodeObject, items};
-use crate::plan::{Action, Draft, Fate, Member, Scene, Stage, StepId, Target, Verb};
+use crate::plan::ownership;
+use crate::plan::{NodeAction, Op, PlanBuilder, PlanContext, PlannedNode, Stage, StepId, Target};
 
 const UNINITIALISED: &str = "node.cloudprovider.kubernetes.io/uninitialized";
 const CLOUDS_LABELS: [&str; 2] =
@@ -32,30 +33,31 @@ fn is_tainted(node: &NodeObject) -> bool {
     items(&node.0["spec"]["taints"]).iter().any(|taint| taint["key"] == UNINITIALISED)
 }
 
-fn has_other_machine(member: &Member<'_>, node: &NodeObject) -> bool {
+fn has_other_machine(member: &PlannedNode<'_>, node: &NodeObject) -> bool {
     let ids = node.0["spec"]["providerID"].as_str().zip(member.machine.map(provider_id));
     ids.is_some_and(|(old, new)| !old.is_empty() && !old.eq_ignore_ascii_case(new))
 }
 
 /// Also to nodes that are unreachable, or left out of this run.
-pub fn give_ids(scene: &Scene<'_>, draft: &mut Draft) -> Vec<StepId> {
+pub fn give_ids(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Vec<StepId> {
     let mut steps = Vec::new();
-    for member in scene.members.iter().filter(|member| member.fate == Fate::Stays) {
+    for member in scene.members.iter().filter(|member| member.fate == NodeAction::Stays) {
         let Some((node, id)) = member.object.zip(member.machine.map(provider_id)) else { continue };
         let (name, path) = (member.name(), NodeObject::path(member.name()));
         let mut after = None;
         let action = if has_other_machine(member, node) {
             // As after a restore. An id cannot be changed, and the pods outlast a moment's gap.
-            let delete = Action::Delete { path: path.clone() };
+            let Some(old) = ownership::node(member, &scene.cluster.id) else { continue };
+            let delete = Op::Delete(old);
             after =
                 Some(draft.step(Stage::Addons, name, "remove the old machine's Node", delete, &[]));
-            Action::Put { path, object: crate::Secret::new(renewed(node, id)) }
+            Op::Put { path, object: crate::Secret::new(renewed(node, id)) }
         } else if node.0["spec"]["providerID"].as_str().is_none_or(str::is_empty) {
-            Action::MergePatch { path, patch: json!({"spec": {"providerID": id}}) }
+            Op::MergePatch { path, patch: json!({"spec": {"providerID": id}}) }
         } else {
             continue;
         };
-        draft.change(Verb::Update, Target::node(name), format!("its provider id becomes {id}"));
+        draft.explain(Target::node(name), format!("its provider id becomes {id}"));
         steps.push(draft.step(
             Stage::Addons,
             name,
@@ -86,30 +88,30 @@ fn renewed(node: &NodeObject, id: &str) -> Value {
 }
 
 /// One goes first, so that a controller that does not work keeps pods off no other.
-pub fn initialise(scene: &Scene<'_>, draft: &mut Draft, installed: &[StepId]) {
+pub fn initialise(scene: &PlanContext<'_>, draft: &mut PlanBuilder, installed: &[StepId]) {
     let mut first = None;
     for (member, _) in scene.workable() {
         if member.object.is_some_and(|it| !is_initialised(it) || has_other_machine(member, it)) {
             let (name, title) = (member.name(), "have the cloud's controller initialise it");
-            draft.change(Verb::Update, Target::node(name), "it gets its zone and type as labels");
+            draft.explain(Target::node(name), "it gets its zone and type as labels");
             let after = first.as_ref().map_or(installed, std::slice::from_ref);
-            let step = draft.step(Stage::Addons, name, title, Action::Initialise, after);
+            let step = draft.step(Stage::Addons, name, title, Op::Initialise, after);
             first.get_or_insert(step);
         }
     }
 }
 
 /// Frees the nodes that wait for a controller that is not to come.
-pub fn release(scene: &Scene<'_>, draft: &mut Draft) {
+pub fn release(scene: &PlanContext<'_>, draft: &mut PlanBuilder) {
     for (member, _) in scene.workable() {
         let has_their_own = member
             .pool
             .is_some_and(|pool| pool.settings.kubelet_args.contains_key("cloud-provider"));
         if member.object.is_some_and(is_tainted) && !has_their_own {
             let name = member.name();
-            draft.change(Verb::Update, Target::node(name), format!("remove taint {UNINITIALISED}"));
+            draft.explain(Target::node(name), format!("remove taint {UNINITIALISED}"));
             let title = "stop waiting for the cloud's controller";
-            draft.step(Stage::Addons, name, title, Action::ForgoInitialising, &[]);
+            draft.step(Stage::Addons, name, title, Op::ForgoInitialising, &[]);
         }
     }
 }

@@ -74,12 +74,7 @@ impl CloudAnswers {
         text
     }
 
-    /// For kubeadm.
-    pub fn file(&self, id: &str) -> String {
-        self.file_with(DistributionName::Kubeadm, id)
-    }
-
-    pub fn file_with(&self, distribution: DistributionName, id: &str) -> String {
+    pub fn file(&self, distribution: DistributionName, id: &str) -> String {
         let (heading, provider) = (heading(&self.name, id), self.provider());
         let cloud = if self.is_aws { "aws" } else { "azure" };
         let integration = format!(

@@ -7,7 +7,7 @@ use super::{adopted, cloud, microk8s, openshift, version};
 use crate::cluster::{Cluster, DistributionName, ProviderSpec, Source};
 
 /// The defaults are kubeadm's.
-pub trait Dialect {
+pub trait Validator {
     /// Refuses what the distribution cannot honour, before any other fault is looked for.
     fn check(&self, document: &Document, _: &ProviderSpec) -> Checked<()> {
         refuse_snap_fields(document)
@@ -49,9 +49,9 @@ pub trait Dialect {
 
 struct Kubeadm;
 
-impl Dialect for Kubeadm {}
+impl Validator for Kubeadm {}
 
-pub fn of(distribution: DistributionName) -> &'static dyn Dialect {
+pub fn of(distribution: DistributionName) -> &'static dyn Validator {
     match distribution {
         DistributionName::Kubeadm => &Kubeadm,
         DistributionName::Microk8s => &microk8s::Microk8s,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::dialect::Dialect;
+use super::dialect::Validator;
 use super::flags;
 use super::problem::{Checked, Problem, quoted};
 use super::ranges::Usual;
@@ -21,7 +21,7 @@ const DEFAULT_CLASS_ADDONS: [&str; 2] = ["hostpath-storage", "storage"];
 
 pub struct Microk8s;
 
-impl Dialect for Microk8s {
+impl Validator for Microk8s {
     fn check(&self, document: &Document, provider: &ProviderSpec) -> Checked<()> {
         if matches!(provider, ProviderSpec::Local { .. }) {
             let title = "MicroK8s cannot run on the local provider, whose nodes have no snapd";

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use super::dialect::{Dialect, refuse_snap_fields};
+use super::dialect::{Validator, refuse_snap_fields};
 use super::flags;
 use super::located::At;
 use super::problem::{Checked, Problem, quoted};
@@ -35,7 +35,7 @@ fn span<T>(given: Option<&At<T>>) -> Option<Range<usize>> {
     given.map(|given| given.span.clone())
 }
 
-impl Dialect for Openshift {
+impl Validator for Openshift {
     fn check(&self, document: &Document, provider: &ProviderSpec) -> Checked<()> {
         document.version.as_ref().map(version).transpose()?;
         if !matches!(provider, ProviderSpec::Ssh { .. }) {

@@ -112,12 +112,8 @@ pub(super) fn lines_of(distribution: DistributionName, more: &str) -> (String, S
     )
 }
 
-/// For kubeadm on the user's own hosts, each given as `[USER@]ADDRESS[:PORT]`.
-pub fn for_hosts(name: &str, id: &str, control_planes: &[String], workers: &[String]) -> String {
-    for_hosts_with(DistributionName::Kubeadm, name, id, control_planes, workers)
-}
-
-pub fn for_hosts_with(
+/// For the user's own hosts, each given as `[USER@]ADDRESS[:PORT]`.
+pub fn for_hosts(
     distribution: DistributionName,
     name: &str,
     id: &str,

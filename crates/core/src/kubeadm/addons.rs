@@ -6,7 +6,7 @@ use super::config;
 use super::node::Node;
 use crate::network::coredns::{self, DEPLOYMENT as COREDNS};
 use crate::observed::ApiFacts;
-use crate::plan::{Action, Draft, Fate, Scene, Stage, Target, Verb};
+use crate::plan::{Job, NodeAction, Op, PlanBuilder, PlanContext, Stage, Target, Verb};
 use crate::shell::Script;
 
 const COREFILE: &str = "/api/v1/namespaces/kube-system/configmaps/coredns";
@@ -38,12 +38,12 @@ fn target(name: &str) -> Target {
     Target::new("addon", name)
 }
 
-pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
+pub fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder) {
     let control_plane = scene.control_plane();
-    let Some(api) = scene.api.filter(|_| control_plane.fate == Fate::Stays) else {
+    let Some(api) = scene.api.filter(|_| control_plane.fate == NodeAction::Stays) else {
         if scene.starts_empty() {
-            draft.change(Verb::Create, target("kube-proxy"), "routes Services");
-            draft.change(Verb::Create, target("coredns"), "names Services");
+            draft.foresee(Verb::Create, target("kube-proxy"), "routes Services");
+            draft.foresee(Verb::Create, target("coredns"), "names Services");
         }
         return;
     };
@@ -53,7 +53,7 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
     let mut installed = Vec::new();
     for (name, objects) in ADDONS {
         if !objects.iter().all(|path| api.objects.contains_key(*path)) {
-            draft.change(Verb::Create, target(name), "it is missing");
+            draft.foresee(Verb::Create, target(name), "it is missing");
             let mut script = Script::new();
             // A control plane that joined has none, and an upgrade leaves it behind.
             if let Some((host, machine)) = control_plane.host.zip(control_plane.machine) {
@@ -64,11 +64,12 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
                 );
             }
             script.run(["kubeadm", "init", "phase", "addon", name, "--config", config::INIT]);
-            installed = vec![draft.step(
+            installed = vec![draft.step_for(
+                [target(name)],
                 Stage::Joins,
                 control_plane.name(),
                 format!("install {name}"),
-                Action::job("addon", script),
+                Op::job(Job::InstallAddon, script),
                 &installed,
             )];
         }
@@ -86,16 +87,17 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
     let tag = image.rsplit(':').next().unwrap_or_default();
     let version = super::software::coredns_version(scene, image).unwrap_or(tag);
     if let Some(fitted) = fit_corefile(corefile, version) {
-        draft.change(
-            Verb::Update,
-            target("coredns"),
-            "its Corefile has lines that this CoreDNS rejects",
+        draft.explain(target("coredns"), "its Corefile has lines that this CoreDNS rejects");
+        let patch =
+            Op::MergePatch { path: COREFILE.into(), patch: json!({"data": {"Corefile": fitted}}) };
+        draft.step_for(
+            [target("coredns")],
+            Stage::Joins,
+            control_plane.name(),
+            "fit the Corefile to CoreDNS",
+            patch,
+            &[],
         );
-        let patch = Action::MergePatch {
-            path: COREFILE.into(),
-            patch: json!({"data": {"Corefile": fitted}}),
-        };
-        draft.step(Stage::Joins, control_plane.name(), "fit the Corefile to CoreDNS", patch, &[]);
     }
     coredns::tolerate_taints(scene, draft, Stage::Joins);
 }

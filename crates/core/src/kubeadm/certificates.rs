@@ -9,9 +9,10 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use super::node::Node;
-use super::{API_PORT, config, upgrade};
-use crate::plan::{Action, Draft, Member, Scene, Stage, StepId, Target, Verb};
+use super::{API_PORT, config, membership, upgrade};
+use crate::plan::{Job, Op, PlanBuilder, PlanContext, PlannedNode, Stage, StepId, Target};
 use crate::shell::Script;
+use crate::{Error, Result};
 
 const API_CERTIFICATE: &str = "/etc/kubernetes/pki/apiserver.crt";
 const KUBELET_CERTIFICATE: &str = "/var/lib/kubelet/pki/kubelet-client-current.pem";
@@ -43,9 +44,9 @@ pub fn kubelet_has_expired(node: Node<'_>, now: Timestamp) -> bool {
 
 /// Gives the step that has left the node's servers restarting, if there is one.
 pub fn plan(
-    scene: &Scene<'_>,
-    draft: &mut Draft,
-    member: &Member<'_>,
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
+    member: &PlannedNode<'_>,
     node: Node<'_>,
     after: &[StepId],
 ) -> Option<StepId> {
@@ -54,7 +55,7 @@ pub fn plan(
     let kubelet = kubelet_has_expired(node, scene.request.now);
     let kubelet_reason = kubelet.then(|| "its kubelet's certificate has expired".into());
     for reason in [&renewal, &renaming, &kubelet_reason].into_iter().flatten() {
-        draft.change(Verb::Restart, Target::node(name), reason);
+        draft.explain(Target::node(name), reason);
     }
     if renewal.is_none() && renaming.is_none() && !kubelet {
         return None;
@@ -73,15 +74,38 @@ pub fn plan(
     }
     script.text(include_str!("restart_servers.sh"));
     let title = if renewal.is_some() { "renew the certificates" } else { "issue certificates" };
-    Some(draft.step(Stage::Hosts, name, title, Action::job("certificates", script), after))
+    Some(draft.step(Stage::Hosts, name, title, Op::job(Job::Certificates, script), after))
 }
 
-fn why_renew(scene: &Scene<'_>, node: Node<'_>) -> Option<String> {
+/// One control plane at a time.
+pub fn renew_all(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()> {
+    let mut turn = Vec::new();
+    for (member, host) in scene.workable().filter(|(member, _)| member.is_control_plane()) {
+        let (name, node) = (member.name(), Node(host));
+        if !node.has("/etc/kubernetes/pki/ca.key") || !node.has_etcd_data() {
+            return Err(Error::failed(format!(
+                "{name} lacks the CA's key or etcd's data. Nothing was changed."
+            ))
+            .hint("run `hullwright apply` first"));
+        }
+        if let Some(renewed) = plan(scene, draft, member, node, &turn) {
+            let up = draft.step(Stage::Hosts, name, "wait for the API", Op::AwaitApi, &[renewed]);
+            // With the API down, none could come up without the others.
+            if scene.api.is_some() {
+                membership::check_downtime(scene.observed, name)?;
+                turn = vec![up];
+            }
+        }
+    }
+    Ok(())
+}
+
+fn why_renew(scene: &PlanContext<'_>, node: Node<'_>) -> Option<String> {
     scene.why_renew(RENEWED.iter().filter_map(|it| named(node, &format!("/etc/kubernetes/{it}"))))
 }
 
 /// The names that an earlier file asked for, that this one does not, and that kubeadm does not add.
-fn dropped_names(scene: &Scene<'_>, member: &Member<'_>) -> BTreeSet<String> {
+fn dropped_names(scene: &PlanContext<'_>, member: &PlannedNode<'_>) -> BTreeSet<String> {
     let mut needed: BTreeSet<_> = config::certificate_names(scene.cluster).into_iter().collect();
     let first_service = scene.cluster.network.service_cidr.hosts().next();
     let addresses = member.machine.map(|machine| machine.address).into_iter().chain(first_service);
@@ -92,7 +116,7 @@ fn dropped_names(scene: &Scene<'_>, member: &Member<'_>) -> BTreeSet<String> {
     earlier.filter(|name| !needed.contains(name) && !is_stock(name)).collect()
 }
 
-fn why_rename(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> Option<String> {
+fn why_rename(scene: &PlanContext<'_>, member: &PlannedNode<'_>, node: Node<'_>) -> Option<String> {
     let names = &named(node, API_CERTIFICATE)?.names;
     let gained = scene.cluster.api.names().filter(|name| !names.contains(name));
     let lost = dropped_names(scene, member).into_iter().filter(|name| names.contains(name));
@@ -105,8 +129,8 @@ fn why_rename(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> Option<
 /// of an adopted cluster are kept; only an address that the node has `left` is dropped.
 pub fn configure(
     script: &mut Script,
-    scene: &Scene<'_>,
-    member: &Member<'_>,
+    scene: &PlanContext<'_>,
+    member: &PlannedNode<'_>,
     left: Option<Ipv4Addr>,
 ) -> Option<()> {
     let (node, address) = (Node(member.host?), member.machine?.address);

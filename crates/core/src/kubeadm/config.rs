@@ -10,7 +10,7 @@ use super::node::Node;
 use super::software::runtime::{self, HOSTS_FOLDER};
 use super::system::System;
 use crate::cluster::{Cluster, Source};
-use crate::plan::Member;
+use crate::plan::PlannedNode;
 use crate::software::upstream::REGISTRY;
 use crate::software::{IMAGE_REPOSITORY, Image};
 use crate::version::Version;
@@ -23,7 +23,12 @@ pub const KUBELET_PATCH: &str = "/etc/hullwright/patches/kubeletconfiguration+me
 pub const COREDNS_PATCH: &str = "/etc/hullwright/patches/corednsdeployment+strategic.json";
 pub const INIT: &str = "/etc/hullwright/kubeadm.yaml";
 
-pub fn init(cluster: &Cluster, member: &Member<'_>, node: Node<'_>, address: Ipv4Addr) -> String {
+pub fn init(
+    cluster: &Cluster,
+    member: &PlannedNode<'_>,
+    node: Node<'_>,
+    address: Ipv4Addr,
+) -> String {
     let version = &cluster.version;
     let mut proxy = json!({
         "apiVersion": "kubeproxy.config.k8s.io/v1alpha1",
@@ -112,7 +117,12 @@ pub fn certificate_names(cluster: &Cluster) -> Vec<String> {
 }
 
 /// Without the secrets that let the node in.
-pub fn join(cluster: &Cluster, member: &Member<'_>, node: Node<'_>, address: Ipv4Addr) -> Value {
+pub fn join(
+    cluster: &Cluster,
+    member: &PlannedNode<'_>,
+    node: Node<'_>,
+    address: Ipv4Addr,
+) -> Value {
     json!({
         "apiVersion": API_VERSION,
         "kind": "JoinConfiguration",
@@ -123,7 +133,7 @@ pub fn join(cluster: &Cluster, member: &Member<'_>, node: Node<'_>, address: Ipv
 
 fn registration(
     cluster: &Cluster,
-    member: &Member<'_>,
+    member: &PlannedNode<'_>,
     node: Node<'_>,
     address: Ipv4Addr,
 ) -> Value {
@@ -169,7 +179,12 @@ pub fn coredns_patch() -> String {
 
 /// In the format of the containerd that is there: version 2 for 1.7, and 3 from 2.0. A pool with
 /// settings of version 2 keeps that, which containerd 2 converts, as it would ignore them in 3.
-pub fn containerd(pause: &str, member: &Member<'_>, node: Node<'_>, cni_folder: &str) -> String {
+pub fn containerd(
+    pause: &str,
+    member: &PlannedNode<'_>,
+    node: Node<'_>,
+    cni_folder: &str,
+) -> String {
     let restrict = if node.may_lower_oom_scores() { "" } else { "restrict_oom_score_adj = true\n" };
     let is_pools_format = |pool| runtime::sets_plugin(pool, "io.containerd.grpc.v1.cri");
     let found = System::of(node.0).containerd();

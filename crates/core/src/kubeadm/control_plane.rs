@@ -3,7 +3,10 @@
 use super::node::{KEPT_PKI, Node};
 use super::{addons, certificates, config, etcd, membership, readdress};
 use crate::Result;
-use crate::plan::{Action, Draft, Member, Scene, Stage, Step, StepId, Target, Verb};
+use crate::data::{Doomed, lost_with};
+use crate::plan::{
+    Job, Op, PlanBuilder, PlanContext, PlannedNode, Stage, Step, StepId, Target, Verb,
+};
 use crate::setup::Setup;
 use crate::shell::Script;
 
@@ -14,7 +17,7 @@ pub fn authority(node: Node<'_>) -> Option<&str> {
 
 pub const LINK_KUBECONFIG: &str = "[ -e /root/.kube ] || { mkdir -m 700 /root/.kube && ln -s /etc/kubernetes/admin.conf /root/.kube/config; }";
 
-pub fn is_registered(member: &Member<'_>) -> bool {
+pub fn is_registered(member: &PlannedNode<'_>) -> bool {
     member
         .object
         .is_some_and(|object| object.label("node-role.kubernetes.io/control-plane").is_some())
@@ -23,9 +26,9 @@ pub fn is_registered(member: &Member<'_>) -> bool {
 /// For a control plane that need not join another. `turn` holds the steps after which it may
 /// restart, and is left with those after which the next may.
 pub fn plan(
-    scene: &Scene<'_>,
-    draft: &mut Draft,
-    member: &Member<'_>,
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
+    member: &PlannedNode<'_>,
     node: Node<'_>,
     prepared: Vec<StepId>,
     turn: &mut Vec<StepId>,
@@ -46,24 +49,13 @@ pub fn plan(
     }
     let mut after = restarted.map_or(prepared, |step| vec![step]);
     if let Some(fault) = fault(scene, member, node) {
-        init(scene, draft, member, node, &fault, &after);
-        return Ok(());
+        return init(scene, draft, member, node, &fault, &after);
     }
     if node.kept_ca() != node.ca() {
-        draft.change(
-            Verb::Update,
-            Target::node(name),
-            "the spare copy of its CA is missing or out of date",
-        );
+        draft.explain(Target::node(name), "the spare copy of its CA is missing or out of date");
         let mut keep = Script::new();
         keep.set("kept", KEPT_PKI).text(include_str!("keep_pki.sh"));
-        draft.step(
-            Stage::Hosts,
-            name,
-            "keep a copy of the CA",
-            Action::job("keep-pki", keep),
-            &after,
-        );
+        draft.step(Stage::Hosts, name, "keep a copy of the CA", Op::job(Job::KeepCa, keep), &after);
     }
 
     let outage = match &scene.observed.api {
@@ -73,7 +65,7 @@ pub fn plan(
         }
     };
     if let Some(outage) = &outage {
-        draft.change(Verb::Restart, Target::node(name), outage);
+        draft.foresee(Verb::Restart, Target::node(name), outage);
         if after.is_empty() {
             // This ends the kubelet's back-off from a static pod that has been crashing.
             let mut restart = Script::new();
@@ -82,13 +74,13 @@ pub fn plan(
                 Stage::Hosts,
                 name,
                 "restart the kubelet",
-                Action::job("kubelet", restart),
+                Op::job(Job::RestartKubelet, restart),
                 &[],
             )];
         }
     }
     if outage.is_some() || restarted.is_some() {
-        let up = draft.step(Stage::Hosts, name, "wait for the API", Action::AwaitApi, &after);
+        let up = draft.step(Stage::Hosts, name, "wait for the API", Op::AwaitApi, &after);
         // With the API down, none could come up without the others.
         if outage.is_none() {
             membership::check_downtime(scene.observed, name)?;
@@ -99,37 +91,46 @@ pub fn plan(
 }
 
 fn init(
-    scene: &Scene<'_>,
-    draft: &mut Draft,
-    member: &Member<'_>,
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
+    member: &PlannedNode<'_>,
     node: Node<'_>,
     fault: &str,
     prepared: &[StepId],
-) {
-    let Some(machine) = member.machine else { return };
+) -> Result<()> {
+    let Some(machine) = member.machine else { return Ok(()) };
     let name = member.name();
-    let target = || Target::node(name);
+
     let mut setup = Setup::new(node.0);
     setup.script.set("kept", KEPT_PKI);
 
     let loss = match (node.has_etcd_data(), authority(node)) {
         (true, Some(_)) => None,
-        (true, None) => {
-            Some("its CA is lost, so every kubeconfig and token stops working; etcd's data is kept")
-        }
-        (false, _) => scene.has_data.then_some("etcd's data is gone, so the cluster starts empty"),
+        (true, None) => Some((
+            Doomed::Ca,
+            "its CA is lost, so every kubeconfig and token stops working; etcd's data is kept",
+        )),
+        (false, _) => scene
+            .has_data
+            .then_some((Doomed::Datastore, "etcd's data is gone, so the cluster starts empty")),
     };
-    match loss {
-        Some(loss) => draft.membership(Verb::Replace, name, loss).data_loss = true,
-        None if scene.has_data => {
-            _ = draft.change(
-                Verb::Restart,
-                target(),
-                format!("{fault}; it is rebuilt around its etcd data and CA"),
-            )
+    let job = match loss {
+        Some((doomed, reason)) => {
+            draft.membership(Verb::Replace, name, reason);
+            Job::Reinit(lost_with(scene, doomed)?)
         }
-        None => _ = draft.membership(Verb::Update, name, "its control plane has not been started"),
-    }
+        None if scene.has_data => {
+            draft.explain(
+                Target::node(name),
+                format!("{fault}; it is rebuilt around its etcd data and CA"),
+            );
+            Job::Rebuild
+        }
+        None => {
+            draft.membership(Verb::Update, name, "its control plane has not been started");
+            Job::Init
+        }
+    };
 
     setup.file(config::INIT, &config::init(scene.cluster, member, node, machine.address));
     setup.file(config::COREDNS_PATCH, &config::coredns_patch());
@@ -173,8 +174,8 @@ fn init(
     script.text(LINK_KUBECONFIG);
 
     let started =
-        draft.step(Stage::Hosts, name, "kubeadm init", Action::job("init", setup.script), prepared);
-    let record = Action::SaveRecord(scene.next_record(true).into());
+        draft.step(Stage::Hosts, name, "kubeadm init", Op::job(job, setup.script), prepared);
+    let record = Op::SaveRecord(scene.next_record(true).into());
     draft.step(
         Stage::Hosts,
         Step::CLUSTER,
@@ -184,12 +185,13 @@ fn init(
     );
     // A new server has just taken kubeadm's own writes; one with old data may still be reading it.
     if node.has_traces() {
-        draft.step(Stage::Hosts, name, "wait for the API", Action::AwaitApi, &[started]);
+        draft.step(Stage::Hosts, name, "wait for the API", Op::AwaitApi, &[started]);
     }
+    Ok(())
 }
 
 /// Why `kubeadm init` must run, if it must.
-fn fault(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> Option<String> {
+fn fault(scene: &PlanContext<'_>, member: &PlannedNode<'_>, node: Node<'_>) -> Option<String> {
     match node.missing_control_plane_files().as_slice() {
         [] => {}
         [only] => return Some(format!("{only} is missing")),

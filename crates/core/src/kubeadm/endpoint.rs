@@ -8,9 +8,9 @@ use sha2::{Digest, Sha256};
 
 use super::node::Node;
 use super::{API_PORT, software, upgrade};
-use crate::distribution::Standing;
+use crate::distribution::DatastoreState;
 use crate::network::api_name;
-use crate::plan::{Draft, Fate, Member, Scene, Target, Verb};
+use crate::plan::{NodeAction, PlanBuilder, PlanContext, PlannedNode, Target, Verb};
 use crate::setup::Setup;
 use crate::software::Image;
 use crate::{Error, Result};
@@ -27,14 +27,16 @@ const VIRTUAL_IP: StaticPod =
     StaticPod { name: "hullwright-virtual-ip", config: "/etc/hullwright/keepalived.conf" };
 
 /// New addresses are known only once their machines exist, but the plan must show who learns them.
-pub fn announce(scene: &Scene<'_>, draft: &mut Draft) {
-    let comes_or_goes = |member: &Member<'_>| {
+pub fn announce(scene: &PlanContext<'_>, draft: &mut PlanBuilder) {
+    let comes_or_goes = |member: &PlannedNode<'_>| {
         member.selected
             && match member.fate {
-                Fate::Stays if member.outdated.is_some() => true,
-                Fate::Stays => member.host.is_some() && scene.standing(member) == Standing::Empty,
-                Fate::Leaves => member.host.is_some() || scene.is_abandoned(member),
-                Fate::Arrives | Fate::IsReplaced => true,
+                NodeAction::Stays if member.outdated.is_some() => true,
+                NodeAction::Stays => {
+                    member.host.is_some() && scene.standing(member) == DatastoreState::Empty
+                }
+                NodeAction::Leaves => member.host.is_some() || scene.is_abandoned(member),
+                NodeAction::Arrives | NodeAction::IsReplaced => true,
             }
     };
     if scene.has_data && scene.control_planes().any(comes_or_goes) {
@@ -42,15 +44,17 @@ pub fn announce(scene: &Scene<'_>, draft: &mut Draft) {
             .workable()
             .filter(|(member, _)| !comes_or_goes(member) || !member.is_control_plane())
         {
-            let target = Target::node(member.name());
-            if !draft.has_change(&target) {
-                draft.change(Verb::Update, target, "it learns which control planes there are");
-            }
+            let reason = "it learns which control planes there are, which restarts its kube-proxy";
+            draft.foresee(Verb::Restart, Target::node(member.name()), reason);
         }
     }
 }
 
-pub fn ensure(setup: &mut Setup<'_>, scene: &Scene<'_>, member: &Member<'_>) -> Result<()> {
+pub fn ensure(
+    setup: &mut Setup<'_>,
+    scene: &PlanContext<'_>,
+    member: &PlannedNode<'_>,
+) -> Result<()> {
     if scene.cluster.adopted.is_some() {
         super::adopted::fit(setup, scene);
         return Ok(());
@@ -58,6 +62,7 @@ pub fn ensure(setup: &mut Setup<'_>, scene: &Scene<'_>, member: &Member<'_>) -> 
     if api_name::ensure(setup, scene, member) && Node(setup.host).has_traces() {
         // It has a copy of the hosts file, which the kubelet makes anew when it restarts.
         setup.script.text(include_str!("aside.sh")).text("end_static_pods kube-proxy");
+        setup.restarts = true;
     }
     let image =
         |image| software::reference(scene.cluster, upgrade::version_held(scene, member), image);
@@ -105,8 +110,8 @@ pub fn ensure(setup: &mut Setup<'_>, scene: &Scene<'_>, member: &Member<'_>) -> 
 
 /// Neighbours learn of the address by ARP, so it must be on a link of the node's.
 fn interface_for<'a>(
-    scene: &Scene<'_>,
-    member: &Member<'a>,
+    scene: &PlanContext<'_>,
+    member: &PlannedNode<'a>,
     floating: Ipv4Addr,
 ) -> Result<&'a str> {
     let hint =

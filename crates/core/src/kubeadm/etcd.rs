@@ -21,7 +21,7 @@ pub struct Peer {
 }
 
 #[derive(Debug, Clone)]
-pub struct Roster(pub Vec<Peer>);
+pub struct EtcdMembers(pub Vec<Peer>);
 
 /// A script in which `etcdctl` talks to the node's own member.
 pub fn script() -> Script {
@@ -68,7 +68,7 @@ impl Peer {
     }
 }
 
-impl Roster {
+impl EtcdMembers {
     /// A serving member's list, or else what one that has lost its quorum last knew.
     pub fn find(observed: &Observed) -> Option<Self> {
         let hosts = observed.control_planes().filter_map(|machine| observed.host(&machine.name));

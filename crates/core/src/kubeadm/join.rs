@@ -7,8 +7,14 @@ use super::node::{KEPT_PKI, Node};
 use super::token::Token;
 use super::{API_PORT, certificates, config, control_plane, membership, stored};
 use crate::network::routes;
-use crate::observed::NodeObject;
-use crate::plan::{Action, Draft, Fate, Member, Scene, Stage, Step, StepId, Target, Verb};
+
+use crate::Result;
+use crate::data::{Doomed, lost_with};
+use crate::plan::ownership;
+use crate::plan::{
+    Job, NodeAction, Op, PlanBuilder, PlanContext, PlannedNode, Rejoin, Stage, Step, StepId,
+    Target, Verb,
+};
 use crate::shell::Script;
 
 const STAGE: Stage = Stage::Joins;
@@ -17,66 +23,113 @@ const CONFIG: &str = "/run/hullwright/join.yaml";
 /// Where kubeadm leaves the authorities, encrypted, for a control plane that joins.
 const SHARED_AUTHORITIES: &str = "/api/v1/namespaces/kube-system/secrets/kubeadm-certs";
 
-pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
-    let leader = scene.control_plane();
+pub fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()> {
     let (mut joining, mut enrolling) = (Vec::new(), Vec::new());
     for (member, host) in scene.workable() {
         let (name, node) = (member.name(), Node(host));
         if let Some(reason) = fault(scene, member, node) {
-            draft.membership(Verb::Update, name, reason);
+            let joins_again = node.has_traces() || member.object.is_some();
+            draft.membership(if joins_again { Verb::Replace } else { Verb::Update }, name, reason);
             joining.push((member, node));
         } else if !member.is_control_plane() {
-            if certificates::kubelet_has_expired(node, scene.request.now) {
-                let reason = "its kubelet's certificate has expired";
-                draft.change(Verb::Restart, Target::node(name), reason);
-                enrolling.push(name);
-            }
+            enrolling.extend(must_enrol(scene, draft, member, node).then_some(name));
         } else if member.object.is_some_and(|node| node.pod_range().is_none()) && has_ranges(scene)
         {
             draft.membership(Verb::Update, name, "it has no pod range yet");
-            draft.step(STAGE, name, "wait for its pod range", Action::AwaitRegistered, &[]);
+            draft.step(STAGE, name, "wait for its pod range", Op::AwaitRegistered, &[]);
         }
     }
+    admit(scene, draft, joining, &enrolling)
+}
+
+/// Only gives the workers whose kubelets' certificates have expired new ones.
+pub fn enrol_expired(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()> {
+    let workers = scene.workable().filter(|(member, _)| !member.is_control_plane());
+    let enrolling = workers.filter(|(member, host)| must_enrol(scene, draft, member, Node(host)));
+    let enrolling = Vec::from_iter(enrolling.map(|(member, _)| member.name()));
+    admit(scene, draft, Vec::new(), &enrolling)
+}
+
+fn must_enrol(
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
+    member: &PlannedNode<'_>,
+    node: Node<'_>,
+) -> bool {
+    let has_expired = certificates::kubelet_has_expired(node, scene.request.now);
+    if has_expired {
+        let reason = "its kubelet's certificate has expired";
+        draft.foresee(Verb::Restart, Target::node(member.name()), reason);
+    }
+    has_expired
+}
+
+fn admit(
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
+    joining: Vec<(&PlannedNode<'_>, Node<'_>)>,
+    enrolling: &[&str],
+) -> Result<()> {
+    let leader = scene.control_plane();
     let Some((server, ca)) =
         leader.host.map(Node).and_then(|node| Some((node.server(), node.ca()?)))
     else {
-        return;
+        return Ok(());
     };
-    if joining.is_empty() && enrolling.is_empty() {
-        return;
+    let names = joining.iter().map(|(member, _)| member.name()).chain(enrolling.iter().copied());
+    let newcomers = Vec::from_iter(names.map(Target::node));
+    if newcomers.is_empty() {
+        return Ok(());
     }
     let own_name = format!("https://{}:{API_PORT}", scene.cluster.api_name());
     let door =
         Door { token: Token::new(&scene.request.entropy), server: server.unwrap_or(&own_name), ca };
 
     let issue = door.token.issue(scene.request.now);
-    let issued = draft.step(STAGE, Step::CLUSTER, "issue a join token", issue, &[]);
+    let issued =
+        draft.step_for(newcomers.clone(), STAGE, Step::CLUSTER, "issue a join token", issue, &[]);
     let (control_planes, workers): (Vec<_>, Vec<_>) =
         joining.into_iter().partition(|(member, _)| member.is_control_plane());
     let mut done = Vec::new();
     if !control_planes.is_empty() {
+        let first = [Target::node(control_planes[0].0.name())];
         let room = membership::make_room(scene, draft);
-        let share = Action::job("share", door.share_authorities(scene));
-        let mut last = draft.step(STAGE, leader.name(), "share the authorities", share, &room);
+        let share = Op::job(Job::ShareCa, door.share_authorities(scene));
+        let mut last = draft.step_for(
+            first.clone(),
+            STAGE,
+            leader.name(),
+            "share the authorities",
+            share,
+            &room,
+        );
         for (member, node) in control_planes {
-            last = door.join(scene, draft, member, node, vec![issued, last]);
+            last = door.join(scene, draft, member, node, vec![issued, last])?;
         }
-        let withdraw = Action::Delete { path: SHARED_AUTHORITIES.into() };
-        done.push(draft.step(STAGE, Step::CLUSTER, "withdraw the authorities", withdraw, &[last]));
+        let withdraw = Op::Delete(ownership::temporary(SHARED_AUTHORITIES.into()));
+        done.push(draft.step_for(
+            first,
+            STAGE,
+            Step::CLUSTER,
+            "withdraw the authorities",
+            withdraw,
+            &[last],
+        ));
     }
     for (member, node) in workers {
-        done.push(door.join(scene, draft, member, node, vec![issued]));
+        done.push(door.join(scene, draft, member, node, vec![issued])?);
     }
     for name in enrolling {
-        let job = Action::job("enrol", door.enrol());
+        let job = Op::job(Job::Enrol, door.enrol());
         done.push(draft.step(STAGE, name, "get a new certificate", job, &[issued]));
     }
-    let revoke = Action::Delete { path: door.token.path() };
-    draft.step(STAGE, Step::CLUSTER, "revoke the join token", revoke, &done);
+    let revoke = Op::Delete(ownership::temporary(door.token.path()));
+    draft.step_for(newcomers, STAGE, Step::CLUSTER, "revoke the join token", revoke, &done);
+    Ok(())
 }
 
 /// An adopted cluster's network may hand out addresses by itself.
-fn has_ranges(scene: &Scene<'_>) -> bool {
+fn has_ranges(scene: &PlanContext<'_>) -> bool {
     let settings = scene.api.and_then(stored::settings);
     settings.is_none_or(|settings| settings["networking"]["podSubnet"].is_string())
 }
@@ -91,7 +144,7 @@ pub fn reset() -> Script {
 }
 
 /// Why this node must join, if it must.
-pub fn fault(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> Option<String> {
+pub fn fault(scene: &PlanContext<'_>, member: &PlannedNode<'_>, node: Node<'_>) -> Option<String> {
     if scene.is_adopted(member) {
         return None;
     }
@@ -106,7 +159,7 @@ pub fn fault(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> Option<S
         return again(&format!("{path} is missing"));
     }
     let control_plane = scene.control_plane();
-    if control_plane.fate != Fate::Stays && scene.data_goes_with(control_plane) {
+    if control_plane.fate != NodeAction::Stays && scene.data_goes_with(control_plane) {
         return again("the control plane is new");
     }
     // With the control plane stopped, nothing is known to be wrong.
@@ -131,31 +184,39 @@ struct Door<'a> {
 impl Door<'_> {
     fn join(
         &self,
-        scene: &Scene<'_>,
-        draft: &mut Draft,
-        member: &Member<'_>,
+        scene: &PlanContext<'_>,
+        draft: &mut PlanBuilder,
+        member: &PlannedNode<'_>,
         node: Node<'_>,
         mut after: Vec<StepId>,
-    ) -> StepId {
+    ) -> Result<StepId> {
         let name = member.name();
         let mut then = |title, action| after = vec![draft.step(STAGE, name, title, action, &after)];
+        let rejoin = Rejoin::of(scene, member, node.has_traces() && node.ca() == Some(self.ca));
         if node.has_traces() {
-            then("kubeadm reset", Action::job("reset", reset()));
+            if rejoin.drains {
+                then("drain", Op::Drain { returning: true });
+            }
+            let losses = lost_with(scene, Doomed::Kubernetes(member))?;
+            then("kubeadm reset", Op::job(Job::Reset(losses), reset()));
         }
-        if member.object.is_some() {
-            then("remove its old Node", Action::Delete { path: NodeObject::path(name) });
+        if let Some((title, op)) = rejoin.clear_node {
+            then(title, op);
         }
-        then("kubeadm join", Action::job("join", self.script(scene, member, node)));
+        then("kubeadm join", Op::job(Job::Join, self.script(scene, member, node)));
         if member.is_control_plane() {
-            then("wait for the API", Action::AwaitApi);
+            then("wait for the API", Op::AwaitApi);
         }
         if has_ranges(scene) {
-            then("wait for its pod range", Action::AwaitRegistered);
+            then("wait for its pod range", Op::AwaitRegistered);
         }
-        after[0]
+        if rejoin.drains {
+            then("uncordon", Op::Uncordon);
+        }
+        Ok(after[0])
     }
 
-    fn script(&self, scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> Script {
+    fn script(&self, scene: &PlanContext<'_>, member: &PlannedNode<'_>, node: Node<'_>) -> Script {
         let address = member.machine.expect("a host has a machine").address;
         let mut join = config::join(scene.cluster, member, node, address);
         join["discovery"] =
@@ -200,7 +261,7 @@ impl Door<'_> {
         script
     }
 
-    fn share_authorities(&self, scene: &Scene<'_>) -> Script {
+    fn share_authorities(&self, scene: &PlanContext<'_>) -> Script {
         let address = scene.control_plane().machine.map(|machine| machine.address);
         let documents = config::documents(&[
             json!({

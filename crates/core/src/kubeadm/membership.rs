@@ -1,22 +1,30 @@
 //! Control planes that come to etcd or leave it: one at a time, and never at the cost of its quorum.
 
-use super::etcd::{self, Peer, Roster};
+use super::etcd::{self, EtcdMembers, Peer};
 use super::node::Node;
 use super::{control_plane, readdress};
-use crate::distribution::Standing;
+use crate::distribution::DatastoreState;
 use crate::observed::Observed;
-use crate::plan::{Action, Draft, Fate, Member, Scene, Stage, StepId};
+use crate::plan::{
+    Job, NodeAction, Op, PlanBuilder, PlanContext, PlannedNode, Stage, StepId, Target,
+};
 use crate::{Error, Result};
 
 const CHANGE: &str = "a change to etcd's members";
 
-fn peers_of<'r>(roster: &'r Roster, member: &Member<'_>) -> Vec<&'r Peer> {
+fn peers_of<'r>(roster: &'r EtcdMembers, member: &PlannedNode<'_>) -> Vec<&'r Peer> {
     let address = member.machine.map(|machine| machine.address);
     roster.0.iter().filter(|peer| peer.is_of(member.name(), address)).collect()
 }
 
+fn nodes_of(scene: &PlanContext<'_>, roster: &EtcdMembers, peers: &[&Peer]) -> Vec<Target> {
+    let is_among = |own: &&Peer| peers.iter().any(|peer| peer.id == own.id);
+    let members = scene.control_planes().filter(|it| peers_of(roster, it).iter().any(is_among));
+    members.map(|member| Target::node(member.name())).collect()
+}
+
 /// Why this control plane must join the others, if it must.
-pub fn fault(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> Option<String> {
+pub fn fault(scene: &PlanContext<'_>, member: &PlannedNode<'_>, node: Node<'_>) -> Option<String> {
     let again = |why: &str| Some(format!("{why}, so it is reset and joined again"));
     if scene.leads(member) {
         return None;
@@ -32,7 +40,7 @@ pub fn fault(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> Option<S
         return again("it has another CA");
     }
     // With no quorum, each member is mended where it is: the others cannot spare its data.
-    let roster = Roster::find(scene.observed).filter(|_| etcd::serves(leader))?;
+    let roster = EtcdMembers::find(scene.observed).filter(|_| etcd::serves(leader))?;
     if let Some(path) = node.missing_control_plane_files().first() {
         return again(&format!("{path} is missing"));
     }
@@ -47,28 +55,30 @@ pub fn fault(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> Option<S
 }
 
 /// The members that are in the way: those of nodes that join anew, and dead ones that are to go.
-fn stale<'r>(scene: &Scene<'_>, roster: &'r Roster) -> Vec<&'r Peer> {
-    let is_stale = |member: &&Member<'_>| match (member.fate, member.host) {
+fn stale<'r>(scene: &PlanContext<'_>, roster: &'r EtcdMembers) -> Vec<&'r Peer> {
+    let is_stale = |member: &&PlannedNode<'_>| match (member.fate, member.host) {
         _ if !member.selected => false,
-        (Fate::Stays, host) => host.is_some_and(|host| fault(scene, member, Node(host)).is_some()),
+        (NodeAction::Stays, host) => {
+            host.is_some_and(|host| fault(scene, member, Node(host)).is_some())
+        }
         // One that is merely cut off keeps its place, unless the user has named it.
-        (Fate::Leaves, None) if member.machine.is_some() => scene.is_abandoned(member),
-        _ => scene.standing(member) != Standing::Serving,
+        (NodeAction::Leaves, None) if member.machine.is_some() => scene.is_abandoned(member),
+        _ => scene.standing(member) != DatastoreState::Serving,
     };
     let members = scene.control_planes().filter(is_stale);
     members.flat_map(|member| peers_of(roster, member)).collect()
 }
 
 /// Refuses what would end in a wait for a quorum that cannot come, or in the loss of one.
-pub fn check(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
-    let Some(roster) = Roster::find(scene.observed) else { return Ok(()) };
+pub fn check(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()> {
+    let Some(roster) = EtcdMembers::find(scene.observed) else { return Ok(()) };
     let leader = scene.control_plane();
     if !leader.host.is_some_and(|host| etcd::serves(Node(host))) {
         return check_can_recover(scene, &roster);
     }
-    let must_join = |member: &&Member<'_>| match (member.fate, member.host) {
-        (Fate::Arrives | Fate::IsReplaced, _) => true,
-        (Fate::Stays, Some(host)) => fault(scene, member, Node(host)).is_some(),
+    let must_join = |member: &&PlannedNode<'_>| match (member.fate, member.host) {
+        (NodeAction::Arrives | NodeAction::IsReplaced, _) => true,
+        (NodeAction::Stays, Some(host)) => fault(scene, member, Node(host)).is_some(),
         _ => false,
     };
     let Some(joining) = scene.control_planes().filter(|member| member.selected).find(must_join)
@@ -79,12 +89,12 @@ pub fn check(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
     let stale = stale(scene, &roster);
     roster.check_quorum(scene.observed, &format!("joining {name} anew"), &stale, None)?;
     // kubeadm adds no member while another is down. One that we can reach is mended first.
-    let is_out_of_reach = |member: &&Member<'_>| {
+    let is_out_of_reach = |member: &&PlannedNode<'_>| {
         let keeps_its_place = |peer: &&Peer| !stale.iter().any(|gone| gone.id == peer.id);
         scene.observed.unreachable(member.name()).is_some()
             && peers_of(&roster, member).iter().any(keeps_its_place)
     };
-    if let Some(down) = scene.control_planes().find(is_out_of_reach).map(Member::name) {
+    if let Some(down) = scene.control_planes().find(is_out_of_reach).map(PlannedNode::name) {
         return Err(Error::failed(format!(
             "{name} cannot join etcd while the member on {down} is unreachable. Nothing was changed."
         ))
@@ -94,16 +104,17 @@ pub fn check(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
     Ok(())
 }
 
-fn check_can_recover(scene: &Scene<'_>, roster: &Roster) -> Result<()> {
-    let may_return = |member: &&Member<'_>| {
-        scene.standing(member) > Standing::Empty
-            && member.fate != Fate::IsReplaced
+fn check_can_recover(scene: &PlanContext<'_>, roster: &EtcdMembers) -> Result<()> {
+    let may_return = |member: &&PlannedNode<'_>| {
+        scene.standing(member) > DatastoreState::Empty
+            && member.fate != NodeAction::IsReplaced
             && scene.observed.unreachable(member.name()).is_none()
             && peers_of(roster, member).iter().any(|peer| peer.votes)
     };
     let voters = roster.voters().count();
     // The others would look for one that has moved where it was, and only a quorum can tell them.
-    let has_stayed = |member: &&Member<'_>| voters == 1 || readdress::old_address(member).is_none();
+    let has_stayed =
+        |member: &&PlannedNode<'_>| voters == 1 || readdress::old_address(member).is_none();
     let left = scene.control_planes().filter(may_return).filter(has_stayed).count();
     if voters == 1 || left >= etcd::majority(voters) {
         return Ok(());
@@ -118,31 +129,38 @@ fn check_can_recover(scene: &Scene<'_>, roster: &Roster) -> Result<()> {
 }
 
 /// Gives the steps after which etcd is ready for a new member.
-pub fn make_room(scene: &Scene<'_>, draft: &mut Draft) -> Vec<StepId> {
+pub fn make_room(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Vec<StepId> {
     let backed_up = scene.backup_first(draft, Stage::Joins, CHANGE);
-    let roster = Roster::find(scene.observed).unwrap_or(Roster(Vec::new()));
+    let roster = EtcdMembers::find(scene.observed).unwrap_or(EtcdMembers(Vec::new()));
     match stale(scene, &roster).as_slice() {
         [] => backed_up,
         stale => {
             let (leader, job) = (scene.control_plane().name(), etcd::remove(stale));
-            let job = Action::job("etcd-members", job);
-            vec![draft.step(Stage::Joins, leader, "remove etcd's dead members", job, &backed_up)]
+            let job = Op::job(Job::RemoveEtcdMembers, job);
+            vec![draft.step_for(
+                nodes_of(scene, &roster, stale),
+                Stage::Joins,
+                leader,
+                "remove etcd's dead members",
+                job,
+                &backed_up,
+            )]
         }
     }
 }
 
 /// Takes a control plane that goes out of etcd.
 pub fn leave(
-    scene: &Scene<'_>,
-    draft: &mut Draft,
-    member: &Member<'_>,
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
+    member: &PlannedNode<'_>,
     after: &[StepId],
 ) -> Result<Vec<StepId>> {
-    let roster = Roster::find(scene.observed);
+    let roster = EtcdMembers::find(scene.observed);
     let Some(roster) = roster.filter(|roster| !peers_of(roster, member).is_empty()) else {
         return Ok(after.into());
     };
-    if scene.errand.restoring().is_some() {
+    if scene.goal.restoring().is_some() {
         return Ok(after.into());
     }
     if !scene.control_plane().host.is_some_and(|host| etcd::serves(Node(host))) {
@@ -150,24 +168,25 @@ pub fn leave(
         return check_can_recover(scene, &roster).map(|()| after.into());
     }
     let name = member.name();
-    let goes = |other: &&Member<'_>| {
-        other.selected && matches!(other.fate, Fate::Leaves | Fate::IsReplaced)
+    let goes = |other: &&PlannedNode<'_>| {
+        other.selected && matches!(other.fate, NodeAction::Leaves | NodeAction::IsReplaced)
     };
     let going: Vec<_> =
         scene.control_planes().filter(goes).flat_map(|other| peers_of(&roster, other)).collect();
     // Those that are yet to join will have by then, and this is planned again.
     let awaits_others = scene.control_planes().any(|other| {
-        matches!(other.fate, Fate::Arrives | Fate::Stays) && peers_of(&roster, other).is_empty()
+        matches!(other.fate, NodeAction::Arrives | NodeAction::Stays)
+            && peers_of(&roster, other).is_empty()
     });
-    if !awaits_others || member.fate == Fate::IsReplaced {
+    if !awaits_others || member.fate == NodeAction::IsReplaced {
         roster.check_quorum(scene.observed, &format!("taking {name} out"), &going, None)?;
     }
-    let stays = |other: &&Member<'_>| {
-        other.fate == Fate::Stays && scene.standing(other) == Standing::Serving
+    let stays = |other: &&PlannedNode<'_>| {
+        other.fate == NodeAction::Stays && scene.standing(other) == DatastoreState::Serving
     };
     let backed_up = scene.backup_first(draft, Stage::Removals, CHANGE);
     let after = [after, &backed_up].concat();
-    let Some(keeper) = scene.control_planes().find(stays).map(Member::name) else {
+    let Some(keeper) = scene.control_planes().find(stays).map(PlannedNode::name) else {
         return if awaits_others {
             Ok(after)
         } else {
@@ -181,14 +200,22 @@ pub fn leave(
     let mut peers: Vec<_> = going.into_iter().filter(|peer| !peer.serves(scene.observed)).collect();
     peers.extend(peers_of(&roster, member));
     let stage = Stage::Removals;
-    let switched = draft.step(stage, keeper, "wait for the API", Action::AwaitApi, &after);
-    let job = Action::job("etcd-members", etcd::remove(&peers));
-    Ok(vec![draft.step(stage, keeper, format!("take {name} out of etcd"), job, &[switched])])
+    let switched = draft.step(stage, keeper, "wait for the API", Op::AwaitApi, &after);
+    let job = Op::job(Job::RemoveEtcdMembers, etcd::remove(&peers));
+    Ok(vec![draft.step_for(
+        nodes_of(scene, &roster, &peers),
+        stage,
+        keeper,
+        format!("take {name} out of etcd"),
+        job,
+        &[switched],
+    )])
 }
 
 /// A sole member has no quorum to lose: its downtime is the cluster's, and was asked for.
 pub fn check_downtime(observed: &Observed, name: &str) -> Result<()> {
-    let Some(roster) = Roster::find(observed).filter(|roster| roster.voters().count() > 1) else {
+    let Some(roster) = EtcdMembers::find(observed).filter(|roster| roster.voters().count() > 1)
+    else {
         return Ok(());
     };
     let address = observed.machine(name).map(|machine| machine.address);

@@ -23,9 +23,9 @@ mod upgrade;
 use node::Node;
 
 use crate::cluster::Cluster;
-use crate::distribution::{Distribution, NewUser, Standing};
+use crate::distribution::{DatastoreState, Distribution, NewUser};
 use crate::observed::{ApiFacts, HostFacts, Observed};
-use crate::plan::{Draft, Member, Scene, StepId};
+use crate::plan::{PlanBuilder, PlanContext, PlannedNode, StepId};
 use crate::shell::Script;
 use crate::software::Image;
 use crate::version::Version;
@@ -39,13 +39,13 @@ const PORTS: firewall::Needs =
 pub struct Kubeadm;
 
 impl Distribution for Kubeadm {
-    fn plan(&self, scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
+    fn plan(&self, scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()> {
         if scene.cluster.adopted.is_some() {
             return adopted::plan(scene, draft);
         }
         software::provision(scene, draft)?;
         firewall::plan(scene, draft, &PORTS);
-        if let Some(origin) = scene.errand.restoring() {
+        if let Some(origin) = scene.goal.restoring() {
             let mut prepared = Vec::new();
             for (member, host) in scene.workable() {
                 prepared.extend(prepare::plan(scene, draft, member, Node(host), &[])?);
@@ -79,7 +79,7 @@ impl Distribution for Kubeadm {
             }
         }
         upgrade::plan(scene, draft)?;
-        join::plan(scene, draft);
+        join::plan(scene, draft)?;
         crate::plan::restoring::forget_departed(scene, draft);
         endpoint::announce(scene, draft);
         addons::plan(scene, draft);
@@ -87,22 +87,31 @@ impl Distribution for Kubeadm {
         Ok(())
     }
 
-    fn standing(&self, host: &HostFacts) -> Standing {
+    fn renew_certificates(&self, scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()> {
+        if scene.cluster.adopted.is_some() {
+            return adopted::check_renewable(scene)
+                .and_then(|()| certificates::renew_all(scene, draft));
+        }
+        certificates::renew_all(scene, draft)?;
+        join::enrol_expired(scene, draft)
+    }
+
+    fn standing(&self, host: &HostFacts) -> DatastoreState {
         let node = Node(host);
         match node.has_etcd_data() {
             true if etcd::serves(node) && node.missing_control_plane_files().is_empty() => {
-                Standing::Serving
+                DatastoreState::Serving
             }
-            true => Standing::HoldsData,
-            false => Standing::Empty,
+            true => DatastoreState::HoldsData,
+            false => DatastoreState::Empty,
         }
     }
 
     fn leave(
         &self,
-        scene: &Scene<'_>,
-        draft: &mut Draft,
-        member: &Member<'_>,
+        scene: &PlanContext<'_>,
+        draft: &mut PlanBuilder,
+        member: &PlannedNode<'_>,
         after: &[StepId],
     ) -> Result<Vec<StepId>> {
         membership::leave(scene, draft, member, after)
@@ -133,7 +142,7 @@ impl Distribution for Kubeadm {
         &self,
         cluster: &Cluster,
         pool: &crate::cluster::Pool,
-    ) -> Result<hullwright_facts::Proposal> {
+    ) -> Result<hullwright_facts::ProposedConfig> {
         settings::foresee(cluster, pool)
     }
 

@@ -5,23 +5,28 @@ use super::software::{self, Install, Installed, Parts, runtime};
 use super::{config, endpoint, host_settings, settings, upgrade};
 use crate::cluster::Source;
 use crate::observed::Identity;
-use crate::plan::{Action, Draft, Member, Scene, Stage, StepId, Target, Verb};
+use crate::plan::{Job, Op, PlanBuilder, PlanContext, PlannedNode, Stage, StepId, Target, Verb};
 use crate::setup::Setup;
 use crate::{Error, Result};
 
 /// Gives the steps after which the host is prepared.
 pub fn plan(
-    scene: &Scene<'_>,
-    draft: &mut Draft,
-    member: &Member<'_>,
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
+    member: &PlannedNode<'_>,
     node: Node<'_>,
     after: &[StepId],
 ) -> Result<Vec<StepId>> {
     let (cluster, name) = (scene.cluster, member.name());
-    if software::is_pending(scene, member, node) {
+    let lacks_runtime = node.cni_folder().is_none() || !node.has_program("containerd", "");
+    // Of a node that runs, the plan must show what will restart once the software is there.
+    if software::is_pending(scene, member, node) && (lacks_runtime || !node.has_traces()) {
+        if node.has_traces() {
+            draft.foresee(Verb::Restart, Target::node(name), "what it lacks is then started");
+        }
         return Ok(after.into());
     }
-    if node.cni_folder().is_none() || !node.has_program("containerd", "") {
+    if lacks_runtime {
         let hint = if cluster.borrows_machines() {
             "install them there, or use `source: upstream` or an archive of `hullwright bundle`"
                 .into()
@@ -70,7 +75,7 @@ pub fn plan(
             Stage::Hosts,
             name,
             "prepare the host",
-            Action::job("prepare", setup.script),
+            Op::job(Job::Prepare { restarts: setup.restarts && node.has_traces() }, setup.script),
             &prepared,
         )];
     }
@@ -81,19 +86,19 @@ pub fn plan(
     reasons.extend(tools.reasons);
 
     if node.0.identity.is_none() {
-        draft.change(Verb::Update, Target::node(name), "it is not prepared");
-    } else if !reasons.is_empty() {
-        draft.change(
-            if setup.restarts && node.has_traces() { Verb::Restart } else { Verb::Update },
-            Target::node(name),
-            reasons.join("; "),
-        );
+        draft.foresee(Verb::Update, Target::node(name), "it is not prepared");
+    } else {
+        reasons.iter().for_each(|reason| _ = draft.explain(Target::node(name), reason));
     }
     settings::seed(scene, draft, member, node, tools.after)
 }
 
 /// containerd's configuration, before a pool's `containerd` is merged into it.
-pub fn stock_containerd(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> String {
+pub fn stock_containerd(
+    scene: &PlanContext<'_>,
+    member: &PlannedNode<'_>,
+    node: Node<'_>,
+) -> String {
     let pause = software::pause(scene.cluster, upgrade::version_held(scene, member), node);
     config::containerd(&pause, member, node, runtime::cni_folder(scene.cluster, node))
 }

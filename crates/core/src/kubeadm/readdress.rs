@@ -4,14 +4,14 @@
 use std::net::Ipv4Addr;
 
 use super::certificates;
-use super::etcd::{self, Peer, Roster};
+use super::etcd::{self, EtcdMembers, Peer};
 use super::node::Node;
 use crate::observed::HostFacts;
-use crate::plan::{Action, Draft, Member, Scene, Stage, StepId, Target, Verb};
+use crate::plan::{Job, Op, PlanBuilder, PlanContext, PlannedNode, Stage, StepId, Target, Verb};
 use crate::shell::Script;
 
 /// The address that Kubernetes' files give the node, if the node no longer has it.
-pub fn old_address(member: &Member<'_>) -> Option<Ipv4Addr> {
+pub fn old_address(member: &PlannedNode<'_>) -> Option<Ipv4Addr> {
     member.host.and_then(lost_address)
 }
 
@@ -24,9 +24,9 @@ pub fn lost_address(host: &HostFacts) -> Option<Ipv4Addr> {
 
 /// Gives the step that has left the node restarting, if there is one.
 pub fn plan(
-    scene: &Scene<'_>,
-    draft: &mut Draft,
-    member: &Member<'_>,
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
+    member: &PlannedNode<'_>,
     after: &[StepId],
 ) -> Option<StepId> {
     let (old, new) = (old_address(member)?, member.machine?.address);
@@ -41,23 +41,21 @@ pub fn plan(
         script.text(include_str!("readdress.sh")).run(["systemctl", "restart", "kubelet"]);
     }
     draft.membership(Verb::Restart, name, format!("its address has changed from {old} to {new}"));
-    let job = Action::job("readdress", script);
+    let job = Op::job(Job::Readdress, script);
     Some(draft.step(Stage::Hosts, name, "move to the new address", job, after))
 }
 
 /// Tells etcd where its members are now. It takes a quorum, so a sole member is told once it is up.
-pub fn tell_etcd(scene: &Scene<'_>, draft: &mut Draft) -> Vec<StepId> {
-    let mut script = Script::new();
+pub fn tell_etcd(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Vec<StepId> {
+    let (mut script, mut moved) = (Script::new(), Vec::new());
     for (member, _) in scene.workable().filter(|(member, _)| member.is_control_plane()) {
         if let Some((peer, url)) = misplaced(scene, member) {
             if script.is_empty() {
                 script = etcd::script();
             }
-            draft.change(
-                Verb::Update,
-                Target::node(member.name()),
-                format!("etcd looks for it at {}", peer.url),
-            );
+            moved.push(Target::node(member.name()));
+            draft
+                .explain(Target::node(member.name()), format!("etcd looks for it at {}", peer.url));
             script.run([
                 "etcdctl",
                 "member",
@@ -71,16 +69,16 @@ pub fn tell_etcd(scene: &Scene<'_>, draft: &mut Draft) -> Vec<StepId> {
     if script.is_empty() {
         return Vec::new();
     }
-    let (leader, job) = (scene.control_plane().name(), Action::job("etcd-members", script));
-    vec![draft.step(Stage::Hosts, leader, "tell etcd the new address", job, &[])]
+    let (leader, job) = (scene.control_plane().name(), Op::job(Job::UpdateEtcdMembers, script));
+    vec![draft.step_for(moved, Stage::Hosts, leader, "tell etcd the new address", job, &[])]
 }
 
 /// The member's entry, if that has an address which the node has not, and what it should have.
-fn misplaced(scene: &Scene<'_>, member: &Member<'_>) -> Option<(Peer, String)> {
+fn misplaced(scene: &PlanContext<'_>, member: &PlannedNode<'_>) -> Option<(Peer, String)> {
     let leader = scene.control_plane();
     leader.host.filter(|host| etcd::serves(Node(host)))?;
     let (name, url) = (member.name(), etcd::peer_url(member.machine?.address));
-    let roster = Roster::find(scene.observed)?;
+    let roster = EtcdMembers::find(scene.observed)?;
     let own = member.host?.node.addresses()?;
     let is_own = |url: &str| own.iter().any(|own| url.contains(&format!("//{}:", own.ip)));
     let is_by_address =

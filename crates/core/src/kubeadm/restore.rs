@@ -4,7 +4,8 @@
 use super::node::{KEPT_PKI, Node};
 use super::{etcd, join};
 use crate::backup::SNAPSHOT;
-use crate::plan::{Action, Draft, Errand, Origin, Scene, Stage, StepId, restoring};
+use crate::data::{Doomed, lost_with};
+use crate::plan::{Job, Op, Origin, PlanBuilder, PlanContext, Stage, StepId, restoring};
 use crate::shell::{self, Script};
 use crate::{Error, Result};
 
@@ -33,13 +34,13 @@ pub fn backup_parts() -> Vec<(&'static str, Script)> {
 
 /// `prepared` are the steps after which every node is prepared.
 pub fn plan(
-    scene: &Scene<'_>,
-    draft: &mut Draft,
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
     origin: &Origin,
     prepared: &[StepId],
 ) -> Result<()> {
     restoring::check(scene, origin, "etcd")?;
-    restoring::announce(scene, draft, origin, "etcd");
+    let (data, losses) = restoring::announce(scene, draft, origin, "etcd")?;
     let seed = scene.control_plane();
     let Some(machine) = seed.machine.filter(|_| seed.host.is_some()) else { return Ok(()) };
     let name = seed.name();
@@ -62,7 +63,7 @@ pub fn plan(
                 r#"rm -rf "$staging"; install -d -m 700 "$staging"; cat >"$staging/snapshot""#,
             );
             let command = shell::command(["sh", "-c", &receive.render()]);
-            let upload = Action::Upload { path: backup.snapshot.clone(), command };
+            let upload = Op::Upload { path: backup.snapshot.clone(), command };
             after = vec![step(name, "copy the snapshot", upload, &after)];
             stage.set("own_data", "").text(r#"umask 077; mkdir -p "$staging/pki/etcd""#);
             for file in AUTHORITIES {
@@ -76,7 +77,7 @@ pub fn plan(
         Origin::Survivor(_) => _ = stage.set("own_data", "yes"),
     }
     stage.text(include_str!("stage_restore.sh"));
-    let staged = step(name, "build etcd's new data", Action::job("stage-restore", stage), &after);
+    let staged = step(name, "build etcd's new data", Op::job(Job::StageRestore, stage), &after);
 
     // The others go first: two of them could make a quorum with the old data.
     let mut emptied = vec![staged];
@@ -85,7 +86,7 @@ pub fn plan(
         emptied.push(step(
             other.name(),
             "kubeadm reset",
-            Action::job("reset", join::reset()),
+            Op::job(Job::Reset(lost_with(scene, Doomed::Kubernetes(other))?), join::reset()),
             &[staged],
         ));
     }
@@ -94,16 +95,17 @@ pub fn plan(
         .set("kept", KEPT_PKI)
         .text(include_str!("aside.sh"))
         .text(include_str!("restore.sh"));
+    let job = Op::job(Job::Restore(losses), swap);
     let restored =
-        step(name, "put the new data in place", Action::job(Errand::RESTORE_JOB, swap), &emptied);
-    let record = Action::SaveRecord(scene.next_record(true).into());
-    step(name, "note the data in the record", record, &[restored]);
+        draft.step_for([data], Stage::Hosts, name, "put the new data in place", job, &emptied);
+    let record = Op::SaveRecord(scene.next_record(true).into());
+    draft.step(Stage::Hosts, name, "note the data in the record", record, &[restored]);
     Ok(())
 }
 
 /// Far past any revision that the cluster can have reached since: a billion, and a thousand more
 /// for each second, so that restoring one backup twice does not go back either.
-fn revision_bump(scene: &Scene<'_>, origin: &Origin) -> u64 {
+fn revision_bump(scene: &PlanContext<'_>, origin: &Origin) -> u64 {
     let seconds = match origin {
         Origin::Backup(backup) => scene.request.now.duration_since(backup.taken).as_secs(),
         Origin::Survivor(_) => 0,

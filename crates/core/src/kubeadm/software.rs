@@ -12,7 +12,7 @@ pub use provision::{is_pending, provision};
 
 use super::node::Node;
 use crate::cluster::Source;
-use crate::plan::{Action, Draft, Member, Scene, Stage, StepId};
+use crate::plan::{Op, PlanBuilder, PlanContext, PlannedNode, Stage, StepId};
 use crate::shell::{self, Script};
 use crate::software::{PROGRAM_FOLDER, PROGRAMS};
 
@@ -26,7 +26,7 @@ pub enum Parts {
 
 pub struct Install<'a> {
     pub stage: Stage,
-    pub member: &'a Member<'a>,
+    pub member: &'a PlannedNode<'a>,
     pub version: &'a str,
     pub parts: Parts,
     pub after: &'a [StepId],
@@ -39,7 +39,11 @@ pub struct Installed {
     pub reasons: Vec<String>,
 }
 
-pub fn install(scene: &Scene<'_>, draft: &mut Draft, install: Install<'_>) -> Installed {
+pub fn install(
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
+    install: Install<'_>,
+) -> Installed {
     let Install { stage, member, version, parts, after } = install;
     let Some(node) = member.host.map(Node) else {
         return Installed { after: after.into(), reasons: Vec::new() };
@@ -63,20 +67,25 @@ pub fn install(scene: &Scene<'_>, draft: &mut Draft, install: Install<'_>) -> In
 
 /// What is to be done on one node, in order.
 struct Work<'a> {
-    scene: &'a Scene<'a>,
-    member: &'a Member<'a>,
+    scene: &'a PlanContext<'a>,
+    member: &'a PlannedNode<'a>,
     node: Node<'a>,
     version: &'a str,
-    steps: Vec<(String, Action)>,
+    steps: Vec<(String, Op)>,
     reasons: Vec<String>,
 }
 
 impl<'a> Work<'a> {
-    fn new(scene: &'a Scene<'a>, member: &'a Member<'a>, node: Node<'a>, version: &'a str) -> Self {
+    fn new(
+        scene: &'a PlanContext<'a>,
+        member: &'a PlannedNode<'a>,
+        node: Node<'a>,
+        version: &'a str,
+    ) -> Self {
         Self { scene, member, node, version, steps: Vec::new(), reasons: Vec::new() }
     }
 
-    fn step(&mut self, title: impl Into<String>, action: Action) {
+    fn step(&mut self, title: impl Into<String>, action: Op) {
         self.steps.push((title.into(), action));
     }
 
@@ -95,7 +104,7 @@ impl<'a> Work<'a> {
         missing
     }
 
-    fn add_to(self, draft: &mut Draft, stage: Stage, after: &[StepId]) -> Installed {
+    fn add_to(self, draft: &mut PlanBuilder, stage: Stage, after: &[StepId]) -> Installed {
         let mut after = after.to_vec();
         for (title, action) in self.steps {
             after = vec![draft.step(stage, self.member.name(), title, action, &after)];

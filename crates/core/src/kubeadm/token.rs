@@ -4,7 +4,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::Secret;
-use crate::plan::Action;
+use crate::plan::Op;
 
 pub struct Token {
     id: String,
@@ -39,7 +39,7 @@ impl Token {
         format!("/api/v1/namespaces/kube-system/secrets/bootstrap-token-{}", self.id)
     }
 
-    pub fn issue(&self, now: jiff::Timestamp) -> Action {
+    pub fn issue(&self, now: jiff::Timestamp) -> Op {
         let object = json!({
             "apiVersion": "v1",
             "kind": "Secret",
@@ -53,6 +53,6 @@ impl Token {
                 "auth-extra-groups": "system:bootstrappers:kubeadm:default-node-token",
             },
         });
-        Action::Put { path: self.path(), object: Secret::new(object) }
+        Op::Put { path: self.path(), object: Secret::new(object) }
     }
 }

@@ -1,12 +1,14 @@
 //! Upgrades: a backup, then the control planes one at a time, then the workers in batches.
 //! A node is done when its kubelet reports the new version, so a killed run goes on from there.
 
-use super::etcd::Roster;
+use super::etcd::EtcdMembers;
 use super::node::Node;
 use super::software::{self, Install, Parts};
 use super::{config, join, stored};
 use crate::observed::NodeObject;
-use crate::plan::{Action, Draft, Fate, Member, Scene, Stage, StepId, Target, Verb};
+use crate::plan::{
+    Job, NodeAction, Op, PlanBuilder, PlanContext, PlannedNode, Stage, StepId, Target, Verb,
+};
 use crate::shell::Script;
 use crate::version::Version;
 use crate::{Error, Result, awaits_users_network};
@@ -16,7 +18,7 @@ const STAGE: Stage = Stage::Upgrade;
 const KUBELET_SKEW: u32 = 3;
 
 /// The version that preparation keeps a node's software at. Only an upgrade moves a joined node.
-pub fn version_held<'a>(scene: &Scene<'a>, member: &Member<'a>) -> &'a str {
+pub fn version_held<'a>(scene: &PlanContext<'a>, member: &PlannedNode<'a>) -> &'a str {
     let wanted = scene.cluster.version.as_str();
     let Some(node) = member.host.map(Node).filter(|node| node.missing_joined_file().is_none())
     else {
@@ -29,7 +31,7 @@ pub fn version_held<'a>(scene: &Scene<'a>, member: &Member<'a>) -> &'a str {
 }
 
 /// As [`version_held`], for kubeadm and the images, which an interrupted upgrade leaves ahead.
-pub fn tools_held<'a>(scene: &Scene<'a>, member: &Member<'a>) -> &'a str {
+pub fn tools_held<'a>(scene: &PlanContext<'a>, member: &PlannedNode<'a>) -> &'a str {
     let wanted = scene.cluster.version.as_str();
     if member.host.is_some_and(|host| Node(host).has_program("kubeadm", wanted)) {
         wanted
@@ -38,23 +40,23 @@ pub fn tools_held<'a>(scene: &Scene<'a>, member: &Member<'a>) -> &'a str {
     }
 }
 
-fn running(member: &Member<'_>) -> Option<Version> {
+fn running(member: &PlannedNode<'_>) -> Option<Version> {
     Version::parse(member.object?.version()?)
 }
 
 /// Refuses steps that Kubernetes' policy on version skew rules out, going by what runs.
-pub fn check(scene: &Scene<'_>) -> Result<()> {
+pub fn check(scene: &PlanContext<'_>) -> Result<()> {
     let Some(wanted) = Version::parse(&scene.cluster.version) else { return Ok(()) };
     let refuse = |message: String, hint: String| {
         Err(Error::failed(format!("{message}. Nothing was changed.")).hint(hint))
     };
-    for member in scene.control_planes().filter(|member| member.fate == Fate::Stays) {
+    for member in scene.control_planes().filter(|member| member.fate == NodeAction::Stays) {
         let found = member.host.and_then(|host| Node(host).server_version());
         if let Some((why, hint)) = found.and_then(|found| found.refuses_step_to(wanted)) {
             return refuse(format!("{}: {why}", member.name()), hint);
         }
     }
-    let is_behind = |member: &&Member<'_>| {
+    let is_behind = |member: &&PlannedNode<'_>| {
         let on_disk = member.host.and_then(|host| Node(host).server_version());
         on_disk.into_iter().chain(running(member)).any(|found| found < wanted)
     };
@@ -74,7 +76,7 @@ pub fn check(scene: &Scene<'_>) -> Result<()> {
                 format!("an upgrade needs every control plane, and {name} is unreachable");
             return refuse(message, format!("bring {name} back or replace it first"));
         }
-        if member.fate != Fate::Stays || !member.host.is_none_or(is_whole) {
+        if member.fate != NodeAction::Stays || !member.host.is_none_or(is_whole) {
             let message = format!(
                 "{name} is to be added, removed or rebuilt, which cannot be done while {} awaits its upgrade to {wanted}",
                 behind.name()
@@ -82,9 +84,13 @@ pub fn check(scene: &Scene<'_>) -> Result<()> {
             return refuse(message, in_two_steps.into());
         }
     }
-    let too_old = scene.members.iter().filter(|member| member.fate == Fate::Stays).find_map(|it| {
-        Some((it.name(), running(it).filter(|found| found.minor + KUBELET_SKEW < wanted.minor)?))
-    });
+    let too_old =
+        scene.members.iter().filter(|member| member.fate == NodeAction::Stays).find_map(|it| {
+            Some((
+                it.name(),
+                running(it).filter(|found| found.minor + KUBELET_SKEW < wanted.minor)?,
+            ))
+        });
     match too_old {
         Some((name, found)) => refuse(
             format!(
@@ -96,9 +102,9 @@ pub fn check(scene: &Scene<'_>) -> Result<()> {
     }
 }
 
-pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
+pub fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()> {
     let Some(wanted) = Version::parse(&scene.cluster.version) else { return Ok(()) };
-    let is_behind = |member: &Member<'_>, node: Node<'_>| {
+    let is_behind = |member: &PlannedNode<'_>, node: Node<'_>| {
         let found = running(member).into_iter().chain(node.server_version()).min();
         found.filter(|found| *found < wanted && join::fault(scene, member, node).is_none())
     };
@@ -110,7 +116,8 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
         return Ok(());
     }
     // One that a killed run had begun to drain goes first, or two would be out at once.
-    let is_out = |member: &Member<'_>| member.object.is_some_and(NodeObject::is_cordoned_by_us);
+    let is_out =
+        |member: &PlannedNode<'_>| member.object.is_some_and(NodeObject::is_cordoned_by_us);
     behind.sort_by_key(|(member, ..)| (member.spec.role, !is_out(member)));
 
     let mut turn = Vec::new();
@@ -120,13 +127,13 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
     }
     for (member, _) in scene.workable().filter(|(member, _)| is_out(member)) {
         if !behind.iter().any(|(other, ..)| other.name() == member.name()) {
-            turn.push(draft.step(STAGE, member.name(), "uncordon", Action::Uncordon, &[]));
+            turn.push(draft.step(STAGE, member.name(), "uncordon", Op::Uncordon, &[]));
         }
     }
     // All at once and before anything moves, so that a missing package or image stops nothing.
     for (member, _, found) in &behind {
         let reason = format!("Kubernetes {found} becomes {wanted}; it is drained first");
-        draft.change(Verb::Restart, Target::node(member.name()), reason);
+        draft.foresee(Verb::Restart, Target::node(member.name()), reason);
         turn.extend(install(scene, draft, member, Parts::Tools, &[]));
     }
 
@@ -134,7 +141,7 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
     let mut is_first = stored::version(&settings) != Some(wanted);
     for pool in behind.chunk_by(|(a, ..), (b, ..)| a.spec.pool == b.spec.pool) {
         for batch in pool.chunks(pool[0].0.pool.map_or(1, |pool| pool.max_unavailable as usize)) {
-            let upgrade = |(member, node, _): &(&Member<'_>, Node<'_>, Version)| {
+            let upgrade = |(member, node, _): &(&PlannedNode<'_>, Node<'_>, Version)| {
                 let leads = member.is_control_plane() && std::mem::take(&mut is_first);
                 let pins_dns = settings["dns"]["imageTag"].is_string();
                 one_node(scene, draft, member, kubeadm(scene, *node, leads, pins_dns), &turn)
@@ -146,10 +153,10 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
 }
 
 /// With the API down, that is mended first and this is asked again.
-fn check_members_are_ours(scene: &Scene<'_>) -> Result<()> {
-    let roster = Roster::find(scene.observed).filter(|_| scene.api.is_some());
+fn check_members_are_ours(scene: &PlanContext<'_>) -> Result<()> {
+    let roster = EtcdMembers::find(scene.observed).filter(|_| scene.api.is_some());
     let is_ours = |name: &str| scene.control_planes().any(|member| member.name() == name);
-    match roster.iter().flat_map(Roster::voters).find(|peer| !is_ours(&peer.name)) {
+    match roster.iter().flat_map(EtcdMembers::voters).find(|peer| !is_ours(&peer.name)) {
         Some(stranger) => Err(Error::failed(format!(
             "etcd has a member, {}, that is not a control plane in the file. Nothing was changed.",
             stranger.name
@@ -160,9 +167,9 @@ fn check_members_are_ours(scene: &Scene<'_>) -> Result<()> {
 }
 
 fn install(
-    scene: &Scene<'_>,
-    draft: &mut Draft,
-    member: &Member<'_>,
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
+    member: &PlannedNode<'_>,
     parts: Parts,
     after: &[StepId],
 ) -> Vec<StepId> {
@@ -171,44 +178,43 @@ fn install(
 }
 
 fn one_node(
-    scene: &Scene<'_>,
-    draft: &mut Draft,
-    member: &Member<'_>,
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
+    member: &PlannedNode<'_>,
     kubeadm: Script,
     after: &[StepId],
 ) -> StepId {
     let name = member.name();
     let mut last =
-        draft.step(STAGE, name, "kubeadm upgrade", Action::job("upgrade", kubeadm), after);
+        draft.step(STAGE, name, "kubeadm upgrade", Op::job(Job::Upgrade, kubeadm), after);
     if member.is_control_plane() {
-        last = draft.step(STAGE, name, "wait for the API", Action::AwaitApi, &[last]);
+        last = draft.step(STAGE, name, "wait for the API", Op::AwaitApi, &[last]);
     }
     // Evicted pods would have nowhere to go, and a kubelet's restart does not stop them.
     let schedulable =
-        |other: &&Member<'_>| other.object.is_some() && other.spec.role >= member.spec.role;
+        |other: &&PlannedNode<'_>| other.object.is_some() && other.spec.role >= member.spec.role;
     if scene.members.iter().filter(schedulable).count() > 1 {
-        last = draft.step(STAGE, name, "drain", Action::Drain { returning: true }, &[last]);
+        last = draft.step(STAGE, name, "drain", Op::Drain { returning: true }, &[last]);
     }
     let mut after = install(scene, draft, member, Parts::Agent, &[last]);
     let mut restart = Script::new();
     restart.run(["systemctl", "daemon-reload"]).run(["systemctl", "restart", "kubelet"]);
     let steps = [
-        ("restart the kubelet", Action::job("kubelet", restart)),
-        ("wait until Ready", Action::AwaitVersion(scene.cluster.version.clone())),
-        ("wait for the API", Action::AwaitApi),
-        ("uncordon", Action::Uncordon),
+        ("restart the kubelet", Op::job(Job::RestartKubelet, restart)),
+        ("wait until Ready", Op::AwaitVersion(scene.cluster.version.clone())),
+        ("wait for the API", Op::AwaitApi),
+        ("uncordon", Op::Uncordon),
     ];
     // A new kubelet may restart the control plane's own pods.
-    let applies = |(_, action): &(_, Action)| {
-        member.is_control_plane() || !matches!(action, Action::AwaitApi)
-    };
+    let applies =
+        |(_, action): &(_, Op)| member.is_control_plane() || !matches!(action, Op::AwaitApi);
     for (title, action) in steps.into_iter().filter(applies) {
         after = vec![draft.step(STAGE, name, title, action, &after)];
     }
     after[0]
 }
 
-fn kubeadm(scene: &Scene<'_>, node: Node<'_>, leads: bool, pins_dns: bool) -> Script {
+fn kubeadm(scene: &PlanContext<'_>, node: Node<'_>, leads: bool, pins_dns: bool) -> Script {
     let version = format!("v{}", scene.cluster.version);
     let mut words = vec!["kubeadm", "upgrade"];
     words.extend(if leads { vec!["apply", &version, "--yes"] } else { vec!["node"] });

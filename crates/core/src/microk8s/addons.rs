@@ -7,20 +7,18 @@ use serde_json::json;
 
 use super::node::Node;
 use super::{USUAL_SERVICES, launch, script};
-use crate::Secret;
 use crate::cluster::{Addon, Cluster, Pool};
+use crate::data::{Doomed, lost_with};
 use crate::network::coredns;
 use crate::observed::ApiFacts;
-use crate::plan::{Action, Draft, Member, Scene, Stage, StepId, Target, Verb};
+use crate::plan::{Job, Op, PlanBuilder, PlanContext, PlannedNode, Stage, StepId, Target, Verb};
 use crate::setup::Setup;
+use crate::{Result, Secret};
 
 pub const NOTE: &str = "/api/v1/namespaces/kube-system/configmaps/hullwright-addons";
 /// Has the probe ask `microk8s status`.
 const ASK_FOR_STATUS: &str = "/etc/hullwright/microk8s-addons";
 const STAGE: Stage = Stage::Addons;
-/// Disabling any other may take claims, secrets or custom resources with it.
-const STATELESS: [&str; 7] =
-    ["dashboard", "dns", "helm", "helm3", "host-access", "ingress", "metrics-server"];
 
 impl Addon {
     /// Without its repository.
@@ -62,7 +60,7 @@ pub fn arguments(cluster: &Cluster, addon: &Addon) -> Vec<String> {
     vec![upstream.into(), launch::dns_address(cluster).to_string()]
 }
 
-pub fn have_status_asked(setup: &mut Setup<'_>, cluster: &Cluster, member: &Member<'_>) {
+pub fn have_status_asked(setup: &mut Setup<'_>, cluster: &Cluster, member: &PlannedNode<'_>) {
     if member.is_control_plane() && wanted(cluster).iter().any(|it| it.short_name() != "dns") {
         setup.file(ASK_FOR_STATUS, "The cluster file lists add-ons.\n");
     } else {
@@ -82,24 +80,26 @@ fn target(addon: &Addon) -> Target {
     Target::new("addon", addon.short_name())
 }
 
-pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
+pub fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()> {
     let (wanted, leader) = (wanted(scene.cluster), scene.control_plane());
     if scene.starts_empty() {
         for addon in &wanted {
-            draft.change(Verb::Create, target(addon), "an add-on of MicroK8s");
+            draft.foresee(Verb::Create, target(addon), "an add-on of MicroK8s");
         }
         let is_tainted = |pool: &Pool| pool.count == 0 || !scene.cluster.taints_of(pool).is_empty();
         if scene.cluster.pools.iter().all(is_tainted) {
             let reason = "every pool is tainted, so it may need tolerations";
-            draft.change(Verb::Update, Target::new("addon", "coredns"), reason);
+            draft.foresee(Verb::Update, Target::new("addon", "coredns"), reason);
         }
-        return;
+        return Ok(());
     }
-    let Some((api, host)) = scene.api.zip(leader.host).filter(|_| leader.selected) else { return };
+    let Some((api, host)) = scene.api.zip(leader.host).filter(|_| leader.selected) else {
+        return Ok(());
+    };
     let mut work = Work { scene, draft, noted: noted(api), after: Vec::new() };
     for old in noted(api).values() {
         if !wanted.iter().any(|addon| addon.short_name() == old.short_name()) {
-            work.disable(old, Verb::Remove, "it is no longer in the file");
+            work.disable(old, Verb::Remove, "it is no longer in the file")?;
         }
     }
     for addon in &wanted {
@@ -113,7 +113,7 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
             Some(_) if is_off => work.enable(addon, "it is not enabled"),
             // `enable` does nothing to one that is on.
             Some(old) if old.args != addon.args => {
-                work.disable(&old, Verb::Replace, "its arguments change, so it is enabled anew");
+                work.disable(&old, Verb::Replace, "its arguments change, so it is enabled anew")?;
                 work.enable(addon, "");
             }
             Some(_) => {}
@@ -122,12 +122,13 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
     if scene.cluster.adopted.is_none() {
         coredns::tolerate_taints(scene, draft, STAGE);
     }
+    Ok(())
 }
 
 /// One add-on at a time, as MicroK8s wants.
 struct Work<'a> {
-    scene: &'a Scene<'a>,
-    draft: &'a mut Draft,
+    scene: &'a PlanContext<'a>,
+    draft: &'a mut PlanBuilder,
     noted: BTreeMap<String, Addon>,
     after: Vec<StepId>,
 }
@@ -135,34 +136,35 @@ struct Work<'a> {
 impl Work<'_> {
     fn enable(&mut self, addon: &Addon, reason: &str) {
         if !self.draft.has_change(&target(addon)) {
-            self.draft.change(Verb::Create, target(addon), reason);
+            self.draft.foresee(Verb::Create, target(addon), reason);
         }
-        self.switch("enable", addon, &arguments(self.scene.cluster, addon));
+        self.switch(Job::InstallAddon, "enable", addon, &arguments(self.scene.cluster, addon));
         self.noted.insert(addon.short_name().into(), addon.clone());
-        self.note();
+        self.note(addon);
     }
 
-    fn disable(&mut self, addon: &Addon, verb: Verb, reason: &str) {
-        let loses_data = !STATELESS.contains(&addon.short_name());
-        let reason = match loses_data {
+    fn disable(&mut self, addon: &Addon, verb: Verb, reason: &str) -> Result<()> {
+        let losses = lost_with(self.scene, Doomed::Addon(addon.short_name()))?;
+        let reason = match !losses.is_empty() {
             true => format!("{reason}; what it has stored may go with it"),
             false => reason.into(),
         };
-        self.draft.change(verb, target(addon), reason).data_loss = loses_data;
-        self.switch("disable", addon, &[]);
+        self.draft.foresee(verb, target(addon), reason);
+        self.switch(Job::DisableAddon(losses), "disable", addon, &[]);
         self.noted.remove(addon.short_name());
-        self.note();
+        self.note(addon);
+        Ok(())
     }
 
-    fn switch(&mut self, verb: &str, addon: &Addon, arguments: &[String]) {
+    fn switch(&mut self, job: Job, verb: &str, addon: &Addon, arguments: &[String]) {
         let mut script = script();
         script.set("verb", verb).set("name", &addon.name);
         script.run(["set", "--"].into_iter().chain(arguments.iter().map(String::as_str)));
         script.text(include_str!("switch_addon.sh"));
-        self.then(format!("{verb} {}", addon.short_name()), Action::job("addon", script));
+        self.then(addon, format!("{verb} {}", addon.short_name()), Op::job(job, script));
     }
 
-    fn note(&mut self) {
+    fn note(&mut self, changed: &Addon) {
         let entries = self.noted.iter().map(|(name, addon)| (name, json!(addon).to_string()));
         let object = json!({
             "apiVersion": "v1",
@@ -170,12 +172,13 @@ impl Work<'_> {
             "metadata": {"name": "hullwright-addons", "namespace": "kube-system"},
             "data": entries.collect::<BTreeMap<_, _>>(),
         });
-        let put = Action::Put { path: NOTE.into(), object: Secret::new(object) };
-        self.then("note the add-ons".into(), put);
+        let put = Op::Put { path: NOTE.into(), object: Secret::new(object) };
+        self.then(changed, "note the add-ons".into(), put);
     }
 
-    fn then(&mut self, title: String, action: Action) {
+    fn then(&mut self, addon: &Addon, title: String, action: Op) {
         let leader = self.scene.control_plane().name();
-        self.after = vec![self.draft.step(STAGE, leader, title, action, &self.after)];
+        self.after =
+            vec![self.draft.step_for([target(addon)], STAGE, leader, title, action, &self.after)];
     }
 }

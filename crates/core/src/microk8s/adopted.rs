@@ -9,7 +9,7 @@ use crate::cluster::{Cluster, DistributionName, Plugin, Source};
 use crate::network::coredns;
 use crate::network::manifest::Manifest;
 use crate::observed::{ApiFacts, HostFacts};
-use crate::plan::{Fate, Scene};
+use crate::plan::{NodeAction, PlanContext};
 use crate::version::Version;
 use crate::{Error, Result};
 
@@ -38,20 +38,20 @@ fn cannot_grow(node: Node<'_>) -> Option<String> {
     (!node.has_lock("ha-cluster")).then(|| "its ha-cluster add-on is off".into())
 }
 
-pub fn check(scene: &Scene<'_>) -> Result<()> {
+pub fn check(scene: &PlanContext<'_>) -> Result<()> {
     if scene.cluster.adopted.is_none() {
         return Ok(());
     }
     let refuse = |message: String, hint: &str| {
         Err(Error::failed(format!("{message}. Nothing was changed.")).hint(hint))
     };
-    if scene.errand.restoring().is_some() {
+    if scene.goal.restoring().is_some() {
         let hint = "`microk8s dbctl restore` loads the backup's snapshot.db, renamed backup.tar.gz";
         return refuse("an adopted cluster is not restored".into(), hint);
     }
     let control_plane = scene.control_plane();
     let Some(leader) = control_plane.host.map(Node) else { return Ok(()) };
-    if !leader.holds_data() && control_plane.fate == Fate::Stays {
+    if !leader.holds_data() && control_plane.fate == NodeAction::Stays {
         let message =
             "no control plane has the cluster's data, and an adopted one is never rebuilt";
         return refuse(message.into(), "list a control plane of the cluster in the file");

@@ -9,7 +9,7 @@ use hullwright_facts::node::Certificate;
 use super::node::Node;
 use super::{DATA, join, script};
 use crate::cluster::Cluster;
-use crate::plan::{Action, Draft, Member, Scene, Stage, StepId, Target, Verb};
+use crate::plan::{Job, Op, PlanBuilder, PlanContext, PlannedNode, Stage, StepId, Target};
 
 const SERVER: &str = "server.crt";
 const RENEWED: [&str; 2] = [SERVER, "front-proxy-client.crt"];
@@ -28,7 +28,11 @@ fn named<'a>(node: Node<'a>, file: &str) -> Option<&'a Certificate> {
 }
 
 /// One control plane at a time. Gives the steps after which all are done.
-pub fn plan(scene: &Scene<'_>, draft: &mut Draft, mut after: Vec<StepId>) -> Vec<StepId> {
+pub fn plan(
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
+    mut after: Vec<StepId>,
+) -> Vec<StepId> {
     for (member, host) in scene.workable().filter(|(member, _)| member.is_control_plane()) {
         let (name, node) = (member.name(), Node(host));
         if !node.holds_data() || join::fault(scene, member, node).is_some() {
@@ -41,26 +45,29 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft, mut after: Vec<StepId>) -> Vec
         }
         let mut script = script();
         if let Some((reason, template)) = &renaming {
-            draft.change(Verb::Restart, Target::node(name), reason);
+            draft.explain(Target::node(name), reason);
             script.feed(r#"cat >"$data/certs/csr.conf.template""#, template);
         }
         if let Some(reason) = &renewal {
-            draft.change(Verb::Restart, Target::node(name), reason);
+            draft.explain(Target::node(name), reason);
         }
         for file in RENEWED.into_iter().filter(|file| renewal.is_some() || *file == SERVER) {
             script.run(["microk8s", "refresh-certs", "--cert", file]);
         }
-        let job = Action::job("certificates", script);
+        let job = Op::job(Job::Certificates, script);
         let renewed = draft.step(Stage::Hosts, name, "renew its certificates", job, &after);
-        after =
-            vec![draft.step(Stage::Hosts, name, "wait for the API", Action::AwaitApi, &[renewed])];
+        after = vec![draft.step(Stage::Hosts, name, "wait for the API", Op::AwaitApi, &[renewed])];
     }
     after
 }
 
 /// Why the names change, and the template that has the new ones. Only a name that an earlier file
 /// asked for is dropped.
-fn rename(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> Option<(String, String)> {
+fn rename(
+    scene: &PlanContext<'_>,
+    member: &PlannedNode<'_>,
+    node: Node<'_>,
+) -> Option<(String, String)> {
     let has = |name: &String| named(node, SERVER).map(|it| it.names.contains(name));
     let needed = names(scene.cluster, member.machine?.address);
     let asked = scene.cluster.api.names();

@@ -3,17 +3,22 @@
 use super::node::Node;
 use super::{AGENT_PORT, KUBELET_ARGUMENTS, arguments, membership, script};
 use crate::machine::Machine;
-use crate::observed::NodeObject;
-use crate::plan::{Action, Draft, Fate, Handover, Member, Scene, Stage, StepId, Target, Verb};
+
+use crate::Result;
+use crate::data::{Doomed, lost_with};
+use crate::plan::{
+    Handover, Job, NodeAction, Op, PlanBuilder, PlanContext, PlannedNode, Rejoin, Stage, StepId,
+    Target, Verb,
+};
 use crate::shell::Script;
 
 const STAGE: Stage = Stage::Joins;
 /// Long enough for a slow join, should we die before we revoke it.
 const TOKEN_SECONDS: u32 = 900;
 
-pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
+pub fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()> {
     revoke_leftovers(scene, draft);
-    let arriving = |member: &Member<'_>| member.selected && member.fate == Fate::Arrives;
+    let arriving = |member: &PlannedNode<'_>| member.selected && member.fate == NodeAction::Arrives;
     if scene.control_planes().any(arriving) {
         scene.announce_backup(draft, membership::CHANGE);
     }
@@ -26,24 +31,30 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
             }
             continue;
         };
-        draft.membership(Verb::Update, member.name(), reason);
+        let joins_again = node.is_worker() || is_entangled(node) || member.object.is_some();
+        draft.membership(
+            if joins_again { Verb::Replace } else { Verb::Update },
+            member.name(),
+            reason,
+        );
         if member.is_control_plane() {
             let first = || scene.backup_first(draft, STAGE, membership::CHANGE);
             let after = turn.take().unwrap_or_else(first);
-            turn = Some(join(scene, draft, member, node, after));
+            turn = Some(join(scene, draft, member, node, after)?);
         } else {
-            join(scene, draft, member, node, Vec::new());
+            join(scene, draft, member, node, Vec::new())?;
         }
     }
     let present = scene.workable().filter(|(member, _)| member.is_control_plane());
     if let Some(after) = turn.filter(|_| present.count() >= 3) {
-        let job = Action::job("voters", script().text(include_str!("voters.sh")).clone());
+        let job = Op::job(Job::AwaitVoters, script().text(include_str!("voters.sh")).clone());
         draft.step(STAGE, scene.control_plane().name(), "wait for three voters", job, &after);
     }
+    Ok(())
 }
 
 /// Why this node must join, if it must.
-pub fn fault(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> Option<String> {
+pub fn fault(scene: &PlanContext<'_>, member: &PlannedNode<'_>, node: Node<'_>) -> Option<String> {
     if scene.is_adopted(member) || scene.leads(member) {
         return None;
     }
@@ -53,7 +64,7 @@ pub fn fault(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> Option<S
     }
     let again = |why: &str| Some(format!("{why}, so it leaves and joins again"));
     let control_plane = scene.control_plane();
-    if control_plane.fate != Fate::Stays && scene.data_goes_with(control_plane) {
+    if control_plane.fate != NodeAction::Stays && scene.data_goes_with(control_plane) {
         return again("the control plane is new");
     }
     // With the control plane stopped, nothing is known to be wrong.
@@ -78,35 +89,48 @@ pub fn fault(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> Option<S
     None
 }
 
+/// Whether it has a store that is, or was to be, part of a cluster's.
+fn is_entangled(node: Node<'_>) -> bool {
+    let is_half_joined = node.has_lock("join-in-progress") && !node.has("dqlite");
+    node.is_clustered() || node.dqlite_address().is_some() || is_half_joined
+}
+
 /// Gives the steps after which it has joined.
 fn join(
-    scene: &Scene<'_>,
-    draft: &mut Draft,
-    member: &Member<'_>,
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
+    member: &PlannedNode<'_>,
     node: Node<'_>,
     mut after: Vec<StepId>,
-) -> Vec<StepId> {
+) -> Result<Vec<StepId>> {
     let (name, control_plane) = (member.name(), scene.control_plane());
     // An earlier stage brings the control plane up, and this is planned again.
     let Some((leader, machine)) = control_plane.host.map(Node).zip(control_plane.machine) else {
-        return after;
+        return Ok(after);
     };
     let mut then = |subject, title: &str, action| {
-        after = vec![draft.step(STAGE, subject, title, action, &after)];
+        after = vec![draft.step_for([Target::node(name)], STAGE, subject, title, action, &after)];
     };
-    let is_half_joined = node.has_lock("join-in-progress") && !node.has("dqlite");
+    let rejoin = Rejoin::of(scene, member, node.authority() == leader.authority());
+    let losses = || lost_with(scene, Doomed::Kubernetes(member));
+    if rejoin.drains {
+        then(name, "drain", Op::Drain { returning: true });
+    }
     if node.is_worker() {
         let leave = script().run(["microk8s", "leave"]).clone();
-        then(name, "microk8s leave", Action::job("leave", leave));
-    } else if node.is_clustered() || node.dqlite_address().is_some() || is_half_joined {
-        then(name, "move its data aside", membership::detach());
+        then(name, "microk8s leave", Op::job(Job::Leave(losses()?), leave));
+    } else if is_entangled(node) {
+        then(name, "move its data aside", membership::detach(losses()?));
     }
     let is_peer = |it: &Machine| leader.peers().iter().any(|peer| peer.address == it.address);
     if member.is_control_plane() && (member.object.is_some() || member.machine.is_some_and(is_peer))
     {
         then(control_plane.name(), &format!("forget the old {name}"), membership::forget(member));
-    } else if member.object.is_some() {
-        then(name, "remove its old Node", Action::Delete { path: NodeObject::path(name) });
+        if let Some(op) = rejoin.remake_node {
+            then(name, "keep its labels and taints", op);
+        }
+    } else if let Some((title, op)) = rejoin.clear_node {
+        then(name, title, op);
     }
 
     let mut join = script();
@@ -120,21 +144,24 @@ fn join(
     issue.set("node", name).set("lifetime", &TOKEN_SECONDS.to_string());
     issue.text(include_str!("issue.sh"));
     let issuer = control_plane.name().into();
-    let handover = Handover { issuer, issue, revoke: revoke(name), job: "join", script: join };
-    then(name, "microk8s join", Action::Supply(crate::software::Supply::Handover(handover.into())));
+    let handover = Handover { issuer, issue, revoke: revoke(name), script: join };
+    then(name, "microk8s join", Op::Handover(handover.into()));
 
     // It has inherited the flags of another pool, which it may not start with. Those go first.
     if !arguments::has_declared(leader.0.section(KUBELET_ARGUMENTS)) {
         if member.is_control_plane() {
-            then(name, "wait for the API", Action::AwaitApi);
+            then(name, "wait for the API", Op::AwaitApi);
         }
-        then(name, "wait until Ready", Action::AwaitReady);
+        then(name, "wait until Ready", Op::AwaitReady);
+        if rejoin.drains {
+            then(name, "uncordon", Op::Uncordon);
+        }
     }
-    after
+    Ok(after)
 }
 
 /// A kubelet registers only as it starts.
-fn register(scene: &Scene<'_>, draft: &mut Draft, member: &Member<'_>) {
+fn register(scene: &PlanContext<'_>, draft: &mut PlanBuilder, member: &PlannedNode<'_>) {
     let name = member.name();
     draft.membership(Verb::Restart, name, "the API has no Node for it");
     let mut after = Vec::new();
@@ -145,24 +172,24 @@ fn register(scene: &Scene<'_>, draft: &mut Draft, member: &Member<'_>) {
             STAGE,
             name,
             "restart kubelite",
-            Action::job("kubelite", restart),
+            Op::job(Job::RestartKubelite, restart),
             &[],
         )];
     }
-    draft.step(STAGE, name, "wait until Ready", Action::AwaitReady, &after);
+    draft.step(STAGE, name, "wait until Ready", Op::AwaitReady, &after);
 }
 
 fn revoke(node: &str) -> Script {
     script().set("node", node).text(include_str!("revoke.sh")).clone()
 }
 
-fn revoke_leftovers(scene: &Scene<'_>, draft: &mut Draft) {
+fn revoke_leftovers(scene: &PlanContext<'_>, draft: &mut PlanBuilder) {
     for (member, host) in scene.workable() {
         let (name, mut last) = (member.name(), None);
         for node in Node(host).all("token") {
             let reason = format!("an interrupted run left the join token of {node}");
-            draft.change(Verb::Update, Target::node(name), reason);
-            let job = Action::job("revoke", revoke(node));
+            draft.explain(Target::node(name), reason);
+            let job = Op::job(Job::RevokeToken, revoke(node));
             last = Some(draft.step(Stage::Recovery, name, "revoke a token", job, last.as_slice()));
         }
     }

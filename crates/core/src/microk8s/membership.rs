@@ -4,8 +4,11 @@ use std::collections::BTreeSet;
 
 use super::node::Node;
 use super::script;
+use crate::data::{Doomed, Losses, lost_with};
 use crate::observed::{NodeObject, Observed, items};
-use crate::plan::{Action, Draft, Fate, Member, Scene, Stage, StepId, Target, Verb};
+use crate::plan::{
+    Job, NodeAction, Op, PlanBuilder, PlanContext, PlannedNode, Stage, Step, StepId, Target, Verb,
+};
 use crate::{Error, Result};
 
 pub const CHANGE: &str = "dqlite's members change";
@@ -16,7 +19,7 @@ fn refuse(message: String) -> Error {
 }
 
 /// Refuses the states that no step here can mend.
-pub fn check(scene: &Scene<'_>) -> Result<()> {
+pub fn check(scene: &PlanContext<'_>) -> Result<()> {
     check_addresses(scene)?;
     let control_plane = scene.control_plane();
     let leader = control_plane.host.map(Node).filter(|it| it.holds_data() && scene.api.is_none());
@@ -41,7 +44,7 @@ pub fn check(scene: &Scene<'_>) -> Result<()> {
 }
 
 /// A node's address is in its certificates and in dqlite, and only a join puts it there.
-fn check_addresses(scene: &Scene<'_>) -> Result<()> {
+fn check_addresses(scene: &PlanContext<'_>) -> Result<()> {
     let now = &scene.cluster.network;
     let is_chosen_anew = scene.record.as_ref().is_some_and(|record| {
         let then = &record.cluster.network;
@@ -68,21 +71,22 @@ fn check_addresses(scene: &Scene<'_>) -> Result<()> {
 }
 
 /// Every later stage needs the API, which the steps in `after` may have restarted.
-pub fn await_api(scene: &Scene<'_>, draft: &mut Draft, after: &[StepId]) {
+pub fn await_api(scene: &PlanContext<'_>, draft: &mut PlanBuilder, after: &[StepId]) {
     let leader = scene.control_plane();
-    if leader.host.is_none_or(|host| !Node(host).is_installed()) || leader.fate == Fate::IsReplaced
+    if leader.host.is_none_or(|host| !Node(host).is_installed())
+        || leader.fate == NodeAction::IsReplaced
     {
         return;
     }
     if let Err(why) = &scene.observed.api {
         if !draft.has_change(&Target::node(leader.name())) {
             let reason = format!("its API does not answer ({why}), and is waited for");
-            draft.change(Verb::Update, Target::node(leader.name()), reason);
+            draft.foresee(Verb::Update, Target::node(leader.name()), reason);
         }
     } else if draft.find(Stage::Hosts, |step| step.subject == leader.name()).is_none() {
         return;
     }
-    draft.step(Stage::Hosts, leader.name(), "wait for the API", Action::AwaitApi, after);
+    draft.step(Stage::Hosts, leader.name(), "wait for the API", Op::AwaitApi, after);
 }
 
 fn serves(observed: &Observed, name: &str) -> bool {
@@ -109,21 +113,21 @@ pub fn check_downtime(observed: &Observed, name: &str) -> Result<()> {
 }
 
 /// Leaves a control plane standing alone with an empty store, whatever the others can do.
-pub fn detach() -> Action {
+pub fn detach(losses: Losses) -> Op {
     let mut script = script();
     script.text(include_str!("aside.sh")).text(include_str!("detach.sh"));
-    Action::job("detach", script)
+    Op::job(Job::Detach(losses), script)
 }
 
 /// On a control plane that serves, removes another's Node and its place in dqlite.
-pub fn forget(member: &Member<'_>) -> Action {
+pub fn forget(member: &PlannedNode<'_>) -> Op {
     let reported = member.object.iter().flat_map(|node| internal_addresses(node));
     let own = member.machine.map(|machine| machine.address.to_string());
     let addresses: BTreeSet<_> = reported.chain(own).collect();
     let mut script = script();
     script.set("node", member.name());
     script.run(["set", "--"].into_iter().chain(addresses.iter().map(String::as_str)));
-    Action::job("forget", script.text(include_str!("forget.sh")).clone())
+    Op::job(Job::RemoveDqliteMember, script.text(include_str!("forget.sh")).clone())
 }
 
 fn internal_addresses(node: &NodeObject) -> impl Iterator<Item = String> {
@@ -133,25 +137,25 @@ fn internal_addresses(node: &NodeObject) -> impl Iterator<Item = String> {
 }
 
 pub fn leave(
-    scene: &Scene<'_>,
-    draft: &mut Draft,
-    member: &Member<'_>,
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
+    member: &PlannedNode<'_>,
     after: &[StepId],
 ) -> Result<Vec<StepId>> {
     let name = member.name();
     let holds_data = member.host.is_some_and(|host| Node(host).holds_data());
     let never_joined = member.host.is_some() && !holds_data && member.object.is_none();
     // With the API down, that is mended first and this is planned again.
-    if scene.api.is_none() || scene.errand.restoring().is_some() || never_joined {
+    if scene.api.is_none() || scene.goal.restoring().is_some() || never_joined {
         return Ok(after.into());
     }
     let stage = Stage::Removals;
     let mut after = [after, &scene.backup_first(draft, stage, CHANGE)].concat();
-    let stays = |other: &&Member<'_>| other.fate == Fate::Stays;
+    let stays = |other: &&PlannedNode<'_>| other.fate == NodeAction::Stays;
     let keeper = scene.control_planes().filter(stays).find(|it| serves(scene.observed, it.name()));
-    let Some(keeper) = keeper.map(Member::name) else {
-        let is_yet_to_join = |other: &Member<'_>| {
-            other.fate == Fate::Arrives
+    let Some(keeper) = keeper.map(PlannedNode::name) else {
+        let is_yet_to_join = |other: &PlannedNode<'_>| {
+            other.fate == NodeAction::Arrives
                 || stays(&other) && other.host.is_some_and(|host| !Node(host).holds_data())
         };
         if scene.control_planes().any(is_yet_to_join) {
@@ -163,26 +167,35 @@ pub fn leave(
         .hint("`hullwright doctor` looks for the cause"));
     };
     // The dead go first, or the quorum could be lost on the way.
-    let goes = |it: &&Member<'_>| it.selected && matches!(it.fate, Fate::Leaves | Fate::IsReplaced);
+    let goes = |it: &&PlannedNode<'_>| {
+        it.selected && matches!(it.fate, NodeAction::Leaves | NodeAction::IsReplaced)
+    };
     let dead = scene.control_planes().filter(goes).filter(|it| !serves(scene.observed, it.name()));
     let dead: Vec<_> = dead.collect();
     let gone: Vec<_> = dead.iter().map(|it| it.name()).collect();
     check_quorum(scene.observed, name, &format!("taking {name} out"), &gone)?;
 
     // From here on the API is reached through one that stays: one that leaves gets another API.
-    after = vec![draft.step(stage, keeper, "wait for the API", Action::AwaitApi, &after)];
-    let mut take_out = |draft: &mut Draft, member: &Member<'_>| {
-        let (name, title) = (member.name(), format!("take {} out of dqlite", member.name()));
-        if draft.find(stage, |step| step.title == title).is_some() {
-            return;
+    after = vec![draft.step(stage, keeper, "wait for the API", Op::AwaitApi, &after)];
+    let mut take_out = |draft: &mut PlanBuilder, member: &PlannedNode<'_>| {
+        let (name, target) = (member.name(), [Target::node(member.name())]);
+        let takes_it_out = |step: &Step| {
+            step.targets == target
+                && matches!(step.action, Op::Job { job: Job::RemoveDqliteMember, .. })
+        };
+        if draft.find(stage, takes_it_out).is_some() {
+            return Ok(());
         }
         if serves(scene.observed, name) {
-            let job = Action::job("leave", script().text(include_str!("leave.sh")).clone());
+            let losses = lost_with(scene, Doomed::Kubernetes(member))?;
+            let job = Op::job(Job::Leave(losses), script().text(include_str!("leave.sh")).clone());
             let left = draft.step(stage, name, "microk8s leave", job, &after);
-            after = vec![draft.step(stage, keeper, "wait for the API", Action::AwaitApi, &[left])];
+            after = vec![draft.step(stage, keeper, "wait for the API", Op::AwaitApi, &[left])];
         }
-        after = vec![draft.step(stage, keeper, title, forget(member), &after)];
+        let title = format!("take {name} out of dqlite");
+        after = vec![draft.step_for(target, stage, keeper, title, forget(member), &after)];
+        Ok::<_, Error>(())
     };
-    dead.into_iter().chain([member]).for_each(|member| take_out(draft, member));
+    dead.into_iter().chain([member]).try_for_each(|member| take_out(draft, member))?;
     Ok(after)
 }

@@ -15,17 +15,17 @@ mod settings;
 mod snap;
 mod upgrade;
 
-use hullwright_facts::Proposal;
+use hullwright_facts::ProposedConfig;
 use node::Node;
 
 use crate::adoption::{Findings, Particulars};
 use crate::cloud::Traffic;
 use crate::cluster::{Cluster, Pool};
-use crate::distribution::{Distribution, NewUser, Standing};
+use crate::distribution::{DatastoreState, Distribution, NewUser};
 use crate::machine::Role;
 use crate::network::coredns;
 use crate::observed::{ApiFacts, HostFacts, Observed};
-use crate::plan::{Draft, Member, Scene, StepId, restoring};
+use crate::plan::{PlanBuilder, PlanContext, PlannedNode, StepId, restoring};
 use crate::shell::Script;
 use crate::software::{Image, upstream};
 use crate::version::Version;
@@ -73,10 +73,10 @@ fn script() -> Script {
 pub struct Microk8s;
 
 impl Distribution for Microk8s {
-    fn plan(&self, scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
+    fn plan(&self, scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()> {
         adopted::check(scene)?;
         firewall::plan(scene, draft, &PORTS);
-        if let Some(origin) = scene.errand.restoring() {
+        if let Some(origin) = scene.goal.restoring() {
             let prepared = prepare::plan(scene, draft)?;
             return restore::plan(scene, draft, origin, &prepared);
         }
@@ -87,10 +87,15 @@ impl Distribution for Microk8s {
         let renewed = certificates::plan(scene, draft, prepared);
         membership::await_api(scene, draft, &renewed);
         upgrade::plan(scene, draft)?;
-        join::plan(scene, draft);
+        join::plan(scene, draft)?;
         restoring::forget_departed(scene, draft);
-        addons::plan(scene, draft);
+        addons::plan(scene, draft)?;
         settings::plan(scene, draft)
+    }
+
+    fn renew_certificates(&self, scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()> {
+        certificates::plan(scene, draft, Vec::new());
+        Ok(())
     }
 
     fn api_port(&self) -> u16 {
@@ -118,7 +123,7 @@ impl Distribution for Microk8s {
         &[coredns::DEPLOYMENT, addons::NOTE]
     }
 
-    fn foresee(&self, cluster: &Cluster, pool: &Pool) -> Result<Proposal> {
+    fn foresee(&self, cluster: &Cluster, pool: &Pool) -> Result<ProposedConfig> {
         Ok(settings::foresee(cluster, pool))
     }
 
@@ -173,19 +178,19 @@ impl Distribution for Microk8s {
         script().text(include_str!("aside.sh")).text(include_str!("remove.sh")).clone()
     }
 
-    fn standing(&self, host: &HostFacts) -> Standing {
+    fn standing(&self, host: &HostFacts) -> DatastoreState {
         match Node(host) {
-            node if node.serves() => Standing::Serving,
-            node if node.holds_data() => Standing::HoldsData,
-            _ => Standing::Empty,
+            node if node.serves() => DatastoreState::Serving,
+            node if node.holds_data() => DatastoreState::HoldsData,
+            _ => DatastoreState::Empty,
         }
     }
 
     fn leave(
         &self,
-        scene: &Scene<'_>,
-        draft: &mut Draft,
-        member: &Member<'_>,
+        scene: &PlanContext<'_>,
+        draft: &mut PlanBuilder,
+        member: &PlannedNode<'_>,
         after: &[StepId],
     ) -> Result<Vec<StepId>> {
         membership::leave(scene, draft, member, after)

@@ -2,13 +2,14 @@
 
 use super::node::Node;
 use super::{CONTAINERD, DATA, KUBELITE, LAUNCH_CONFIGURATION, addons, launch, settings, snap};
+use crate::data::{Doomed, lost_with};
 use crate::observed::Identity;
 use crate::plan::machines::CONTROL_PLANE_LOSS;
-use crate::plan::{Action, Draft, Member, Scene, Stage, StepId, Target, Verb};
+use crate::plan::{Job, Op, PlanBuilder, PlanContext, PlannedNode, Stage, StepId, Target, Verb};
 use crate::releases::images;
 use crate::setup::Setup;
 use crate::shell::Script;
-use crate::software::{PACKAGES_JOB, reach, remote};
+use crate::software::{reach, remote};
 use crate::system::System;
 use crate::{Error, Result};
 
@@ -17,15 +18,16 @@ const AGENT: &str = "snap.microk8s.daemon-cluster-agent";
 const API_PROXY: &str = "snap.microk8s.daemon-apiserver-proxy";
 
 /// Gives the steps after which every host that has MicroK8s is prepared.
-pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<Vec<StepId>> {
+pub fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<Vec<StepId>> {
     let mut prepared = Vec::new();
     for (member, host) in scene.workable() {
         let node = Node(host);
-        let founds =
-            scene.leads(member) && !node.holds_data() && scene.errand.restoring().is_none();
+        let founds = scene.leads(member) && !node.holds_data() && scene.goal.restoring().is_none();
         if founds && scene.has_data {
             let reason = format!("it has lost the data; {CONTROL_PLANE_LOSS}");
-            draft.membership(Verb::Replace, member.name(), reason).data_loss = true;
+            draft
+                .membership(Verb::Replace, member.name(), reason)
+                .lose(&lost_with(scene, Doomed::Datastore)?);
         }
         if node.is_installed() {
             prepared.extend(keep(scene, draft, member, node, founds)?);
@@ -37,9 +39,9 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<Vec<StepId>> {
 }
 
 fn install(
-    scene: &Scene<'_>,
-    draft: &mut Draft,
-    member: &Member<'_>,
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
+    member: &PlannedNode<'_>,
     node: Node<'_>,
     founds: bool,
 ) -> Result<()> {
@@ -76,16 +78,16 @@ fn install(
 
     draft.membership(Verb::Update, name, "MicroK8s is not installed");
     let sent = snap::send(cluster, draft, Stage::Software, name)?;
-    let job = Action::job(PACKAGES_JOB, script);
+    let job = Op::job(Job::Packages, script);
     let installed = draft.step(Stage::Software, name, "install MicroK8s", job, &sent);
     if founds {
-        draft.step(Stage::Software, name, "wait for the API", Action::AwaitApi, &[installed]);
+        draft.step(Stage::Software, name, "wait for the API", Op::AwaitApi, &[installed]);
     }
     Ok(())
 }
 
 /// Says whether the host's name changes. MicroK8s names the Node and its certificate after it.
-fn introduce(setup: &mut Setup<'_>, scene: &Scene<'_>, member: &Member<'_>) -> bool {
+fn introduce(setup: &mut Setup<'_>, scene: &PlanContext<'_>, member: &PlannedNode<'_>) -> bool {
     let (cluster, name) = (scene.cluster, member.name());
     if setup.file(Identity::PATH, &Identity::new(&cluster.name, &cluster.id, name).to_json()) {
         setup.reasons =
@@ -99,9 +101,9 @@ fn introduce(setup: &mut Setup<'_>, scene: &Scene<'_>, member: &Member<'_>) -> b
 }
 
 fn keep(
-    scene: &Scene<'_>,
-    draft: &mut Draft,
-    member: &Member<'_>,
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
+    member: &PlannedNode<'_>,
     node: Node<'_>,
     founds: bool,
 ) -> Result<Vec<StepId>> {
@@ -130,9 +132,11 @@ fn keep(
 
     let mut after = Vec::new();
     if !setup.script.is_empty() {
-        let verb = if setup.restarts { Verb::Restart } else { Verb::Update };
-        draft.change(verb, Target::node(name), setup.reasons.join("; "));
-        let job = Action::job("prepare", super::script().append(&setup.script).clone());
+        draft.explain(Target::node(name), setup.reasons.join("; "));
+        let job = Op::job(
+            Job::Prepare { restarts: setup.restarts },
+            super::script().append(&setup.script).clone(),
+        );
         after.push(draft.step(Stage::Hosts, name, "prepare the host", job, &[]));
     }
     let software = &cluster.software;

@@ -4,7 +4,8 @@
 use super::node::Node;
 use super::{DATA, membership, script};
 use crate::backup::SNAPSHOT;
-use crate::plan::{Action, Draft, Errand, Origin, Scene, Stage, StepId, Unpacked, restoring};
+use crate::data::{Doomed, lost_with};
+use crate::plan::{Job, Op, Origin, PlanBuilder, PlanContext, Stage, StepId, Unpacked, restoring};
 use crate::shell::{Script, command};
 use crate::{Error, Result};
 
@@ -21,13 +22,13 @@ pub fn backup_parts() -> Vec<(&'static str, Script)> {
 
 /// `prepared` are the steps after which every node is prepared.
 pub fn plan(
-    scene: &Scene<'_>,
-    draft: &mut Draft,
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
     origin: &Origin,
     prepared: &[StepId],
 ) -> Result<()> {
     restoring::check(scene, origin, "dqlite")?;
-    restoring::announce(scene, draft, origin, "dqlite");
+    let (data, losses) = restoring::announce(scene, draft, origin, "dqlite")?;
     let seed = scene.control_plane();
     let Some((host, machine)) = seed.host.zip(seed.machine) else { return Ok(()) };
     let name = seed.name();
@@ -54,21 +55,22 @@ pub fn plan(
     for other in scene.control_planes().filter(|other| other.name() != name) {
         if other.host.is_some_and(|host| Node(host).holds_data()) {
             let title = "move its data aside";
-            after.push(draft.step(STAGE, other.name(), title, membership::detach(), &ready));
+            let detach = membership::detach(lost_with(scene, Doomed::Kubernetes(other))?);
+            after.push(draft.step(STAGE, other.name(), title, detach, &ready));
         }
     }
-    let job = Action::job(Errand::RESTORE_JOB, restore);
-    let restored = draft.step(STAGE, name, "put the new data in place", job, &after);
-    let record = Action::SaveRecord(scene.next_record(true).into());
+    let job = Op::job(Job::Restore(losses), restore);
+    let restored = draft.step_for([data], STAGE, name, "put the new data in place", job, &after);
+    let record = Op::SaveRecord(scene.next_record(true).into());
     draft.step(STAGE, name, "note the data in the record", record, &[restored]);
-    let answers = draft.step(STAGE, name, "wait for the API", Action::AwaitApi, &[restored]);
+    let answers = draft.step(STAGE, name, "wait for the API", Op::AwaitApi, &[restored]);
 
     if matches!(origin, Origin::Backup(_)) {
         let mut restart = script();
         restart.text(include_str!("end_containers.sh")).text("end_containers");
         restart.run(["snap", "restart", "microk8s.daemon-kubelite"]);
         for (worker, _) in scene.workable().filter(|(_, host)| Node(host).is_worker()) {
-            let job = Action::job("restart-pods", restart.clone());
+            let job = Op::job(Job::RestartPods, restart.clone());
             draft.step(STAGE, worker.name(), "restart its pods", job, &[answers]);
         }
     }
@@ -76,14 +78,19 @@ pub fn plan(
 }
 
 /// Gives the step after which the node has the backup's parts, and has read them.
-fn stage(draft: &mut Draft, node: &str, backup: &Unpacked, after: &[StepId]) -> Result<StepId> {
+fn stage(
+    draft: &mut PlanBuilder,
+    node: &str,
+    backup: &Unpacked,
+    after: &[StepId],
+) -> Result<StepId> {
     let mut receive = Script::new();
     receive.set("staging", STAGING);
     // `dbctl` looks in the archive for a folder of the archive's own name.
     receive
         .text(r#"rm -rf "$staging"; install -d -m 700 "$staging"; cat >"$staging/backup.tar.gz""#);
     let command = command(["sh", "-c", &receive.render()]);
-    let upload = Action::Upload { path: backup.snapshot.clone(), command };
+    let upload = Op::Upload { path: backup.snapshot.clone(), command };
     let copied = draft.step(STAGE, node, "copy the snapshot", upload, after);
 
     let mut unpack = Script::new();
@@ -95,6 +102,6 @@ fn stage(draft: &mut Draft, node: &str, backup: &Unpacked, after: &[StepId]) -> 
         })?;
         unpack.feed(&format!("cat >{STAGING}/{file}"), text);
     }
-    let job = Action::job("stage-restore", unpack.text(include_str!("stage_restore.sh")).clone());
+    let job = Op::job(Job::StageRestore, unpack.text(include_str!("stage_restore.sh")).clone());
     Ok(draft.step(STAGE, node, "read the snapshot", job, &[copied]))
 }

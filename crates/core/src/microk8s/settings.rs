@@ -1,6 +1,6 @@
 //! Where declared settings go on a MicroK8s node, what they restart, and what must work afterwards.
 
-use hullwright_facts::Proposal;
+use hullwright_facts::ProposedConfig;
 use serde_json::Value;
 
 use super::node::Node;
@@ -11,12 +11,12 @@ use super::{
 use crate::cluster::{Cluster, Flags, Pool};
 use crate::machine::Role;
 use crate::observed::HostFacts;
-use crate::plan::{Draft, Member, Scene, StepId};
+use crate::plan::{PlanBuilder, PlanContext, PlannedNode, StepId};
 use crate::settings::{self, Editor, Owned, Vital};
 use crate::{Result, document};
 
-pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
-    let has_joined = |member: &Member<'_>, host: &HostFacts| {
+pub fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()> {
+    let has_joined = |member: &PlannedNode<'_>, host: &HostFacts| {
         let node = Node(host);
         let is_registered = member.object.is_some() || scene.api.is_none() && scene.has_data;
         let is_in = node.holds_data() || node.is_worker();
@@ -28,14 +28,14 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
 /// Gives the steps after which a node that is to join or register has its pool's settings. A control
 /// plane may be unable to read the cluster's data without them.
 pub fn seed(
-    scene: &Scene<'_>,
-    draft: &mut Draft,
-    member: &Member<'_>,
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
+    member: &PlannedNode<'_>,
     node: Node<'_>,
     prepared: Vec<StepId>,
 ) -> Result<Vec<StepId>> {
     let is_new = match scene.leads(member) {
-        true => scene.errand.restoring().is_some() && node.stands_alone(),
+        true => scene.goal.restoring().is_some() && node.stands_alone(),
         false => node.stands_alone() || scene.api.is_some() && member.object.is_none(),
     };
     if !is_new || settings::has_open_transaction(node.0) {
@@ -54,8 +54,8 @@ fn declared<'a>(cluster: &'a Cluster, pool: &'a Pool) -> Vec<(&'static str, &'a 
 }
 
 /// What a pool's nodes would be told, for the doctor's rules to judge.
-pub fn foresee(cluster: &Cluster, pool: &Pool) -> Proposal {
-    let mut proposal = Proposal::new(&format!("{}.0", cluster.version));
+pub fn foresee(cluster: &Cluster, pool: &Pool) -> ProposedConfig {
+    let mut proposal = ProposedConfig::new(&format!("{}.0", cluster.version));
     for (path, flags) in declared(cluster, pool) {
         proposal.files.insert(path.into(), arguments::with("", flags));
         let cloud_config = flags.get("cloud-config").filter(|it| !it.contains('$'));

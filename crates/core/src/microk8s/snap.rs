@@ -3,7 +3,7 @@
 use super::channel;
 use super::node::Node;
 use crate::cluster::Cluster;
-use crate::plan::{Action, Draft, Stage, StepId};
+use crate::plan::{Op, PlanBuilder, Stage, StepId};
 use crate::shell::{Script, command};
 use crate::version::Version;
 use crate::{Error, Result};
@@ -37,7 +37,12 @@ pub fn difference(cluster: &Cluster, node: Node<'_>, is_adopted: bool) -> Option
 }
 
 /// Copies the files, if there are any, and gives the steps after which the node has them.
-pub fn send(cluster: &Cluster, draft: &mut Draft, stage: Stage, node: &str) -> Result<Vec<StepId>> {
+pub fn send(
+    cluster: &Cluster,
+    draft: &mut PlanBuilder,
+    stage: Stage,
+    node: &str,
+) -> Result<Vec<StepId>> {
     let mut last = None;
     for written in &cluster.software.snaps {
         let (path, _) = cluster.software.located.0.get(written).ok_or_else(|| {
@@ -48,7 +53,7 @@ pub fn send(cluster: &Cluster, draft: &mut Draft, stage: Stage, node: &str) -> R
         receive.run(["install", "-d", "-m", "700", STAGING]);
         receive.set("path", &staged(written)).text(r#"cat >"$path""#);
         let command = command(["sh", "-c", &receive.render()]);
-        let upload = Action::Upload { path: path.clone(), command };
+        let upload = Op::Upload { path: path.clone(), command };
         last = Some(draft.step(stage, node, format!("copy {written}"), upload, last.as_slice()));
     }
     Ok(Vec::from_iter(last))

@@ -4,14 +4,16 @@
 use super::node::Node;
 use super::{channel, join, membership, script, snap};
 use crate::observed::NodeObject;
-use crate::plan::{Action, Draft, Fate, Member, Scene, Stage, StepId, Target, Verb};
+use crate::plan::{
+    Job, NodeAction, Op, PlanBuilder, PlanContext, PlannedNode, Stage, StepId, Target, Verb,
+};
 use crate::version::Version;
 use crate::{Error, Result};
 
 const STAGE: Stage = Stage::Upgrade;
 
 /// Refuses steps that Kubernetes' policy on version skew rules out, going by what is installed.
-pub fn check(scene: &Scene<'_>) -> Result<()> {
+pub fn check(scene: &PlanContext<'_>) -> Result<()> {
     let Some(wanted) = Version::minor_of(&scene.cluster.version) else { return Ok(()) };
     let refuse = |message: String, hint: String| {
         Err(Error::failed(format!("{message}. Nothing was changed.")).hint(hint))
@@ -23,13 +25,13 @@ pub fn check(scene: &Scene<'_>) -> Result<()> {
         if let Some((why, hint)) = channel::refuses_step(listed.version, wanted) {
             return refuse(format!("{name}: {why}"), hint);
         }
-        if listed.version < wanted && (!member.selected || member.fate != Fate::Stays) {
+        if listed.version < wanted && (!member.selected || member.fate != NodeAction::Stays) {
             let message = format!("{name} must be upgraded first, and this run would not do that");
             return refuse(message, "upgrade in a run of its own, without --only".into());
         }
         is_pending |= listed.version < wanted;
     }
-    let mut names = scene.control_planes().map(Member::name);
+    let mut names = scene.control_planes().map(PlannedNode::name);
     match names.find(|name| is_pending && scene.observed.unreachable(name).is_some()) {
         Some(name) => refuse(
             format!("an upgrade needs every control plane, and {name} is unreachable"),
@@ -40,13 +42,13 @@ pub fn check(scene: &Scene<'_>) -> Result<()> {
 }
 
 struct Behind<'a> {
-    member: &'a Member<'a>,
+    member: &'a PlannedNode<'a>,
     node: Node<'a>,
     /// False if a killed run has refreshed it already.
     refreshes: bool,
 }
 
-pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
+pub fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()> {
     let (mut behind, mut turn) = (Vec::new(), Vec::new());
     for (member, host) in scene.workable() {
         let (name, node) = (member.name(), Node(host));
@@ -61,7 +63,7 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
             None if has_joined && lags => "its kubelet has yet to report the new version".into(),
             None => continue,
         };
-        draft.change(Verb::Restart, Target::node(name), reason);
+        draft.foresee(Verb::Restart, Target::node(name), reason);
         // To all at once and before anything moves, so that a failed copy stops nothing.
         let sent = match difference {
             Some(_) => snap::send(scene.cluster, draft, STAGE, name)?,
@@ -80,11 +82,12 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
         turn.extend(scene.backup_first(draft, STAGE, "the upgrade"));
     }
     // One that a killed run left drained is finished first, or two would be out at once.
-    let is_out = |member: &Member<'_>| member.object.is_some_and(NodeObject::is_cordoned_by_us);
+    let is_out =
+        |member: &PlannedNode<'_>| member.object.is_some_and(NodeObject::is_cordoned_by_us);
     behind.sort_by_key(|it| (it.member.spec.role, !is_out(it.member)));
     for (member, _) in scene.workable().filter(|(member, _)| is_out(member)) {
         if !behind.iter().any(|it| it.member.name() == member.name()) {
-            turn.push(draft.step(STAGE, member.name(), "uncordon", Action::Uncordon, &[]));
+            turn.push(draft.step(STAGE, member.name(), "uncordon", Op::Uncordon, &[]));
         }
     }
     for pool in behind.chunk_by(|a, b| a.member.spec.pool == b.member.spec.pool) {
@@ -95,28 +98,29 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
     Ok(())
 }
 
-fn refresh(scene: &Scene<'_>, node: Node<'_>) -> Action {
+fn refresh(scene: &PlanContext<'_>, node: Node<'_>) -> Op {
     let mut script = script();
     snap::install(&mut script, scene.cluster, node);
-    Action::job("upgrade", script)
+    Op::job(Job::Upgrade, script)
 }
 
 fn one_node(
-    scene: &Scene<'_>,
-    draft: &mut Draft,
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
     &Behind { member, node, refreshes }: &Behind<'_>,
     mut after: Vec<StepId>,
 ) -> Vec<StepId> {
     // Evicted pods would have nowhere to go, and they outlive a refresh.
-    let takes_pods = |it: &&Member<'_>| it.object.is_some() && it.spec.role >= member.spec.role;
+    let takes_pods =
+        |it: &&PlannedNode<'_>| it.object.is_some() && it.spec.role >= member.spec.role;
     let has_room = scene.members.iter().filter(takes_pods).count() > 1;
-    let version = Action::AwaitVersion(scene.cluster.version.clone());
+    let version = Op::AwaitVersion(scene.cluster.version.clone());
     let steps = [
-        (refreshes && has_room, "drain", Action::Drain { returning: true }),
+        (refreshes && has_room, "drain", Op::Drain { returning: true }),
         (refreshes, "snap refresh", refresh(scene, node)),
-        (member.is_control_plane(), "wait for the API", Action::AwaitApi),
+        (member.is_control_plane(), "wait for the API", Op::AwaitApi),
         (true, "wait until Ready", version),
-        (true, "uncordon", Action::Uncordon),
+        (true, "uncordon", Op::Uncordon),
     ];
     for (_, title, action) in steps.into_iter().filter(|(applies, ..)| *applies) {
         after = vec![draft.step(STAGE, member.name(), title, action, &after)];

@@ -6,26 +6,26 @@
 
 use std::net::Ipv4Addr;
 
-use crate::distribution::Standing;
-use crate::plan::{Fate, Member, Scene};
+use crate::distribution::DatastoreState;
+use crate::plan::{NodeAction, PlanContext, PlannedNode};
 use crate::setup::{BootTask, Setup};
 use crate::shell::Script;
 
-pub fn is_balanced(scene: &Scene<'_>) -> bool {
+pub fn is_balanced(scene: &PlanContext<'_>) -> bool {
     scene.cluster.control_plane_count() > 1
 }
 
 /// The control planes that nodes should use. One that leaves is dropped as soon as it can be.
-pub fn servers<'a>(scene: &'a Scene<'_>) -> Vec<(&'a str, Ipv4Addr)> {
-    let used = scene.control_planes().filter(|it| it.fate != Fate::Leaves || scene.leads(it));
+pub fn servers<'a>(scene: &'a PlanContext<'_>) -> Vec<(&'a str, Ipv4Addr)> {
+    let used = scene.control_planes().filter(|it| it.fate != NodeAction::Leaves || scene.leads(it));
     used.filter_map(|member| Some((member.name(), member.machine?.address))).collect()
 }
 
 /// Says whether the name's addresses change.
-pub fn ensure(setup: &mut Setup<'_>, scene: &Scene<'_>, member: &Member<'_>) -> bool {
+pub fn ensure(setup: &mut Setup<'_>, scene: &PlanContext<'_>, member: &PlannedNode<'_>) -> bool {
     let mut addresses: Vec<_> = servers(scene).into_iter().map(|(_, address)| address).collect();
     let is_yet_to_join = member.is_control_plane()
-        && scene.standing(member) == Standing::Empty
+        && scene.standing(member) == DatastoreState::Empty
         && !scene.leads(member);
     if is_yet_to_join {
         // A new server takes connections long before it answers them, so it must not ask itself.

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::cluster::{Effect, Pool};
 use crate::observed::{ApiFacts, items};
-use crate::plan::{Action, Draft, Scene, Stage, Target, Verb};
+use crate::plan::{Op, PlanBuilder, PlanContext, Stage, Target};
 
 pub const DEPLOYMENT: &str = "/apis/apps/v1/namespaces/kube-system/deployments/coredns";
 
@@ -14,7 +14,7 @@ pub fn problem(api: &ApiFacts) -> Option<String> {
 }
 
 /// Lets it run on the control planes if every pool would keep it off.
-pub fn tolerate_taints(scene: &Scene<'_>, draft: &mut Draft, stage: Stage) {
+pub fn tolerate_taints(scene: &PlanContext<'_>, draft: &mut PlanBuilder, stage: Stage) {
     let (cluster, control_plane) = (scene.cluster, scene.control_plane());
     let deployment = scene.api.and_then(|api| api.objects.get(DEPLOYMENT));
     let Some((deployment, pool)) = deployment.zip(control_plane.pool) else { return };
@@ -40,9 +40,10 @@ pub fn tolerate_taints(scene: &Scene<'_>, draft: &mut Draft, stage: Stage) {
         return;
     }
     let reason = "every pool is tainted, so it must tolerate the control plane's taints";
-    draft.change(Verb::Update, Target::new("addon", "coredns"), reason);
+    let target = Target::new("addon", "coredns");
+    draft.explain(target.clone(), reason);
     let tolerations = [present, &missing].concat();
     let patch = json!({"spec": {"template": {"spec": {"tolerations": tolerations}}}});
-    let action = Action::MergePatch { path: DEPLOYMENT.into(), patch };
-    draft.step(stage, control_plane.name(), "let CoreDNS run here", action, &[]);
+    let action = Op::MergePatch { path: DEPLOYMENT.into(), patch };
+    draft.step_for([target], stage, control_plane.name(), "let CoreDNS run here", action, &[]);
 }

@@ -5,8 +5,7 @@ use sha2::{Digest, Sha256};
 
 use crate::cluster::{Cluster, Plugin};
 use crate::observed::{ApiFacts, items};
-use crate::plan::{Action, Draft, Fate, Scene, Stage, Target, Verb};
-use crate::software::Supply;
+use crate::plan::{NodeAction, Op, PlanBuilder, PlanContext, Stage, Target, Verb};
 use crate::{Context, Error, Result};
 
 /// On the DaemonSet: what it was fitted to. One without it is someone else's, and is left alone.
@@ -106,29 +105,29 @@ impl Manifest {
     }
 }
 
-pub(crate) fn plan(scene: &Scene<'_>, draft: &mut Draft, manifest: &Manifest) {
+pub(crate) fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder, manifest: &Manifest) {
     let (cluster, target) = (scene.cluster, Target::new("network", manifest.name));
     let created = format!("{}, pod range {}", manifest.version, cluster.network.pod_cidr);
     let control_plane = scene.control_plane();
-    let Some(api) = scene.api.filter(|_| control_plane.fate == Fate::Stays) else {
+    let Some(api) = scene.api.filter(|_| control_plane.fate == NodeAction::Stays) else {
         if scene.starts_empty() {
-            draft.change(Verb::Create, target, created);
+            draft.foresee(Verb::Create, target, created);
         }
         return;
     };
     let found = api.objects.get(manifest.daemon_set);
     match found.map(|agent| agent["metadata"]["annotations"][FITTED_TO].as_str()) {
         _ if !control_plane.selected => return,
-        None => draft.change(Verb::Create, target, created),
+        None => draft.foresee(Verb::Create, target.clone(), created),
         Some(Some(fitted)) if fitted != fitted_to(cluster) => {
             let reason = format!("{} is fitted to {}", manifest.version, fitted_to(cluster));
-            draft.change(Verb::Restart, target, reason)
+            draft.foresee(Verb::Restart, target.clone(), reason)
         }
         Some(_) => return,
     };
-    let install = Action::Supply(Supply::InstallNetwork(cluster.clone().into()));
+    let install = Op::InstallNetwork(cluster.clone().into());
     let title = format!("install {}", manifest.name);
-    draft.step(Stage::Addons, control_plane.name(), title, install, &[]);
+    draft.step_for([target], Stage::Addons, control_plane.name(), title, install, &[]);
 }
 
 pub(crate) fn problem(plugin: Plugin, api: &ApiFacts) -> Option<String> {

@@ -11,9 +11,9 @@ use manifest::Manifest;
 use crate::Result;
 use crate::cluster::{Cluster, Plugin};
 use crate::observed::{ApiFacts, NodeObject};
-use crate::plan::{Draft, Scene};
+use crate::plan::{PlanBuilder, PlanContext};
 
-pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
+pub fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()> {
     match scene.cluster.network.plugin {
         Plugin::Routes | Plugin::Vxlan => routes::plan(scene, draft)?,
         // Its builder may have installed the same network another way.

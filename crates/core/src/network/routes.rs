@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::vxlan::{self, End, Neighbour};
 use crate::cluster::Plugin;
-use crate::plan::{Action, Draft, Fate, Scene, Stage, Target, Verb};
+use crate::plan::{Job, NodeAction, Op, PlanBuilder, PlanContext, Stage, Target, Verb};
 use crate::setup::{BootTask, Setup};
 use crate::shell::Script;
 use crate::{Error, Result};
@@ -39,7 +39,7 @@ fn first_three(line: &str) -> &str {
     spaces.nth(2).map_or(line, |(end, _)| &line[..end])
 }
 
-pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
+pub fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()> {
     let plugin = scene.cluster.network.plugin;
     let (is_tunnelled, target) =
         (plugin == Plugin::Vxlan, || Target::new("network", plugin.as_str()));
@@ -48,9 +48,9 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
     }
     if !scene.has_data {
         let range = scene.cluster.network.pod_cidr;
-        draft.change(Verb::Create, target(), format!("pod range {range}"));
+        draft.foresee(Verb::Create, target(), format!("pod range {range}"));
     } else if draft.changes_membership() {
-        draft.change(Verb::Update, target(), "each node's routes follow the set of nodes");
+        draft.foresee(Verb::Update, target(), "each node's routes follow the set of nodes");
     }
 
     let ranges = scene.members.iter().filter_map(|member| {
@@ -60,7 +60,7 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
     let by_route: BTreeMap<&str, &str> = peers.iter().map(|it| (&*it.route, it.name)).collect();
     let membership_explains = draft.changes_membership();
     // `--only` does not apply: a node is of no use until all the others can reach its pods.
-    for member in scene.members.iter().filter(|member| member.fate == Fate::Stays) {
+    for member in scene.members.iter().filter(|member| member.fate == NodeAction::Stays) {
         let end = peers.iter().find(|peer| peer.name == member.name()).map(|peer| peer.end);
         let Some((host, end @ (own, address))) = member.host.zip(end) else { continue };
         let others = peers.iter().filter(|peer| peer.name != member.name());
@@ -109,17 +109,14 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
             setup.reasons[0] = "nothing of ours brings its routes back at boot".into();
         }
         if !membership_explains {
-            draft.change(
-                Verb::Update,
-                target(),
-                format!("{}: {}", member.name(), setup.reasons[0]),
-            );
+            draft.explain(target(), format!("{}: {}", member.name(), setup.reasons[0]));
         }
-        draft.step(
+        draft.step_for(
+            [target()],
             Stage::Addons,
             member.name(),
             "set up the pod network",
-            Action::job("routes", setup.script),
+            Op::job(Job::Routes, setup.script),
             &[],
         );
     }
@@ -127,9 +124,9 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
 }
 
 /// A route's next hop must be a neighbour: a router between two nodes knows nothing of pods.
-fn check_one_link(scene: &Scene<'_>) -> Result<()> {
+fn check_one_link(scene: &PlanContext<'_>) -> Result<()> {
     let staying = || {
-        let staying = scene.members.iter().filter(|member| member.fate == Fate::Stays);
+        let staying = scene.members.iter().filter(|member| member.fate == NodeAction::Stays);
         staying.filter_map(|member| Some((member.name(), member.machine?.address, member.host?)))
     };
     for (name, address, host) in staying() {

@@ -8,7 +8,7 @@ use super::{masters, refuse};
 use crate::cloud_integration::CLASS;
 use crate::cluster::{AzureMachine, Cluster, Flags, InTreeAzure};
 use crate::observed::{ApiFacts, HostFacts};
-use crate::plan::{Draft, Fate, Member, Scene, Stage, Target};
+use crate::plan::{NodeAction, PlanBuilder, PlanContext, PlannedNode, Stage, Target};
 use crate::settings::{Editor, Found, Owned, sha256};
 use crate::storage::{self, CLASSES, Class, is_default};
 use crate::{Error, Result, document};
@@ -56,7 +56,7 @@ pub fn own_file(editor: &mut Editor<'_>) -> Result<()> {
 
 /// Before the provider reaches any node, every node must be a machine that it will find. The
 /// kubelet of any other stops reporting, and the controllers then delete its Node.
-pub fn check(scene: &Scene<'_>, api: &ApiFacts) -> Result<()> {
+pub fn check(scene: &PlanContext<'_>, api: &ApiFacts) -> Result<()> {
     let Some(azure) = &scene.cluster.in_tree_azure else { return Ok(()) };
     let digest = sha256(&config(scene.cluster, azure)?);
     if scene.workable().all(|(_, host)| has_provider(scene.cluster, host, &digest)) {
@@ -70,7 +70,7 @@ pub fn check(scene: &Scene<'_>, api: &ApiFacts) -> Result<()> {
         .hint("add it to its pool's `hosts`, or delete that Node if it is gone"));
     }
     let mut faults = Vec::new();
-    for member in scene.members.iter().filter(|member| member.fate == Fate::Stays) {
+    for member in scene.members.iter().filter(|member| member.fate == NodeAction::Stays) {
         let name = member.name();
         if let Some(why) = scene.observed.unreachable(name) {
             return Err(refuse(format!(
@@ -108,11 +108,18 @@ fn has_provider(cluster: &Cluster, host: &HostFacts, digest: &str) -> bool {
         && (!host.is_master() || programs.all(|(arguments, _)| arguments.have(&master, &ours)))
 }
 
-fn machine_of<'a>(machines: &'a [AzureMachine], member: &Member<'_>) -> Option<&'a AzureMachine> {
+fn machine_of<'a>(
+    machines: &'a [AzureMachine],
+    member: &PlannedNode<'_>,
+) -> Option<&'a AzureMachine> {
     machines.iter().find(|machine| machine.name.eq_ignore_ascii_case(member.name()))
 }
 
-fn mismatch(azure: &InTreeAzure, machines: &[AzureMachine], member: &Member<'_>) -> Option<String> {
+fn mismatch(
+    azure: &InTreeAzure,
+    machines: &[AzureMachine],
+    member: &PlannedNode<'_>,
+) -> Option<String> {
     let address = member.machine?.address;
     let at_address = machines.iter().find(|machine| machine.addresses.contains(&address));
     match (machine_of(machines, member), at_address) {
@@ -143,7 +150,7 @@ pub fn check_unused(api: &ApiFacts) -> Result<()> {
     .hint("put the provider back in the file, or delete the claims on Azure disks first"))
 }
 
-pub fn plan_class(scene: &Scene<'_>, api: &ApiFacts, draft: &mut Draft) -> Result<()> {
+pub fn plan_class(scene: &PlanContext<'_>, api: &ApiFacts, draft: &mut PlanBuilder) -> Result<()> {
     let had_it = scene.record.as_ref().is_some_and(|it| it.cluster.in_tree_azure.is_some());
     // A killed run may have made the class, and not the record.
     let has_file = |host| Found::on(host).is_ok_and(|it| it.note.files.contains_key(CONFIG));
@@ -196,8 +203,8 @@ fn is_managed(parameters: &Value) -> bool {
 }
 
 /// A machine attaches only disks of its own disk's kind, and premium ones only if its size allows.
-fn parameters(scene: &Scene<'_>, machines: &[AzureMachine]) -> Result<Value> {
-    let staying = || scene.members.iter().filter(|member| member.fate == Fate::Stays);
+fn parameters(scene: &PlanContext<'_>, machines: &[AzureMachine]) -> Result<Value> {
+    let staying = || scene.members.iter().filter(|member| member.fate == NodeAction::Stays);
     let has_workers = staying().any(|member| !member.is_control_plane());
     let takers = staying().filter(|member| !has_workers || !member.is_control_plane());
     let takers: Vec<_> = takers.filter_map(|member| machine_of(machines, member)).collect();

@@ -15,7 +15,10 @@ use super::host::{Host, NODE_CONFIG};
 use super::{azure, refuse, vitals};
 use crate::cluster::Flags;
 use crate::observed::{ApiFacts, NodeObject, items};
-use crate::plan::{Action, Draft, Fate, Member, Scene, Stage, Step, Target, Verb};
+use crate::plan::ownership;
+use crate::plan::{
+    Job, NodeAction, Op, PlanBuilder, PlanContext, PlannedNode, Stage, Step, StepId, Target, Verb,
+};
 use crate::settings::{self, Edit, Proposed, Rollout, Write};
 use crate::shell::Script;
 use crate::{Context, Result, document};
@@ -43,14 +46,14 @@ fn path_of(name: &str) -> String {
 /// What is to change in all groups.
 pub struct Groups<'a> {
     groups: Vec<Group<'a>>,
-    changes: Vec<(&'a Member<'a>, Proposed)>,
+    changes: Vec<(&'a PlannedNode<'a>, Proposed)>,
     /// Copies that no node follows, or will.
     strays: Vec<&'a str>,
 }
 
 struct Group<'a> {
     object: &'a Value,
-    nodes: Vec<(&'a Member<'a>, Host<'a>)>,
+    nodes: Vec<(&'a PlannedNode<'a>, Host<'a>)>,
     flags: Flags,
     text: String,
     config: Value,
@@ -61,9 +64,9 @@ struct Group<'a> {
 }
 
 impl<'a> Groups<'a> {
-    pub fn review(scene: &'a Scene<'a>, api: &'a ApiFacts) -> Result<Self> {
+    pub fn review(scene: &'a PlanContext<'a>, api: &'a ApiFacts) -> Result<Self> {
         let mut by_name = BTreeMap::<_, Vec<_>>::new();
-        for member in scene.members.iter().filter(|member| member.fate == Fate::Stays) {
+        for member in scene.members.iter().filter(|member| member.fate == NodeAction::Stays) {
             let Some(host) = member.host.map(Host) else { continue };
             let name = host.follows().map(group_of);
             match api.listed(CONFIG_MAPS).iter().find(|it| Some(name_of(it)) == name) {
@@ -108,22 +111,22 @@ impl<'a> Groups<'a> {
         })
     }
 
-    pub fn announce(&self, draft: &mut Draft) -> Result<()> {
+    pub fn announce(&self, draft: &mut PlanBuilder) -> Result<()> {
         self.changes.iter().for_each(|(member, it)| settings::announce(draft, member, it));
-        let target = |name: &str| Target::new("configmap", group_of(name));
+
         for group in self.groups.iter().filter(|group| group.has_work()) {
             let reason = match group.is_rewritten() {
                 true => "its nodes try a copy of it first, and it changes once all have passed",
                 false if group.wanderers().is_empty() => "its arguments are noted as declared",
                 false => "its nodes go back to it from a copy",
             };
-            let change = draft.change(Verb::Update, target(name_of(group.object)), reason);
+            let change = draft.foresee(Verb::Update, target(name_of(group.object)), reason);
             if group.is_rewritten() {
                 change.diff = format!("=== {KEY}\n{}", KUBELET.diff(&group.old(), &group.config)?);
             }
         }
         for stray in &self.strays {
-            draft.change(
+            draft.foresee(
                 Verb::Update,
                 target(stray),
                 format!("its unused copy {stray} is removed"),
@@ -132,7 +135,7 @@ impl<'a> Groups<'a> {
         Ok(())
     }
 
-    pub fn add_steps(self, scene: &Scene<'_>, draft: &mut Draft) {
+    pub fn add_steps(self, scene: &PlanContext<'_>, draft: &mut PlanBuilder) {
         let stage = Stage::Settings;
         if !self.changes.is_empty() {
             let is_tried = |group: &&Group<'_>| {
@@ -141,25 +144,25 @@ impl<'a> Groups<'a> {
             };
             let scaffolding = self.groups.iter().filter(is_tried).map(Group::copy).collect();
             let action =
-                Action::RollOut(Rollout { scaffolding, ..settings::gated(scene, self.changes) });
+                Op::RollOut(Rollout { scaffolding, ..settings::gated(scene, self.changes) });
             draft.step(stage, Step::CLUSTER, "roll out the kubelets' arguments", action, &[]);
             return;
         }
-        self.groups.iter().filter(|it| it.has_work()).for_each(|group| group.conclude(draft));
-        for stray in self.strays {
-            let delete = Action::Delete { path: path_of(stray) };
-            draft.step(stage, Step::CLUSTER, format!("remove {stray}"), delete, &[]);
-        }
+        self.groups
+            .iter()
+            .filter(|it| it.has_work())
+            .for_each(|group| group.conclude(scene, draft));
+        self.strays.into_iter().for_each(|stray| remove_copy(scene, draft, stray, &[]));
     }
 }
 
 impl<'a> Group<'a> {
     /// None for a group in which nothing is or was declared.
     fn review(
-        scene: &Scene<'_>,
+        scene: &PlanContext<'_>,
         api: &ApiFacts,
         object: &'a Value,
-        nodes: Vec<(&'a Member<'a>, Host<'a>)>,
+        nodes: Vec<(&'a PlannedNode<'a>, Host<'a>)>,
     ) -> Result<Option<Self>> {
         let (name, first) = (name_of(object), nodes[0].0);
         let flags = declared(scene, first);
@@ -244,7 +247,7 @@ impl<'a> Group<'a> {
     }
 
     /// The nodes that follow a copy.
-    fn wanderers(&self) -> Vec<&(&'a Member<'a>, Host<'a>)> {
+    fn wanderers(&self) -> Vec<&(&'a PlannedNode<'a>, Host<'a>)> {
         self.nodes.iter().filter(|(_, host)| host.follows() != Some(name_of(self.object))).collect()
     }
 
@@ -265,8 +268,8 @@ impl<'a> Group<'a> {
     /// None if the node has the wanted arguments, and its sync pod will leave them.
     fn propose(
         &self,
-        scene: &Scene<'_>,
-        member: &Member<'_>,
+        scene: &PlanContext<'_>,
+        member: &PlannedNode<'_>,
         host: Host<'_>,
     ) -> Result<Option<Proposed>> {
         let (found, target) = (host.document(NODE_CONFIG), self.target());
@@ -296,13 +299,12 @@ impl<'a> Group<'a> {
             edit,
             reason: format!("{NODE_CONFIG} {how}; this restarts {}", host.unit()),
             diff: format!("=== {NODE_CONFIG}\n{}", KUBELET.diff(&found, &self.config)?),
-            restarts: true,
             pauses_datastore: false,
         }))
     }
 
     /// Every node has the text by now, so no sync pod finds a reason to restart a kubelet.
-    fn conclude(&self, draft: &mut Draft) {
+    fn conclude(&self, scene: &PlanContext<'_>, draft: &mut PlanBuilder) {
         let (name, stage) = (name_of(self.object), Stage::Settings);
         let mut changed = None;
         if self.is_rewritten() || self.note.is_some() {
@@ -311,21 +313,47 @@ impl<'a> Group<'a> {
                 "annotations": Value::from_iter(self.note.clone()),
             });
             let patch = json!({"metadata": metadata, "data": {KEY: self.text}});
-            let patch = Action::MergePatch { path: path_of(name), patch };
-            changed = Some(draft.step(stage, Step::CLUSTER, format!("update {name}"), patch, &[]));
+            let patch = Op::MergePatch { path: path_of(name), patch };
+            changed = Some(draft.step_for(
+                [target(name)],
+                stage,
+                Step::CLUSTER,
+                format!("update {name}"),
+                patch,
+                &[],
+            ));
         }
         let mut returned = BTreeMap::<_, Vec<_>>::new();
         for (member, host) in self.wanderers() {
             let mut script = Script::new();
             script.set("file", host.unit_file()).set("group", name).text(include_str!("follow.sh"));
-            let (title, job) = (format!("follow {name} again"), Action::job("follow", script));
-            let step = draft.step(stage, member.name(), title, job, changed.as_slice());
+            let (title, job) = (format!("follow {name} again"), Op::job(Job::Follow, script));
+            let step = draft.step_for(
+                [target(name)],
+                stage,
+                member.name(),
+                title,
+                job,
+                changed.as_slice(),
+            );
             returned.entry(host.follows().unwrap_or_default()).or_default().push(step);
         }
         for (copy, after) in returned {
-            let delete = Action::Delete { path: path_of(copy) };
-            draft.step(stage, Step::CLUSTER, format!("remove {copy}"), delete, &after);
+            remove_copy(scene, draft, copy, &after);
         }
+    }
+}
+
+fn target(name: &str) -> Target {
+    Target::new("configmap", group_of(name))
+}
+
+fn remove_copy(scene: &PlanContext<'_>, draft: &mut PlanBuilder, name: &str, after: &[StepId]) {
+    let found =
+        scene.api.iter().flat_map(|api| api.listed(CONFIG_MAPS)).find(|it| name_of(it) == name);
+    if let Some(copy) = found.and_then(|it| ownership::labelled(it, COPY_LABEL, path_of(name))) {
+        let (title, delete) = (format!("remove {name}"), Op::Delete(copy.unused()));
+        draft.step_for([target(name)], Stage::Settings, Step::CLUSTER, title, delete, after);
     }
 }
 
@@ -333,12 +361,12 @@ fn is_copy(object: &Value) -> bool {
     object["metadata"]["labels"][COPY_LABEL].is_string()
 }
 
-fn declared(scene: &Scene<'_>, member: &Member<'_>) -> Flags {
+fn declared(scene: &PlanContext<'_>, member: &PlannedNode<'_>) -> Flags {
     let of_pool = member.pool.map(|pool| pool.settings.kubelet_args.clone());
     azure::with_flags(scene.cluster, &of_pool.unwrap_or_default())
 }
 
-fn lacks_group(member: &Member<'_>, host: Host<'_>) -> crate::Error {
+fn lacks_group(member: &PlannedNode<'_>, host: Host<'_>) -> crate::Error {
     let (name, file) = (member.name(), host.unit_file());
     refuse(match host.follows() {
         Some(group) => {

@@ -4,22 +4,22 @@ use super::host::Host;
 use super::{USUAL_RANGES, inspect, refuse};
 use crate::Result;
 use crate::observed::Observed;
-use crate::plan::{Errand, Fate, Scene};
+use crate::plan::{Goal, NodeAction, PlanContext};
 use crate::version::Version;
 
-pub fn check(scene: &Scene<'_>) -> Result<()> {
+pub fn check(scene: &PlanContext<'_>) -> Result<()> {
     let leave_to = |deed: &str, how: &str| {
         Err(refuse(format!("hullwright does not {deed} on OpenShift")).hint(how))
     };
-    match scene.errand {
-        Errand::None => {}
-        Errand::Renew(_) => {
+    match scene.goal {
+        Goal::None | Goal::Replace => {}
+        Goal::Renew(_) => {
             return leave_to(
                 "renew certificates",
                 "run openshift-ansible's redeploy-certificates.yml",
             );
         }
-        Errand::Restore(_) | Errand::FinishRestore(_) => {
+        Goal::Restore(_) | Goal::FinishRestore(_) => {
             return leave_to(
                 "restore etcd",
                 "restore it on the masters with `etcdctl snapshot restore`",
@@ -28,13 +28,14 @@ pub fn check(scene: &Scene<'_>) -> Result<()> {
     }
     for member in &scene.members {
         let name = member.name();
-        if member.fate == Fate::Leaves && member.is_control_plane() && member.object.is_some() {
+        if member.fate == NodeAction::Leaves && member.is_control_plane() && member.object.is_some()
+        {
             return leave_to(
                 &format!("remove a master, such as {name},"),
                 "take it out of etcd and delete its Node yourself; then take it out of the file",
             );
         }
-        let Some(host) = member.host.filter(|_| member.fate == Fate::Stays) else { continue };
+        let Some(host) = member.host.filter(|_| member.fate == NodeAction::Stays) else { continue };
         if !scene.is_adopted(member) {
             return Err(refuse(format!(
                 "{name} has no OpenShift, and hullwright does not install it"
@@ -63,7 +64,7 @@ pub fn check(scene: &Scene<'_>) -> Result<()> {
 }
 
 /// A range that the file leaves out has the usual value, which says nothing of the cluster.
-fn check_ranges(scene: &Scene<'_>) -> Result<()> {
+fn check_ranges(scene: &PlanContext<'_>) -> Result<()> {
     let Some(master) = scene.control_plane().host.filter(|_| scene.record.is_none()) else {
         return Ok(());
     };

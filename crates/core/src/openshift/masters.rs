@@ -8,7 +8,7 @@ use super::arguments::{Arguments, Replaced};
 use super::host::{Host, MASTER_CONFIG, REPLACED, server_state};
 use super::{azure, vitals};
 use crate::cluster::{Cluster, Flags};
-use crate::plan::{Action, Draft, Member, Scene, Stage, Step};
+use crate::plan::{Op, PlanBuilder, PlanContext, PlannedNode, Stage, Step};
 use crate::settings::{self, Edit, Proposed, Vital, Write};
 use crate::shell::Script;
 use crate::{Context, Result, document};
@@ -23,7 +23,7 @@ const PODS: [(&str, &[Arguments]); 2] =
 
 /// What is to change on the masters.
 pub struct Masters<'a> {
-    changes: Vec<(&'a Member<'a>, Proposed)>,
+    changes: Vec<(&'a PlannedNode<'a>, Proposed)>,
     /// The flags that each master is to have, in its whole configuration.
     wanted: BTreeMap<&'a str, Value>,
     pub lose_provider: bool,
@@ -64,7 +64,7 @@ pub fn restart(pod: &str) -> Vec<String> {
 }
 
 impl<'a> Masters<'a> {
-    pub fn review(scene: &'a Scene<'a>) -> Result<Self> {
+    pub fn review(scene: &'a PlanContext<'a>) -> Result<Self> {
         let mut masters =
             Self { changes: Vec::new(), wanted: BTreeMap::new(), lose_provider: false };
         for (member, host) in scene.workable().filter(|(member, _)| member.is_control_plane()) {
@@ -78,13 +78,13 @@ impl<'a> Masters<'a> {
         self.wanted.get(node).is_some_and(|config| !readers(config, path).is_empty())
     }
 
-    pub fn announce(&self, draft: &mut Draft) {
+    pub fn announce(&self, draft: &mut PlanBuilder) {
         self.changes.iter().for_each(|(member, it)| settings::announce(draft, member, it));
     }
 
-    pub fn add_steps(self, scene: &Scene<'_>, draft: &mut Draft) {
+    pub fn add_steps(self, scene: &PlanContext<'_>, draft: &mut PlanBuilder) {
         if !self.changes.is_empty() {
-            let action = Action::RollOut(settings::gated(scene, self.changes));
+            let action = Op::RollOut(settings::gated(scene, self.changes));
             draft.step(
                 Stage::Settings,
                 Step::CLUSTER,
@@ -95,7 +95,12 @@ impl<'a> Masters<'a> {
         }
     }
 
-    fn add(&mut self, scene: &Scene<'_>, member: &'a Member<'a>, host: Host<'_>) -> Result<()> {
+    fn add(
+        &mut self,
+        scene: &PlanContext<'_>,
+        member: &'a PlannedNode<'a>,
+        host: Host<'_>,
+    ) -> Result<()> {
         let before: BTreeMap<String, Replaced> = match host.0.section(REPLACED) {
             "" => BTreeMap::new(),
             noted => serde_json::from_str(noted).context(format!("{REPLACED} is damaged"))?,
@@ -145,8 +150,7 @@ impl<'a> Masters<'a> {
             writes,
             secrets: scene.cluster.secrets.clone(),
         };
-        self.changes
-            .push((member, Proposed { edit, reason, diff, restarts, pauses_datastore: false }));
+        self.changes.push((member, Proposed { edit, reason, diff, pauses_datastore: false }));
         Ok(())
     }
 }

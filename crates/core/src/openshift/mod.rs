@@ -13,14 +13,14 @@ mod settings;
 pub(crate) use azure::CONFIG as AZURE_CONFIG;
 use host::Host;
 pub(crate) use host::{MASTER_CONFIG, NODE_CONFIG};
-use hullwright_facts::Proposal;
+use hullwright_facts::ProposedConfig;
 use serde_json::Value;
 
 use crate::adoption::{self, Findings, Particulars};
 use crate::cluster::{Cluster, Pool};
-use crate::distribution::{Distribution, NewUser, Standing};
+use crate::distribution::{DatastoreState, Distribution, NewUser};
 use crate::observed::{ApiFacts, HostFacts, Observed, items};
-use crate::plan::{Draft, Scene};
+use crate::plan::{PlanBuilder, PlanContext};
 use crate::settings::{Vital, has_open_transaction};
 use crate::shell::Script;
 use crate::software::{Image, upstream};
@@ -38,7 +38,7 @@ const MASTER_PODS: &str =
 pub struct Openshift;
 
 impl Distribution for Openshift {
-    fn plan(&self, scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
+    fn plan(&self, scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()> {
         limits::check(scene)?;
         let mut revives = false;
         for (member, host) in scene.workable() {
@@ -57,6 +57,10 @@ impl Distribution for Openshift {
         }
     }
 
+    fn renew_certificates(&self, scene: &PlanContext<'_>, _: &mut PlanBuilder) -> Result<()> {
+        limits::check(scene)
+    }
+
     fn api_port(&self) -> u16 {
         API_PORT
     }
@@ -73,7 +77,7 @@ impl Distribution for Openshift {
         &[groups::CONFIG_MAPS, inspect::VERSION, NETWORK_AGENTS, MASTER_PODS]
     }
 
-    fn foresee(&self, cluster: &Cluster, pool: &Pool) -> Result<Proposal> {
+    fn foresee(&self, cluster: &Cluster, pool: &Pool) -> Result<ProposedConfig> {
         Ok(settings::foresee(cluster, pool))
     }
 
@@ -123,11 +127,11 @@ impl Distribution for Openshift {
         Host(host).is_master() && host.node.unit_active(Host(host).unit()) == Some(true)
     }
 
-    fn standing(&self, host: &HostFacts) -> Standing {
+    fn standing(&self, host: &HostFacts) -> DatastoreState {
         match Host(host) {
-            host if host.serves() => Standing::Serving,
-            host if host.is_master() => Standing::HoldsData,
-            _ => Standing::Empty,
+            host if host.serves() => DatastoreState::Serving,
+            host if host.is_master() => DatastoreState::HoldsData,
+            _ => DatastoreState::Empty,
         }
     }
 

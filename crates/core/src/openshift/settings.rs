@@ -3,7 +3,9 @@
 //! Each part is a rollout of its own, and leaves a cluster that works. A cloud provider is taken
 //! away in the opposite order.
 
-use hullwright_facts::Proposal;
+use std::cell::RefCell;
+
+use hullwright_facts::ProposedConfig;
 
 use super::arguments::KUBELET;
 use super::groups::Groups;
@@ -14,10 +16,10 @@ use crate::Result;
 use crate::cluster::{Cluster, Pool};
 use crate::machine::Role;
 use crate::observed::ApiFacts;
-use crate::plan::{Draft, Member, Scene, Stage};
+use crate::plan::{PlanBuilder, PlanContext, PlannedNode, Stage, Target, Verb};
 use crate::settings::{self, Editor};
 
-pub fn plan(scene: &Scene<'_>, api: &ApiFacts, draft: &mut Draft) -> Result<()> {
+pub fn plan(scene: &PlanContext<'_>, api: &ApiFacts, draft: &mut PlanBuilder) -> Result<()> {
     azure::check(scene, api)?;
     let (masters, groups) = (Masters::review(scene)?, Groups::review(scene, api)?);
     let leaves_cloud = masters.lose_provider || groups.lose_provider();
@@ -25,21 +27,31 @@ pub fn plan(scene: &Scene<'_>, api: &ApiFacts, draft: &mut Draft) -> Result<()> 
         azure::check_unused(api)?;
     }
     // A file stays until the arguments that name it have gone.
-    let is_still_read = |member: &Member<'_>, host: Host<'_>, path: &str| {
+    let is_still_read = |member: &PlannedNode<'_>, host: Host<'_>, path: &str| {
         let is_named = !masters::readers(&host.document(MASTER_CONFIG), path).is_empty();
         groups.let_go_of(member.name(), path) || is_named && !masters.will_read(member.name(), path)
     };
+    let spared = RefCell::new(Vec::new());
     settings::plan(scene, draft, &|_, _| true, &|member, editor| {
         azure::own_file(editor)?;
         let host = Host(editor.host);
-        editor.spare(|path| is_still_read(member, host, path));
+        editor.spare(|path| {
+            let stays = is_still_read(member, host, path);
+            spared
+                .borrow_mut()
+                .extend(stays.then(|| (Target::node(member.name()), path.to_owned())));
+            stays
+        });
         restart_readers(editor);
         Ok(())
     })?;
     masters.announce(draft);
     groups.announce(draft)?;
+    for (node, path) in spared.take() {
+        draft.foresee(Verb::Update, node, format!("{path} goes once nothing reads it"));
+    }
 
-    let is_free = |draft: &Draft| draft.find(Stage::Settings, |_| true).is_none();
+    let is_free = |draft: &PlanBuilder| draft.find(Stage::Settings, |_| true).is_none();
     let mut masters = Some(masters);
     if let Some(masters) = masters.take_if(|_| is_free(draft) && !leaves_cloud) {
         masters.add_steps(scene, draft);
@@ -54,7 +66,7 @@ pub fn plan(scene: &Scene<'_>, api: &ApiFacts, draft: &mut Draft) -> Result<()> 
 }
 
 /// Undoes what a killed run left open, which may be why the API is down.
-pub fn settle(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
+pub fn settle(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()> {
     settings::plan(scene, draft, &|_, _| false, &|_, _| Ok(()))
 }
 
@@ -72,8 +84,8 @@ fn restart_readers(editor: &mut Editor<'_>) {
     vitals(host, false, &pods).into_iter().for_each(|vital| editor.watch(vital));
 }
 
-pub fn foresee(cluster: &Cluster, pool: &Pool) -> Proposal {
-    let mut proposal = Proposal::new(super::KUBERNETES);
+pub fn foresee(cluster: &Cluster, pool: &Pool) -> ProposedConfig {
+    let mut proposal = ProposedConfig::new(super::KUBERNETES);
     let (args, mut places) = (&cluster.api.args, vec![(NODE_CONFIG, &pool.settings.kubelet_args)]);
     if pool.role == Role::ControlPlane {
         places.extend([&args.api_server, &args.controller_manager].map(|it| (MASTER_CONFIG, it)));

@@ -1,6 +1,6 @@
 //! `access.authorizedKeys` on each node. Our lines carry a mark, and no other is ever changed.
 
-use super::{Action, Draft, Scene, Stage, Target, Verb};
+use super::{Job, Op, PlanBuilder, PlanContext, Stage, Target};
 use crate::hosts::HostKey;
 use crate::observed::HostFacts;
 use crate::shell::{Script, without_header};
@@ -46,7 +46,7 @@ impl<'a> Keys<'a> {
     }
 }
 
-pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
+pub fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()> {
     for (member, host) in scene.workable() {
         let (name, keys) = (member.name(), Keys::of(host));
         let listed = scene.cluster.access.authorized_keys.iter().map(String::as_str);
@@ -72,8 +72,8 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
         if reasons.is_empty() {
             reasons.push("tidy our lines of authorized_keys".into());
         }
-        draft.change(Verb::Update, Target::node(name), reasons.join(", "));
-        let job = Action::job("keys", rewrite(host, &wanted));
+        draft.explain(Target::node(name), reasons.join(", "));
+        let job = Op::job(Job::Keys, rewrite(host, &wanted));
         draft.step(Stage::Addons, name, "set the authorised keys", job, &[]);
     }
     Ok(())

@@ -1,9 +1,9 @@
 //! The states in which no plan is safe.
 
-use super::{Fate, Scene};
+use super::{NodeAction, PlanContext};
 use crate::{Error, Result};
 
-pub fn check_id(scene: &Scene<'_>) -> Result<()> {
+pub fn check_id(scene: &PlanContext<'_>) -> Result<()> {
     let cluster = scene.cluster;
     if let Some(site) =
         scene.observed.inventory.site.as_ref().filter(|site| site.cluster_id != cluster.id)
@@ -17,13 +17,13 @@ pub fn check_id(scene: &Scene<'_>) -> Result<()> {
     Ok(())
 }
 
-pub fn check(scene: &Scene<'_>) -> Result<()> {
+pub fn check(scene: &PlanContext<'_>) -> Result<()> {
     let cluster = scene.cluster;
     for (member, host) in scene
         .members
         .iter()
         // The user's own hosts have been checked, with cures that suit them.
-        .filter(|member| member.fate != Fate::IsReplaced && !cluster.borrows_machines())
+        .filter(|member| member.fate != NodeAction::IsReplaced && !cluster.borrows_machines())
         .filter_map(|member| Some((member, member.host?)))
     {
         let name = member.name();
@@ -50,7 +50,7 @@ pub fn check(scene: &Scene<'_>) -> Result<()> {
     if let Some(why) = scene
         .observed
         .unreachable(name)
-        .filter(|_| control_plane.fate == Fate::Stays && scene.errand.restoring().is_none())
+        .filter(|_| control_plane.fate == NodeAction::Stays && scene.goal.restoring().is_none())
     {
         let check = if cluster.provider.is_cloud() {
             "check that access.allowFrom has your address, "

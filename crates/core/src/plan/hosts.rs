@@ -1,7 +1,10 @@
 //! The user's own hosts: which may come into the cluster, and how one is given back.
 
-use super::{Action, Draft, Fate, Member, Scene, Stage, Step, Verb, access};
+use super::{
+    Job, NodeAction, Op, PlanBuilder, PlanContext, PlannedNode, Stage, Step, Verb, access,
+};
 use crate::cluster::Cluster;
+use crate::data::Losses;
 use crate::distribution::Distribution;
 use crate::hosts::{HostId, HostSpec, KnownHost, Login};
 use crate::machine::Machine;
@@ -20,7 +23,7 @@ pub(super) fn entry<'a>(cluster: &'a Cluster, machine: &Machine) -> Option<&'a H
 }
 
 /// What the record is to hold of a member's host.
-pub(super) fn known(scene: &Scene<'_>, member: &Member<'_>) -> Option<KnownHost> {
+pub(super) fn known(scene: &PlanContext<'_>, member: &PlannedNode<'_>) -> Option<KnownHost> {
     let before = scene.record.iter().flat_map(|it| &it.hosts).find(|it| it.name == member.name());
     let now = member.machine.filter(|_| member.host.is_some()).and_then(|machine| {
         Some(KnownHost {
@@ -43,18 +46,18 @@ pub(super) fn outlive_record(cluster: &Cluster, observed: &Observed) -> bool {
         })
 }
 
-pub(super) fn check(scene: &Scene<'_>) -> Result<()> {
+pub(super) fn check(scene: &PlanContext<'_>) -> Result<()> {
     if !scene.cluster.borrows_machines() {
         return Ok(());
     }
-    for member in scene.members.iter().filter(|member| member.fate == Fate::Stays) {
+    for member in scene.members.iter().filter(|member| member.fate == NodeAction::Stays) {
         if let Some(host) = member.host {
             check_owner(scene, member, host)?;
             check_size(scene, member, host)?;
         }
     }
     let leaving =
-        scene.members.iter().find(|member| member.fate == Fate::Leaves && member.selected);
+        scene.members.iter().find(|member| member.fate == NodeAction::Leaves && member.selected);
     let stranger = scene.members.iter().find(|member| {
         let entry = member.machine.and_then(|machine| entry(scene.cluster, machine));
         member.host.is_none()
@@ -70,10 +73,10 @@ pub(super) fn check(scene: &Scene<'_>) -> Result<()> {
         .hint(format!("mend the login, or give {stranger} its `name` in the file")));
     }
     // Before there is a cluster, any of them could hold the record of one.
-    let needed = |member: &&Member<'_>| {
-        !scene.has_data || scene.leads(member) && scene.errand.restoring().is_none()
+    let needed = |member: &&PlannedNode<'_>| {
+        !scene.has_data || scene.leads(member) && scene.goal.restoring().is_none()
     };
-    for member in scene.control_planes().filter(|it| it.fate == Fate::Stays).filter(needed) {
+    for member in scene.control_planes().filter(|it| it.fate == NodeAction::Stays).filter(needed) {
         if let Some(why) = scene.observed.unreachable(member.name()) {
             let if_lost = "; if it is lost for good, put another host in its place and run `hullwright restore`";
             return Err(Error::failed(format!(
@@ -90,14 +93,14 @@ pub(super) fn check(scene: &Scene<'_>) -> Result<()> {
 }
 
 /// A node's name, with the address that the file has for it.
-fn called(scene: &Scene<'_>, member: &Member<'_>) -> String {
+fn called(scene: &PlanContext<'_>, member: &PlannedNode<'_>) -> String {
     match member.machine.and_then(|machine| entry(scene.cluster, machine)) {
         Some(entry) => format!("{} ({})", member.name(), entry.login.place()),
         None => member.name().into(),
     }
 }
 
-fn check_owner(scene: &Scene<'_>, member: &Member<'_>, host: &HostFacts) -> Result<()> {
+fn check_owner(scene: &PlanContext<'_>, member: &PlannedNode<'_>, host: &HostFacts) -> Result<()> {
     let name = called(scene, member);
     let distribution = scene.cluster.distribution;
     let other = host.distributions().into_iter().find(|found| *found != distribution);
@@ -131,7 +134,7 @@ fn check_owner(scene: &Scene<'_>, member: &Member<'_>, host: &HostFacts) -> Resu
     }
 }
 
-fn check_size(scene: &Scene<'_>, member: &Member<'_>, host: &HostFacts) -> Result<()> {
+fn check_size(scene: &PlanContext<'_>, member: &PlannedNode<'_>, host: &HostFacts) -> Result<()> {
     let Some(pool) = member.pool.filter(|pool| !pool.allow_undersized) else { return Ok(()) };
     let driver = scene.cluster.distribution.driver();
     if driver.has_kubernetes(host) {
@@ -160,7 +163,7 @@ fn check_size(scene: &Scene<'_>, member: &Member<'_>, host: &HostFacts) -> Resul
 }
 
 /// A host is in the record before anything is written to it.
-pub(super) fn enrol(scene: &Scene<'_>, draft: &mut Draft) {
+pub(super) fn enrol(scene: &PlanContext<'_>, draft: &mut PlanBuilder) {
     let mut any_is_new = false;
     for (member, host) in scene.workable() {
         let is_bare =
@@ -177,13 +180,13 @@ pub(super) fn enrol(scene: &Scene<'_>, draft: &mut Draft) {
         any_is_new |= !scene.is_listed(member);
     }
     if any_is_new {
-        let record = Action::SaveRecord(scene.next_record(scene.has_data).into());
+        let record = Op::SaveRecord(scene.next_record(scene.has_data).into());
         draft.step(Stage::Machines, Step::CLUSTER, "note the new nodes in the record", record, &[]);
     }
 }
 
 /// What becomes of a host that has left the file.
-pub(super) fn farewell(scene: &Scene<'_>, member: &Member<'_>) -> String {
+pub(super) fn farewell(scene: &PlanContext<'_>, member: &PlannedNode<'_>) -> String {
     let fate = match (member.host, scene.observed.unreachable(member.name())) {
         _ if !scene.cluster.distribution.driver().installs() => {
             "its Node is removed, but it is NOT reset, and registers again if it restarts".into()
@@ -217,12 +220,13 @@ pub(super) fn give_back(
     distribution: &dyn Distribution,
     host: &HostFacts,
     keep_etcd: bool,
-) -> (&'static str, Action) {
+    losses: Losses,
+) -> (&'static str, Op) {
     let reset = distribution.reset();
     let mut script = access::withdrawal(host);
     if !distribution.installs() {
         script.text(include_str!("forget.sh"));
-        return ("remove hullwright's files", Action::job("forget", script));
+        return ("remove hullwright's files", Op::job(Job::LetGo, script));
     }
     script
         .set("keep_etcd", if keep_etcd { "yes" } else { "" })
@@ -232,5 +236,5 @@ pub(super) fn give_back(
     if host.identity.is_some() {
         script.text(include_str!("leftovers.sh"));
     }
-    ("reset the host", Action::job("reset", script))
+    ("reset the host", Op::job(Job::GiveBack(losses), script))
 }

@@ -1,54 +1,52 @@
 //! The first stage: the site, and the machines to create or start.
 
-use super::{Action, Draft, Fate, Member, Scene, Stage, Step, Target, Verb};
-use crate::cloud::Outlook;
+use super::{
+    NodeAction, Op, PlanBuilder, PlanContext, PlannedNode, Stage, Step, StepId, Target, Verb,
+};
+use crate::Result;
+use crate::cloud::InfraPlan;
+use crate::cluster::Cluster;
+use crate::data::{Doomed, lost_with};
 use crate::machine::Power;
 
 pub const CONTROL_PLANE_LOSS: &str =
     "the cluster starts empty, as etcd and the CA go with the machine";
 
-pub fn plan(scene: &Scene<'_>, outlook: &Outlook, draft: &mut Draft) {
+pub fn plan(scene: &PlanContext<'_>, infra: &InfraPlan, draft: &mut PlanBuilder) -> Result<()> {
     if scene.cluster.borrows_machines() {
-        return super::hosts::enrol(scene, draft);
+        super::hosts::enrol(scene, draft);
+        return Ok(());
     }
     let selected = || scene.members.iter().filter(|member| member.selected);
-    let arriving: Vec<_> = selected().filter(|member| member.fate == Fate::Arrives).collect();
-    let is_off =
-        |member: &&Member<'_>| member.machine.is_some_and(|machine| machine.power == Power::Off);
-    // One that leaves is started too: it cannot be drained otherwise.
-    let stopped: Vec<_> =
-        selected().filter(|member| member.fate != Fate::IsReplaced).filter(is_off).collect();
+    let arriving: Vec<_> = selected().filter(|member| member.fate == NodeAction::Arrives).collect();
+    for member in selected().filter(|it| it.fate == NodeAction::Stays && it.proof.is_none()) {
+        if scene.record.is_some() {
+            let reason = "the record does not list it, and it is taken in as its pool has room";
+            draft.explain(Target::node(member.name()), reason);
+        }
+    }
 
-    let wanted = super::site(scene.cluster);
-    let target = Target::new("network", "machines");
-    super::infrastructure::announce(&outlook.changes, draft);
-    let site_changes = match &scene.observed.inventory.site {
+    let (wanted, target) = (super::site(scene.cluster), Target::new("network", "machines"));
+    let mut site_changes = super::infrastructure::announce(&infra.changes, draft);
+    let change = match &scene.observed.inventory.site {
         _ if scene.cluster.provider.is_cloud() => None,
-        None => {
-            Some(draft.change(Verb::Create, target, "the machines' network and the API's endpoint"))
-        }
+        None => Some((Verb::Create, "the machines' network and the API's endpoint".into())),
         Some(site) if site.uplink != wanted.uplink => {
-            Some(draft.change(Verb::Update, target, format!("uplink becomes {}", wanted.uplink)))
+            Some((Verb::Update, format!("uplink becomes {}", wanted.uplink)))
         }
-        Some(site) if !site.up => Some(draft.change(Verb::Restart, target, "it is down")),
+        Some(site) if !site.up => Some((Verb::Restart, "it is down".into())),
         Some(_) => None,
     };
+    if let Some((verb, reason)) = change {
+        draft.foresee(verb, target.clone(), reason);
+        site_changes.push(target);
+    }
     let mut ready = Vec::new();
-    if site_changes.is_some()
-        || !outlook.changes.is_empty()
-        || !arriving.is_empty()
-        || !stopped.is_empty()
-    {
-        ready = vec![draft.step(
-            Stage::Machines,
-            Step::CLUSTER,
-            "set up the machines' network",
-            Action::RaiseSite(wanted),
-            &[],
-        )];
+    if !site_changes.is_empty() || !arriving.is_empty() || stopped(scene).next().is_some() {
+        ready.push(raise_site(scene.cluster, site_changes, draft));
     }
     if arriving.iter().any(|member| !member.recorded) {
-        let record = Action::SaveRecord(scene.next_record(scene.has_data).into());
+        let record = Op::SaveRecord(scene.next_record(scene.has_data).into());
         ready = vec![draft.step(
             Stage::Machines,
             Step::CLUSTER,
@@ -61,13 +59,10 @@ pub fn plan(scene: &Scene<'_>, outlook: &Outlook, draft: &mut Draft) {
     for member in arriving {
         let name = member.name();
         if scene.data_goes_with(member) {
+            let reason = format!("its machine is gone; {CONTROL_PLANE_LOSS}");
             draft
-                .membership(
-                    Verb::Replace,
-                    name,
-                    format!("its machine is gone; {CONTROL_PLANE_LOSS}"),
-                )
-                .data_loss = true;
+                .membership(Verb::Replace, name, reason)
+                .lose(&lost_with(scene, Doomed::Datastore)?);
         } else if member.recorded && scene.has_data {
             draft.membership(Verb::Replace, name, "its machine is gone");
         } else {
@@ -81,20 +76,42 @@ pub fn plan(scene: &Scene<'_>, outlook: &Outlook, draft: &mut Draft) {
             Stage::Machines,
             name,
             "create the machine",
-            Action::CreateMachine(member.spec.clone()),
+            Op::CreateMachine(member.spec.clone()),
             &ready,
         );
     }
-    for member in stopped {
-        if member.fate == Fate::Stays {
-            draft.change(Verb::Restart, Target::node(member.name()), "it is stopped");
-        }
-        draft.step(
-            Stage::Machines,
-            member.name(),
-            "start the machine",
-            Action::StartMachine,
-            &ready,
-        );
+    for member in stopped(scene) {
+        start(member.name(), &ready, draft);
     }
+    Ok(())
+}
+
+/// Only starts the machines that are stopped.
+pub fn start_stopped(scene: &PlanContext<'_>, draft: &mut PlanBuilder) {
+    if stopped(scene).next().is_some() {
+        let ready = [raise_site(scene.cluster, Vec::new(), draft)];
+        stopped(scene).for_each(|member| start(member.name(), &ready, draft));
+    }
+}
+
+/// One that leaves is started too: it cannot be drained otherwise.
+fn stopped<'a>(scene: &'a PlanContext<'_>) -> impl Iterator<Item = &'a PlannedNode<'a>> {
+    scene.members.iter().filter(|member| {
+        let is_off = member.machine.is_some_and(|machine| machine.power == Power::Off);
+        member.selected && member.fate != NodeAction::IsReplaced && is_off
+    })
+}
+
+pub(super) fn raise_site(
+    cluster: &Cluster,
+    changes: Vec<Target>,
+    draft: &mut PlanBuilder,
+) -> StepId {
+    let (title, op) = ("set up the machines' network", Op::RaiseSite(super::site(cluster)));
+    draft.step_for(changes, Stage::Machines, Step::CLUSTER, title, op, &[])
+}
+
+pub(super) fn start(name: &str, after: &[StepId], draft: &mut PlanBuilder) {
+    draft.explain(Target::node(name), "it is stopped");
+    draft.step(Stage::Machines, name, "start the machine", Op::StartMachine, after);
 }

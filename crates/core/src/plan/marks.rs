@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::{Action, Draft, Fate, Scene, Stage, Target, Verb};
+use super::{NodeAction, Op, PlanBuilder, PlanContext, Stage, Target};
 use crate::cluster::{Cluster, Pool, Taint};
 use crate::observed::{NodeObject, items};
 
@@ -14,7 +14,7 @@ const POOL_LABEL: &str = "hullwright/pool";
 const OWNED: &str = "hullwright/owned";
 
 #[derive(Debug, Clone)]
-pub struct Marks {
+pub struct LabelsAndTaints {
     labels: BTreeMap<String, String>,
     taints: Vec<Taint>,
 }
@@ -25,28 +25,34 @@ struct Owned {
     taints: BTreeSet<String>,
 }
 
-pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
+impl Owned {
+    fn noted_on(node: &NodeObject) -> Self {
+        node.annotation(OWNED).and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
+    }
+}
+
+pub fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder) {
     for member in
-        scene.members.iter().filter(|member| member.selected && member.fate == Fate::Stays)
+        scene.members.iter().filter(|member| member.selected && member.fate == NodeAction::Stays)
     {
         let (Some(pool), Some(node), Some(_)) = (member.pool, member.object, member.host) else {
             continue;
         };
         let name = member.name();
-        let marks = Marks::of(scene.cluster, pool);
+        let marks = LabelsAndTaints::of(scene.cluster, pool);
         if let Some((_, differences)) = marks.patch(node) {
-            draft.change(Verb::Update, Target::node(name), differences.join(", "));
-            draft.step(Stage::Addons, name, "set labels and taints", Action::Mark(marks), &[]);
+            draft.explain(Target::node(name), differences.join(", "));
+            draft.step(Stage::Addons, name, "set labels and taints", Op::Mark(marks), &[]);
         }
         if node.is_cordoned_by_us() {
-            draft.change(Verb::Update, Target::node(name), "an interrupted run left it cordoned");
-            draft.step(Stage::Addons, name, "uncordon", Action::Uncordon, &[]);
+            draft.explain(Target::node(name), "an interrupted run left it cordoned");
+            draft.step(Stage::Addons, name, "uncordon", Op::Uncordon, &[]);
         }
     }
 }
 
-impl Marks {
-    fn of(cluster: &Cluster, pool: &Pool) -> Self {
+impl LabelsAndTaints {
+    pub(super) fn of(cluster: &Cluster, pool: &Pool) -> Self {
         let mut labels = pool.labels.clone();
         // An adopted cluster gets nothing that its file does not ask for.
         if cluster.adopted.is_none() {
@@ -55,13 +61,39 @@ impl Marks {
         Self { labels, taints: cluster.taints_of(pool) }
     }
 
+    /// The labels and taints on `node` that neither we nor Kubernetes would put there again.
+    pub(super) fn of_others<'a>(
+        &self,
+        node: &'a NodeObject,
+    ) -> (Map<String, Value>, Vec<&'a Value>) {
+        let owned = Owned::noted_on(node);
+        let is_systems = |key: &str| {
+            let (domain, name) = key.split_once('/').unwrap_or_default();
+            match domain {
+                "node-role.kubernetes.io" => name == "control-plane",
+                "node-restriction.kubernetes.io" => false,
+                _ => ["kubernetes.io", "microk8s.io", "hullwright"]
+                    .iter()
+                    .any(|it| domain.ends_with(it)),
+            }
+        };
+        let mut labels = node.0["metadata"]["labels"].as_object().cloned().unwrap_or_default();
+        labels.retain(|key, _| {
+            !(is_systems(key) || owned.labels.contains(key) || self.labels.contains_key(key))
+        });
+        let is_anothers = |found: &&Value| {
+            let is_ours =
+                |taint: Taint| owned.taints.contains(&taint.id()) || self.taints.contains(&taint);
+            !is_systems(found["key"].as_str().unwrap_or_default())
+                && !Taint::deserialize(*found).is_ok_and(is_ours)
+        };
+        (labels, items(&node.0["spec"]["taints"]).iter().filter(is_anothers).collect())
+    }
+
     /// The merge patch that brings `node` into line, and what it changes. The API refuses the
     /// patch if the node has changed since it was read.
     pub fn patch(&self, node: &NodeObject) -> Option<(Value, Vec<String>)> {
-        let owned: Owned = node
-            .annotation(OWNED)
-            .and_then(|text| serde_json::from_str(text).ok())
-            .unwrap_or_default();
+        let owned = Owned::noted_on(node);
         let wanted = Owned {
             labels: self.labels.keys().cloned().collect(),
             taints: self.taints.iter().map(Taint::id).collect(),

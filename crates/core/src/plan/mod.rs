@@ -1,34 +1,44 @@
 //! From the cluster that is wanted and the one that was found, to changes and steps.
 
 pub(crate) mod access;
+mod approval;
+mod builder;
 mod change;
+mod context;
 mod control_planes;
-mod draft;
-mod errand;
+mod goal;
 mod guards;
 mod hosts;
 mod infrastructure;
+mod job;
 pub(crate) mod machines;
 mod marks;
 pub mod operations;
+pub mod ownership;
 mod recording;
+mod rejoin;
 mod removals;
 mod renewal;
 pub(crate) mod restoring;
-mod scene;
+mod run;
 mod step;
 
-pub use change::{Change, Target, Verb};
-pub use draft::{Draft, Stage};
-pub use errand::{Errand, Origin, Unpacked};
+pub use approval::{Approved, Question};
+pub use builder::{PlanBuilder, Stage};
+use change::Coverage;
+pub use change::{Change, Disruption, Effect, Target, Verb, Work};
+pub use context::{NodeAction, PlanContext, PlannedNode};
+pub use goal::{Goal, Origin, Unpacked};
 pub(crate) use hosts::{LEAST_CPUS, LEAST_MEMORY_MB};
-pub use marks::Marks;
-pub use scene::{Fate, Member, Scene};
-pub use step::{Action, BundleFile, Handover, Step, StepId};
+pub use job::Job;
+pub use marks::LabelsAndTaints;
+pub(crate) use rejoin::Rejoin;
+pub use run::{Backend, Look, run};
+pub use step::{BundleFile, Handover, Op, Step, StepId};
 
-use crate::cloud::Outlook;
+use crate::cloud::InfraPlan;
 use crate::cluster::{Cluster, Source};
-use crate::machine::{MachineSpec, Site};
+use crate::machine::{MachineNetwork, MachineSpec};
 use crate::observed::Observed;
 use crate::{Result, Secret, network};
 
@@ -51,50 +61,53 @@ pub struct Plan {
     pub changes: Vec<Change>,
     /// The steps of the first stage that has work. The next is planned from what they leave.
     pub steps: Vec<Step>,
-    /// Whether these steps only store the record, so that nothing follows them.
+    /// Whether nothing follows these steps.
     pub is_last: bool,
     /// Nodes that are left out, and why.
     pub skipped: Vec<(String, String)>,
-}
-
-pub fn plan(request: &Request<'_>, observed: &Observed) -> Result<Plan> {
-    plan_errand(request, &Errand::None, observed)
-}
-
-pub fn plan_errand(request: &Request<'_>, errand: &Errand, observed: &Observed) -> Result<Plan> {
-    plan_with(request, errand, observed, &Outlook::default())
+    /// Machines that would go if they were provably ours.
+    pub left_alone: Vec<String>,
 }
 
 /// The nodes that the cluster is to have, for its provider to review.
-pub fn nodes(request: &Request<'_>, observed: &Observed) -> Result<Vec<MachineSpec>> {
-    let members = Scene::new(request, observed)?.members.into_iter();
-    Ok(members.filter(|member| member.fate != Fate::Leaves).map(|member| member.spec).collect())
+pub fn nodes(request: &Request<'_>, goal: &Goal, observed: &Observed) -> Result<Vec<MachineSpec>> {
+    let members = PlanContext::new(request, goal, observed)?.members.into_iter();
+    Ok(members
+        .filter(|member| member.fate != NodeAction::Leaves)
+        .map(|member| member.spec)
+        .collect())
 }
 
-pub fn plan_with(
+pub fn plan(
     request: &Request<'_>,
-    errand: &Errand,
+    goal: &Goal,
     observed: &Observed,
-    outlook: &Outlook,
+    infra: &InfraPlan,
 ) -> Result<Plan> {
-    let mut scene = Scene { errand, ..Scene::new(request, observed)? };
-    if matches!(errand, Errand::None) {
-        infrastructure::choose_outdated(&mut scene, outlook);
+    let mut scene = PlanContext::new(request, goal, observed)?;
+    if matches!(goal, Goal::None) {
+        infrastructure::choose_outdated(&mut scene, infra);
     }
     hosts::check(&scene)?;
     guards::check_id(&scene)?;
-    let mut draft = Draft::default();
+    let mut draft = PlanBuilder::default();
     // A missing rule, route or address may be why a node does not answer.
-    if !outlook.changes.is_empty() && !scene.skipped().is_empty() {
-        infrastructure::mend(&scene, outlook, &mut draft);
+    if !infra.changes.is_empty() && !scene.skipped().is_empty() {
+        infrastructure::mend(&scene, infra, &mut draft);
         return Ok(draft.finish(Vec::new()));
     }
     guards::check(&scene)?;
 
-    machines::plan(&scene, outlook, &mut draft);
+    let driver = scene.cluster.distribution.driver();
+    if matches!(goal, Goal::Renew(_)) {
+        machines::start_stopped(&scene, &mut draft);
+        driver.renew_certificates(&scene, &mut draft)?;
+        return Ok(draft.finish(scene.skipped()));
+    }
+    machines::plan(&scene, infra, &mut draft)?;
     removals::plan(&scene, &mut draft)?;
-    infrastructure::plan(&scene, outlook, &mut draft);
-    scene.cluster.distribution.driver().plan(&scene, &mut draft)?;
+    infrastructure::plan(&scene, infra, &mut draft)?;
+    driver.plan(&scene, &mut draft)?;
     access::plan(&scene, &mut draft)?;
     marks::plan(&scene, &mut draft);
     network::plan(&scene, &mut draft)?;
@@ -102,13 +115,13 @@ pub fn plan_with(
     crate::cloud_integration::plan(&scene, &mut draft)?;
     crate::releases::plan(&scene, &mut draft)?;
     recording::plan(&scene, &mut draft);
-    Ok(draft.finish(scene.skipped()))
+    Ok(Plan { left_alone: scene.left_alone(), ..draft.finish(scene.skipped()) })
 }
 
 /// What the provider must supply for this cluster's machines to share.
-pub fn site(cluster: &Cluster) -> Site {
+pub fn site(cluster: &Cluster) -> MachineNetwork {
     let uplink = cluster.provider == crate::cluster::ProviderSpec::Local { uplink: true };
-    Site {
+    MachineNetwork {
         cluster_id: cluster.id.clone(),
         api_port: cluster.distribution.driver().api_port(),
         reserved: vec![cluster.network.pod_cidr, cluster.network.service_cidr],

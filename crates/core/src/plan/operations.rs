@@ -2,68 +2,63 @@
 
 use std::path::Path;
 
-use super::{Action, Change, Draft, Plan, Stage, Step, StepId, Target, Verb, hosts};
+use super::{
+    Change, Op, Plan, PlanBuilder, Stage, Step, StepId, Target, Verb, hosts, machines, ownership,
+};
 use crate::cluster::Cluster;
+use crate::data::Losses;
 use crate::distribution::Distribution;
 use crate::machine::{Machine, Power, Role};
 use crate::observed::Observed;
-use crate::record::{self, Record};
+use crate::record::Record;
 use crate::{Error, Result};
 
 const STAGE: Stage = Stage::Machines;
 
-pub fn stop(observed: &Observed) -> Plan {
-    stop_with(observed, true)
+/// Nothing follows it: planned again, it would ask for the same.
+fn only_stage(draft: PlanBuilder, skipped: Vec<(String, String)>) -> Plan {
+    Plan { is_last: true, ..draft.finish(skipped) }
 }
 
 /// A cloud's site has no endpoint to close.
-pub fn stop_with(observed: &Observed, closes_endpoint: bool) -> Plan {
-    let mut draft = Draft::default();
+pub fn stop(observed: &Observed, closes_endpoint: bool) -> Plan {
+    let mut draft = PlanBuilder::default();
     let mut stopped = Vec::new();
     for machine in observed.inventory.machines.iter().filter(|machine| machine.power == Power::On) {
-        draft.change(
-            Verb::Update,
-            Target::node(&machine.name),
-            "it is powered off; its disk is kept",
-        );
-        stopped.push(draft.step(
-            STAGE,
-            &machine.name,
-            "stop the machine",
-            Action::StopMachine,
-            &[],
-        ));
+        draft.explain(Target::node(&machine.name), "it is powered off; its disk is kept");
+        stopped.push(draft.step(STAGE, &machine.name, "stop the machine", Op::StopMachine, &[]));
     }
     let is_open =
         !stopped.is_empty() || observed.inventory.site.as_ref().is_some_and(|site| site.up);
     if closes_endpoint && is_open {
-        draft.change(
-            Verb::Update,
-            Target::new("network", "machines"),
-            "the API's endpoint is closed",
+        let target = Target::new("network", "machines");
+        draft.explain(target.clone(), "the API's endpoint is closed");
+        draft.step_for(
+            [target],
+            STAGE,
+            Step::CLUSTER,
+            "close the API's endpoint",
+            Op::LowerSite,
+            &stopped,
         );
-        draft.step(STAGE, Step::CLUSTER, "close the API's endpoint", Action::LowerSite, &stopped);
     }
-    draft.finish(Vec::new())
+    only_stage(draft, Vec::new())
 }
 
 pub fn start(record: &Record, observed: &Observed) -> Plan {
-    let mut draft = Draft::default();
+    let mut draft = PlanBuilder::default();
     let off: Vec<_> =
         observed.inventory.machines.iter().filter(|machine| machine.power == Power::Off).collect();
     let site_is_down = observed.inventory.site.as_ref().is_none_or(|site| !site.up);
-    if site_is_down {
-        draft.change(Verb::Restart, Target::new("network", "machines"), "it is down");
+    let target = site_is_down.then(|| Target::new("network", "machines"));
+    if let Some(target) = &target {
+        draft.foresee(Verb::Restart, target.clone(), "it is down");
     }
     if site_is_down || !off.is_empty() {
-        let site = Action::RaiseSite(super::site(&record.cluster));
-        let raised = draft.step(STAGE, Step::CLUSTER, "set up the machines' network", site, &[]);
-        for machine in off {
-            draft.change(Verb::Restart, Target::node(&machine.name), "it is stopped");
-            draft.step(STAGE, &machine.name, "start the machine", Action::StartMachine, &[raised]);
-        }
+        let raised = [machines::raise_site(&record.cluster, Vec::from_iter(target), &mut draft)];
+        off.iter().for_each(|machine| machines::start(&machine.name, &raised, &mut draft));
     }
-    draft.finish(Vec::new())
+    only_stage(draft, Vec::new())
 }
 
 /// One node at a time, workers first; with no names, all of them.
@@ -86,76 +81,88 @@ pub fn reboot(observed: &Observed, names: &[String]) -> Result<Plan> {
         .hint(hint));
     }
     let (reachable, skipped) = reachable(observed, machines);
-    let mut draft = Draft::default();
+    let mut draft = PlanBuilder::default();
     let mut last: Option<StepId> = None;
     let driver = record.map(|record| record.cluster.distribution.driver());
     for name in reachable {
         let is_control_plane = observed.control_planes().any(|machine| machine.name == name);
         driver.map_or(Ok(()), |driver| driver.check_downtime(observed, name))?;
-        draft.change(Verb::Restart, Target::node(name), "it is drained and rebooted");
+        draft.explain(Target::node(name), "it is drained and rebooted");
         let steps = [
-            ("drain", Action::Drain { returning: true }),
-            ("reboot", Action::Reboot),
-            ("wait for the API", Action::AwaitApi),
-            ("wait until Ready", Action::AwaitReady),
-            ("uncordon", Action::Uncordon),
+            ("drain", Op::Drain { returning: true }),
+            ("reboot", Op::Reboot),
+            ("wait for the API", Op::AwaitApi),
+            ("wait until Ready", Op::AwaitReady),
+            ("uncordon", Op::Uncordon),
         ];
-        let applies =
-            |(_, action): &(_, Action)| is_control_plane || !matches!(action, Action::AwaitApi);
+        let applies = |(_, action): &(_, Op)| is_control_plane || !matches!(action, Op::AwaitApi);
         for (title, action) in steps.into_iter().filter(applies) {
             last = Some(draft.step(STAGE, name, title, action, last.as_slice()));
         }
     }
-    Ok(draft.finish(skipped))
+    Ok(only_stage(draft, skipped))
 }
 
 pub fn load(record: &Record, observed: &Observed, archive: &Path) -> Plan {
     let (reachable, skipped) = reachable(observed, ours(observed, Some(record)));
     let command = record.cluster.distribution.driver().import_images();
-    let mut draft = Draft::default();
+    let mut draft = PlanBuilder::default();
     for name in reachable {
-        draft.change(
-            Verb::Update,
-            Target::node(name),
-            format!("it gets the images in {}", archive.display()),
-        );
+        draft.explain(Target::node(name), format!("it gets the images in {}", archive.display()));
         draft.step(
             STAGE,
             name,
             "load the archive",
-            Action::Upload { path: archive.into(), command: command.clone() },
+            Op::Upload { path: archive.into(), command: command.clone() },
             &[],
         );
     }
-    draft.finish(skipped)
+    only_stage(draft, skipped)
 }
 
 pub fn delete(name: &str, observed: &Observed) -> Plan {
-    let mut draft = Draft::default();
+    let mut changes = Vec::new();
     for machine in &observed.inventory.machines {
-        draft.change(Verb::Remove, Target::node(&machine.name), "with all its data").data_loss =
-            true;
+        changes.push(with_its_data(Target::node(&machine.name), "with all its data"));
     }
     if observed.inventory.site.is_some() {
-        draft.change(Verb::Remove, Target::new("network", "machines"), "with the API's endpoint");
+        let target = Target::new("network", "machines");
+        changes.push(Change::new(Verb::Remove, target, "with the API's endpoint"));
     }
     if observed.inventory.record.is_some() {
-        draft.change(Verb::Remove, Target::record(name), "with the file last applied");
+        changes.push(Change::new(Verb::Remove, Target::record(name), "with the file last applied"));
     }
-    // Also with nothing to show: a killed run may have left what no inventory lists.
-    draft.step(
-        STAGE,
-        Step::CLUSTER,
-        "delete the machines and their network",
-        Action::DeleteCluster,
-        &[],
-    );
-    draft.finish(Vec::new())
+    delete_listed(&changes)
 }
 
-/// `delete` on a cloud, which has listed what goes.
-pub fn delete_listed(name: &str, changes: Vec<Change>) -> Plan {
-    Plan { changes, ..delete(name, &Observed::default()) }
+/// `delete`, given all that goes.
+pub fn delete_listed(changes: &[Change]) -> Plan {
+    let mut draft = PlanBuilder::default();
+    let targets = super::infrastructure::announce(changes, &mut draft);
+    // Also with nothing to show: a killed run may have left what no inventory lists.
+    let title = "delete the machines and their network";
+    draft.step_for(targets, STAGE, Step::CLUSTER, title, Op::DeleteCluster, &[]);
+    only_stage(draft, Vec::new())
+}
+
+/// The removal of a machine or a disk by `delete`.
+pub fn with_its_data(target: Target, reason: &str) -> Change {
+    Change::new(Verb::Remove, target, reason).lose(&Losses::everything()).clone()
+}
+
+/// Fails if there is a record and it cannot be read, as it may say `protect`.
+pub fn record_for_deletion(observed: &Observed) -> Result<Option<Record>> {
+    let record = observed.record().map_err(may_be_protected)?;
+    match observed.record_copies().into_iter().flatten().next().filter(|_| record.is_none()) {
+        Some(copy) => Record::parse(copy).map(Some).map_err(may_be_protected),
+        None => Ok(record),
+    }
+}
+
+pub fn may_be_protected(unreadable: Error) -> Error {
+    let message = format!("{unreadable}\nIt may say `protect: true`, so nothing was deleted.");
+    let rewrite = || "`hullwright apply -f FILE` writes the record anew".into();
+    Error::failed(message).hint(unreadable.hint.unwrap_or_else(rewrite))
 }
 
 /// Refuses to delete a cluster that its file protects.
@@ -204,7 +211,7 @@ pub fn give_back(name: &str, distribution: &dyn Distribution, observed: &Observe
     let mut machines: Vec<_> = observed.inventory.machines.iter().collect();
     machines.sort_by_key(|machine| (machine.role == Role::ControlPlane, &machine.name));
 
-    let mut draft = Draft::default();
+    let mut draft = PlanBuilder::default();
     let (mut workers, mut all, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
     for Machine { name, role, .. } in machines {
         let Some(host) = observed.host(name) else {
@@ -220,19 +227,20 @@ pub fn give_back(name: &str, distribution: &dyn Distribution, observed: &Observe
             true => "it is reset, and the machine is left running",
             false => "it is NOT reset and runs on; only hullwright's own files go",
         };
-        draft.change(Verb::Remove, Target::node(name), reason).data_loss = distribution.installs();
+        draft.foresee(Verb::Remove, Target::node(name), reason);
         let after = if *role == Role::Worker { &[] } else { workers.as_slice() };
-        let (title, reset) = hosts::give_back(distribution, host, false);
+        let (title, reset) = hosts::give_back(distribution, host, false, Losses::everything());
         let reset = draft.step(STAGE, name, title, reset, after);
         all.push(reset);
         workers.extend((*role == Role::Worker).then_some(reset));
     }
     // The state folder keeps the record while there is a host left to reset.
     if skipped.is_empty() {
-        draft.change(Verb::Remove, Target::record(name), "with the file last applied");
+        draft.foresee(Verb::Remove, Target::record(name), "with the file last applied");
         if !distribution.installs() && observed.api.is_ok() {
-            let delete = Action::Delete { path: record::secret_path() };
-            all.push(draft.step(
+            let delete = Op::Delete(ownership::record_secret());
+            all.push(draft.step_for(
+                [Target::record(name)],
                 STAGE,
                 Step::CLUSTER,
                 "remove the record from the API",
@@ -240,20 +248,22 @@ pub fn give_back(name: &str, distribution: &dyn Distribution, observed: &Observe
                 &all,
             ));
         }
-        draft.step(STAGE, Step::CLUSTER, "forget the cluster", Action::DeleteCluster, &all);
+        draft.step_for(
+            [Target::record(name)],
+            STAGE,
+            Step::CLUSTER,
+            "forget the cluster",
+            Op::DeleteCluster,
+            &all,
+        );
     }
-    Ok(draft.finish(skipped))
+    Ok(only_stage(draft, skipped))
 }
 
 /// For a cluster that its provider cannot list.
 pub fn delete_damaged(name: &str) -> Plan {
-    let mut change = Change::new(
-        Verb::Remove,
-        Target::new("cluster", name),
-        "its state cannot be read, so all that bears its name goes",
-    );
-    change.data_loss = true;
-    delete_listed(name, vec![change])
+    let reason = "its state cannot be read, so all that bears its name goes";
+    delete_listed(&[with_its_data(Target::new("cluster", name), reason)])
 }
 
 pub fn machine<'a>(observed: &'a Observed, name: &str) -> Result<&'a Machine> {

@@ -1,38 +1,45 @@
 //! Machines that go: drained one at a time, once the nodes that stay can take their pods.
 
 use super::machines::CONTROL_PLANE_LOSS;
-use super::{Action, Draft, Fate, Member, Scene, Stage, StepId, Verb, hosts};
-use crate::Result;
+use super::{
+    NodeAction, Op, PlanBuilder, PlanContext, PlannedNode, Stage, StepId, Verb, hosts, ownership,
+};
+use crate::data::{Doomed, Losses, lost_with};
 use crate::observed::NodeObject;
+use crate::{Error, Result};
 
-pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
+pub fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()> {
     let going = scene.members.iter().rev().filter(|member| {
         let something_is_left =
             member.machine.is_some() || member.object.is_some() || scene.api.is_none();
         let can_leave = something_is_left
             && (scene.observed.unreachable(member.name()).is_none() || scene.is_abandoned(member));
         member.selected
-            && (member.fate == Fate::IsReplaced || member.fate == Fate::Leaves && can_leave)
+            && (member.fate == NodeAction::IsReplaced
+                || member.fate == NodeAction::Leaves && can_leave)
     });
     let mut turn: Option<Vec<StepId>> = None;
     for member in going {
         let name = member.name();
         let why = why_replaced(member);
+        let mut losses = match member.machine {
+            Some(_) => lost_with(scene, Doomed::Machine(member))?,
+            None => Losses::default(),
+        };
         let is_the_only_copy = scene.data_goes_with(member) || !scene.has_data;
-        if member.is_control_plane() && member.fate == Fate::IsReplaced && is_the_only_copy {
-            draft
-                .membership(Verb::Replace, name, format!("{why}; {CONTROL_PLANE_LOSS}"))
-                .data_loss = true;
-            draft.step(Stage::Machines, name, "destroy the machine", Action::DestroyMachine, &[]);
+        if member.is_control_plane() && member.fate == NodeAction::IsReplaced && is_the_only_copy {
+            draft.membership(Verb::Replace, name, format!("{why}; {CONTROL_PLANE_LOSS}"));
+            losses.add(&lost_with(scene, Doomed::Datastore)?);
+            draft.step(Stage::Machines, name, "destroy the machine", destroy(member, losses)?, &[]);
             continue;
         }
-        announce(scene, draft, member);
+        announce(scene, draft, member, &losses);
 
         let mut after = turn.take().unwrap_or_else(|| await_the_rest(scene, draft));
         // The pods of a host that is dead have nothing left to finish.
         let is_dead = |node: &NodeObject| scene.is_abandoned(member) && node.not_ready().is_some();
         if member.machine.is_some() && member.object.is_some_and(|node| !is_dead(node)) {
-            let drain = Action::Drain { returning: false };
+            let drain = Op::Drain { returning: false };
             after = vec![draft.step(Stage::Removals, name, "drain", drain, &after)];
         }
         if member.is_control_plane() {
@@ -40,50 +47,62 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
         }
         if member.machine.is_some() {
             turn = Some(after.clone());
-            after = vec![dispose(scene, draft, member, &after)];
+            after = vec![dispose(scene, draft, member, losses, &after)?];
         }
-        draft.step(
-            Stage::Removals,
-            name,
-            "remove the Node",
-            Action::Delete { path: NodeObject::path(name) },
-            &after,
-        );
+        if let Some(node) = ownership::node(member, &scene.cluster.id) {
+            draft.step(Stage::Removals, name, "remove the Node", Op::Delete(node), &after);
+        }
         turn.get_or_insert(after);
     }
     Ok(())
 }
 
+fn destroy(member: &PlannedNode<'_>, losses: Losses) -> Result<Op> {
+    let machine = ownership::machine(member).ok_or_else(|| {
+        Error::failed(format!(
+            "the record does not list {}, so it is not ours to destroy. Nothing was changed.",
+            member.name()
+        ))
+        .hint("`hullwright apply` takes it in, if its pool has room")
+    })?;
+    Ok(Op::DestroyMachine(machine, losses))
+}
+
 /// Destroys a machine of ours; gives the user's own back.
-fn dispose(scene: &Scene<'_>, draft: &mut Draft, member: &Member<'_>, after: &[StepId]) -> StepId {
-    let name = member.name();
+fn dispose(
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
+    member: &PlannedNode<'_>,
+    losses: Losses,
+    after: &[StepId],
+) -> Result<StepId> {
+    let (name, destroy) = (member.name(), destroy(member, losses.clone())?);
     if !scene.cluster.borrows_machines() {
-        return draft.step(
-            Stage::Removals,
-            name,
-            "destroy the machine",
-            Action::DestroyMachine,
-            after,
-        );
+        return Ok(draft.step(Stage::Removals, name, "destroy the machine", destroy, after));
     }
     let mut after = after.to_vec();
     let driver = scene.cluster.distribution.driver();
     if let Some(host) = member.host.filter(|host| hosts::may_reset(driver, &scene.cluster.id, host))
     {
-        let (title, reset) = hosts::give_back(driver, host, true);
+        let (title, reset) = hosts::give_back(driver, host, true, losses);
         after = vec![draft.step(Stage::Removals, name, title, reset, &after)];
     }
-    draft.step(Stage::Removals, name, "forget the host", Action::DestroyMachine, &after)
+    Ok(draft.step(Stage::Removals, name, "forget the host", destroy, &after))
 }
 
-fn why_replaced<'a>(member: &Member<'a>) -> &'a str {
+fn why_replaced<'a>(member: &PlannedNode<'a>) -> &'a str {
     member.outdated.unwrap_or("as asked")
 }
 
-fn announce(scene: &Scene<'_>, draft: &mut Draft, member: &Member<'_>) {
+fn announce(
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
+    member: &PlannedNode<'_>,
+    losses: &Losses,
+) {
     let pool = &member.spec.pool;
     let (verb, mut reason) = match (member.fate, member.pool) {
-        (Fate::IsReplaced, _) => (Verb::Replace, why_replaced(member).into()),
+        (NodeAction::IsReplaced, _) => (Verb::Replace, why_replaced(member).into()),
         _ if scene.cluster.borrows_machines() => (Verb::Remove, hosts::farewell(scene, member)),
         (_, Some(kept)) => {
             let is_guess = kept.count > 0 && scene.api.is_none() && member.machine.is_some();
@@ -92,20 +111,20 @@ fn announce(scene: &Scene<'_>, draft: &mut Draft, member: &Member<'_>) {
         }
         (_, None) => (Verb::Remove, format!("pool {pool} is no longer in the file")),
     };
-    let claims = if member.machine.is_some() { scene.claims_on(member.name()) } else { Vec::new() };
+    let claims = losses.claims();
     if !claims.is_empty() {
         reason = format!("{reason}; it holds the data of claim {}", claims.join(", "));
     }
-    draft.membership(verb, member.name(), reason).data_loss = !claims.is_empty();
+    draft.membership(verb, member.name(), reason);
 }
 
 /// Nodes that are about to turn Ready, such as those just joined, are given the time to.
-fn await_the_rest(scene: &Scene<'_>, draft: &mut Draft) -> Vec<StepId> {
+fn await_the_rest(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Vec<StepId> {
     let waiting = scene
         .workable()
         .map(|(member, _)| member.name())
         .filter(|name| !scene.observed.is_ready(name));
     waiting
-        .map(|name| draft.step(Stage::Removals, name, "wait until Ready", Action::AwaitReady, &[]))
+        .map(|name| draft.step(Stage::Removals, name, "wait until Ready", Op::AwaitReady, &[]))
         .collect()
 }

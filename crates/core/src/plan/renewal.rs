@@ -3,12 +3,12 @@
 use hullwright_facts::node::Certificate;
 use jiff::SignedDuration;
 
-use super::{Errand, Scene};
+use super::{Goal, PlanContext};
 
 /// Twice the notice that `doctor` gives, so that a monthly `apply` never lets it come to that.
 const RENEW_WITHIN: SignedDuration = SignedDuration::from_hours(60 * 24);
 
-impl Scene<'_> {
+impl PlanContext<'_> {
     /// Why a node that has these is to get new ones, if it is.
     pub(crate) fn why_renew<'a>(
         &self,
@@ -16,14 +16,14 @@ impl Scene<'_> {
     ) -> Option<String> {
         let (end, first) = own.clone().filter_map(|it| Some((it.not_after?, &it.name))).min()?;
         let (now, day) = (self.request.now, end.strftime("%F"));
-        match self.errand {
+        match self.goal {
             _ if end < now => {
                 Some(format!("{first} expired on {day}, so its certificates are renewed"))
             }
             _ if end < now + RENEW_WITHIN => {
                 Some(format!("{first} expires on {day}, so its certificates are renewed"))
             }
-            Errand::Renew(old) if own.any(|certificate| old.contains(&certificate.der)) => {
+            Goal::Renew(old) if own.any(|certificate| old.contains(&certificate.der)) => {
                 Some(format!("its certificates are renewed; the first would expire on {day}"))
             }
             _ => None,

@@ -1,16 +1,20 @@
 //! What a restore must find, and what it changes, whichever the data store.
 
-use super::{Action, Draft, Errand, Fate, Member, Origin, Scene, Stage, Target, Verb};
-use crate::distribution::Standing;
-use crate::observed::NodeObject;
+use super::{
+    Goal, NodeAction, Op, Origin, PlanBuilder, PlanContext, PlannedNode, Stage, Target, Verb,
+    ownership,
+};
+use crate::data::{Doomed, Losses, lost_with};
+use crate::distribution::DatastoreState;
 use crate::{Error, Result};
 
 /// `store` is the data store's name.
-pub fn check(scene: &Scene<'_>, origin: &Origin, store: &str) -> Result<()> {
+pub fn check(scene: &PlanContext<'_>, origin: &Origin, store: &str) -> Result<()> {
     if let Origin::Survivor(name) = origin {
-        let holders = scene.control_planes().filter(|it| scene.standing(it) >= Standing::HoldsData);
+        let holders =
+            scene.control_planes().filter(|it| scene.standing(it) >= DatastoreState::HoldsData);
         let holders: Vec<_> =
-            holders.filter(|it| it.fate == Fate::Stays).map(|it| it.name()).collect();
+            holders.filter(|it| it.fate == NodeAction::Stays).map(|it| it.name()).collect();
         if !holders.contains(&name.as_str()) {
             let hint = match holders.as_slice() {
                 [] => "no control plane that answers has any; restore from a backup".into(),
@@ -31,14 +35,20 @@ pub fn check(scene: &Scene<'_>, origin: &Origin, store: &str) -> Result<()> {
     }
 }
 
-pub fn announce(scene: &Scene<'_>, draft: &mut Draft, origin: &Origin, store: &str) {
+/// Gives the change that the restoring step is part of, and what it loses.
+pub fn announce(
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
+    origin: &Origin,
+    store: &str,
+) -> Result<(Target, Losses)> {
     let source = match origin {
         Origin::Backup(backup) => format!("the backup of {}", backup.taken.strftime("%F %T UTC")),
         Origin::Survivor(name) => format!("the data on {name}"),
     };
-    let is_replaced = |member: &&Member<'_>| {
+    let is_replaced = |member: &&PlannedNode<'_>| {
         let is_the_source = matches!(origin, Origin::Survivor(name) if name == member.name());
-        scene.standing(member) > Standing::Empty && !is_the_source
+        scene.standing(member) > DatastoreState::Empty && !is_the_source
     };
     let replaced: Vec<_> = scene.control_planes().filter(is_replaced).map(|it| it.name()).collect();
     let mut reason = format!("it starts from {source}, which only goes forward");
@@ -48,43 +58,47 @@ pub fn announce(scene: &Scene<'_>, draft: &mut Draft, origin: &Origin, store: &s
             replaced.join(", ")
         );
     }
-    draft.change(Verb::Replace, Target::new("data", store), reason).data_loss =
-        !replaced.is_empty();
-    for member in scene.members.iter().filter(|member| member.fate == Fate::Stays) {
-        let reason = if scene.leads(member) {
-            "it takes the restored data"
-        } else {
-            "it joins the restored cluster"
+    let target = Target::new("data", store);
+    let losses = if replaced.is_empty() {
+        Losses::default()
+    } else {
+        lost_with(scene, Doomed::LaterWrites)?
+    };
+    draft.foresee(Verb::Replace, target.clone(), reason).lose(&losses);
+    for member in scene.members.iter().filter(|member| member.fate == NodeAction::Stays) {
+        let reason = match (scene.leads(member), member.is_control_plane()) {
+            (true, _) => "it takes the restored data",
+            (_, true) => "it is reset, and joins the restored cluster",
+            (_, false) => {
+                "it joins the restored cluster, and is reset first if that does not know it"
+            }
         };
-        draft.membership(Verb::Restart, member.name(), reason);
+        draft.membership(Verb::Replace, member.name(), reason);
     }
     if let Origin::Backup(backup) = origin {
         departed(scene, &backup.nodes).for_each(|name| forget(draft, name));
     }
+    Ok((target, losses))
 }
 
-fn departed<'a>(scene: &Scene<'_>, nodes: &'a [String]) -> impl Iterator<Item = &'a str> {
+fn departed<'a>(scene: &PlanContext<'_>, nodes: &'a [String]) -> impl Iterator<Item = &'a str> {
     nodes
         .iter()
         .map(String::as_str)
         .filter(|name| !scene.members.iter().any(|it| it.name() == *name))
 }
 
-fn forget(draft: &mut Draft, name: &str) {
-    draft.change(Verb::Remove, Target::node(name), "it has left since the backup");
+fn forget(draft: &mut PlanBuilder, name: &str) {
+    draft.foresee(Verb::Remove, Target::node(name), "it has left since the backup");
 }
 
 /// The restored data has Nodes for machines that have gone since.
-pub fn forget_departed(scene: &Scene<'_>, draft: &mut Draft) {
-    let Errand::FinishRestore(nodes) = scene.errand else { return };
+pub fn forget_departed(scene: &PlanContext<'_>, draft: &mut PlanBuilder) {
+    let Goal::FinishRestore(nodes) = scene.goal else { return };
     for name in departed(scene, nodes).filter(|name| scene.observed.node(name).is_some()) {
         forget(draft, name);
-        draft.step(
-            Stage::Joins,
-            name,
-            "remove the Node",
-            Action::Delete { path: NodeObject::path(name) },
-            &[],
-        );
+        if let Some(node) = ownership::node_in_backup(nodes, name) {
+            draft.step(Stage::Joins, name, "remove the Node", Op::Delete(node), &[]);
+        }
     }
 }

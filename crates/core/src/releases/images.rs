@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::plan::{Action, Draft, Member, Scene, Stage, StepId, Target, Verb};
+use crate::plan::{Op, PlanBuilder, PlanContext, PlannedNode, Stage, StepId, Target};
 use crate::shell::{Script, command};
 
 /// Has an empty file for each archive that was loaded, named by its digest. containerd keeps
@@ -13,7 +13,7 @@ pub fn sections() -> Vec<(&'static str, String)> {
     vec![("archives", command(["ls", LOADED]))]
 }
 
-pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
+pub fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder) {
     let read = scene.cluster.releases.iter().filter_map(|it| Some((it, it.files.0.as_ref()?)));
     let archives = read.flat_map(|(release, files)| release.images.iter().zip(&files.images));
     for (member, _) in scene.workable() {
@@ -24,10 +24,10 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) {
 /// Loads those that the node lacks, each given as it was written, with its place and its digest.
 /// Gives the steps after which the node has them all.
 pub fn load<'a>(
-    scene: &Scene<'_>,
-    draft: &mut Draft,
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
     stage: Stage,
-    member: &Member<'_>,
+    member: &PlannedNode<'_>,
     archives: impl Iterator<Item = (&'a String, &'a (PathBuf, String))>,
     mut after: Vec<StepId>,
 ) -> Vec<StepId> {
@@ -41,8 +41,8 @@ pub fn load<'a>(
         script.run(["sh", "-c", &import]).run(["mkdir", "-p", LOADED]);
         script.run(["touch", &format!("{LOADED}/{digest}")]);
         let command = command(["sh", "-c", &script.render()]);
-        let upload = Action::Upload { path: path.clone(), command };
-        draft.change(Verb::Update, Target::node(name), format!("it gets the images in {written}"));
+        let upload = Op::Upload { path: path.clone(), command };
+        draft.explain(Target::node(name), format!("it gets the images in {written}"));
         after = vec![draft.step(stage, name, format!("load {written}"), upload, &after)];
     }
     after

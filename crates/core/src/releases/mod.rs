@@ -14,8 +14,10 @@ use sha2::{Digest, Sha256};
 pub use tolerations::{NO_DAEMON_SET, tolerate, tolerations};
 
 use crate::cluster::{Release, Secrets};
+use crate::data::{Doomed, lost_with};
 use crate::observed::{ApiFacts, items};
-use crate::plan::{Action, Draft, Scene, Stage, Step, Target, Verb};
+use crate::plan::ownership;
+use crate::plan::{Op, PlanBuilder, PlanContext, Stage, Step, Target, Verb};
 use crate::settings::changed_lines;
 use crate::{Result, Secret, document};
 
@@ -44,7 +46,7 @@ pub struct Uninstall {
 }
 
 /// Removals first, then the rest in the file's order, so that one may need those before it.
-pub(crate) fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
+pub(crate) fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()> {
     let cluster = scene.cluster;
     images::plan(scene, draft);
     let starts_empty = scene.starts_empty();
@@ -58,17 +60,25 @@ pub(crate) fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
     let mut last = None;
 
     let is_declared = |it: &&Revision| cluster.releases.iter().any(|release| it.is(release));
-    for Revision { name, namespace, .. } in installed.iter().filter(|it| !is_declared(it)) {
-        let claims = scene.api.map(|api| claims_of(api, namespace, name)).unwrap_or_default();
+    let gone = installed.iter().filter(|it| !is_declared(it) && scene.goal.removes());
+    for release in gone.filter_map(|it| ownership::release(it, &cluster.id)) {
+        let Uninstall { name, namespace, .. } = &*release;
+        let losses = lost_with(scene, Doomed::Release { namespace, name })?;
         let mut reason = format!("it is no longer declared in namespace {namespace}");
-        if !claims.is_empty() {
-            reason = format!("{reason}; claim {} goes with it", claims.join(", "));
+        if !losses.is_empty() {
+            reason = format!("{reason}; claim {} goes with it", losses.claims().join(", "));
         }
-        draft.change(Verb::Remove, target(name), reason).data_loss = !claims.is_empty();
-        let (name, namespace, cluster_id) = (name.clone(), namespace.clone(), cluster.id.clone());
-        let title = format!("uninstall release {name}");
-        let action = Action::Uninstall(Uninstall { name, namespace, cluster_id });
-        last = Some(draft.step(Stage::Releases, Step::CLUSTER, title, action, last.as_slice()));
+        draft.foresee(Verb::Remove, target(name), reason);
+        let (targets, title) = ([target(name)], format!("uninstall release {name}"));
+        let action = Op::Uninstall(release, losses);
+        last = Some(draft.step_for(
+            targets,
+            Stage::Releases,
+            Step::CLUSTER,
+            title,
+            action,
+            last.as_slice(),
+        ));
     }
 
     // Without its files, as in `replace`, a release is left as it is.
@@ -79,24 +89,31 @@ pub(crate) fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
                 let how = if release.take_over { ", taking over any of that name" } else { "" };
                 let (chart, namespace) = (release.describe_chart(), &release.namespace);
                 let reason = format!("chart {chart}, in namespace {namespace}{how}");
-                draft.change(Verb::Create, target(&release.name), reason);
+                draft.foresee(Verb::Create, target(&release.name), reason);
                 "install"
             }
             Some(revision) => {
                 let Some((reason, diff)) = fault(scene, &install, revision)? else { continue };
-                draft.change(Verb::Update, target(&release.name), reason).diff = diff;
+                draft.explain(target(&release.name), reason).diff = diff;
                 "upgrade"
             }
         };
         let (title, action) =
-            (format!("{verb} release {}", release.name), Action::Install(install.into()));
-        last = Some(draft.step(Stage::Releases, Step::CLUSTER, title, action, last.as_slice()));
+            (format!("{verb} release {}", release.name), Op::Install(install.into()));
+        last = Some(draft.step_for(
+            [target(&release.name)],
+            Stage::Releases,
+            Step::CLUSTER,
+            title,
+            action,
+            last.as_slice(),
+        ));
     }
     Ok(())
 }
 
 impl Install {
-    fn of(scene: &Scene<'_>, release: &Release) -> Result<Self> {
+    fn of(scene: &PlanContext<'_>, release: &Release) -> Result<Self> {
         let cluster = scene.cluster;
         let values = cluster.secrets.fill(&release.values)?;
         let tolerations = release.every_node.then(|| tolerations(cluster));
@@ -121,7 +138,7 @@ fn target(name: &str) -> Target {
 
 /// Why the release must be upgraded, if it must, with a diff of its values.
 fn fault(
-    scene: &Scene<'_>,
+    scene: &PlanContext<'_>,
     install: &Install,
     revision: &Revision,
 ) -> Result<Option<(String, String)>> {
@@ -171,7 +188,7 @@ fn belongs(object: &Value, namespace: &str, name: &str) -> bool {
 }
 
 /// The bound claims that uninstalling it would delete.
-fn claims_of(api: &ApiFacts, namespace: &str, name: &str) -> Vec<String> {
+pub(crate) fn claims_of(api: &ApiFacts, namespace: &str, name: &str) -> Vec<String> {
     let all = api.objects.get(CLAIMS).map_or(&[][..], |list| items(&list["items"]));
     let goes = |claim: &&Value| {
         belongs(claim, namespace, name)

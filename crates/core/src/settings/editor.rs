@@ -52,7 +52,7 @@ pub struct Proposed {
     pub edit: Edit,
     pub reason: String,
     pub diff: String,
-    pub restarts: bool,
+
     pub pauses_datastore: bool,
 }
 
@@ -223,7 +223,7 @@ impl<'a> Editor<'a> {
             secrets: self.cluster.secrets.clone(),
         };
         let (diff, pauses_datastore) = (self.diff, self.pauses_datastore);
-        Some(Proposed { edit, reason, diff, restarts: !restarting.is_empty(), pauses_datastore })
+        Some(Proposed { edit, reason, diff, pauses_datastore })
     }
 
     fn pool_files(&mut self) -> Result<()> {

@@ -16,6 +16,7 @@ pub use transaction::{Transaction, UNDO_DELAY};
 
 use crate::cluster::Secrets;
 use crate::machine::Machine;
+use crate::plan::{Disruption, Effect, Target, Work};
 use crate::shell::Script;
 
 /// A change to several nodes, which all keep it or all lose it.
@@ -46,6 +47,25 @@ pub struct Edit {
     pub writes: Vec<Write>,
     /// To mask in what the node logs.
     pub secrets: Secrets,
+}
+
+impl Edit {
+    pub(crate) fn effect(&self) -> Effect {
+        let files = self.writes.iter().map(|write| Work::File(write.path().into()));
+        Effect {
+            target: Target::node(&self.machine.name),
+            disruption: self.disruption(),
+            losses: Default::default(),
+            work: files.collect(),
+        }
+    }
+
+    pub fn disruption(&self) -> Disruption {
+        let restarts = !self.units.is_empty()
+            || !self.commands.is_empty()
+            || self.vitals.iter().any(|vital| vital.restarts);
+        if restarts { Disruption::Restart } else { Disruption::None }
+    }
 }
 
 #[derive(Debug, Clone)]

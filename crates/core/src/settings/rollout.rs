@@ -5,17 +5,17 @@ use std::collections::BTreeMap;
 use super::editor::Proposed;
 use super::{Editor, Rollout, has_open_transaction, transaction};
 use crate::observed::HostFacts;
-use crate::plan::{Action, Draft, Member, Scene, Stage, Step, StepId, Target, Verb};
+use crate::plan::{Job, Op, PlanBuilder, PlanContext, PlannedNode, Stage, Step, StepId, Target};
 use crate::{Error, Result};
 
 /// Adds a distribution's own files, restarts and vitals.
-pub type Extend<'a> = &'a dyn Fn(&Member<'_>, &mut Editor<'_>) -> Result<()>;
+pub type Extend<'a> = &'a dyn Fn(&PlannedNode<'_>, &mut Editor<'_>) -> Result<()>;
 
 /// Changes the nodes that have joined, after undoing whatever a killed run left open.
 pub fn plan(
-    scene: &Scene<'_>,
-    draft: &mut Draft,
-    has_joined: &dyn Fn(&Member<'_>, &HostFacts) -> bool,
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
+    has_joined: &dyn Fn(&PlannedNode<'_>, &HostFacts) -> bool,
     extend: Extend<'_>,
 ) -> Result<()> {
     let (mut ailing, mut sound) = (Vec::new(), Vec::new());
@@ -35,7 +35,7 @@ pub fn plan(
     }
     for (stage, nodes) in [(Stage::Recovery, ailing), (Stage::Settings, sound)] {
         if !(nodes.is_empty() || is_settling && stage == Stage::Recovery) {
-            let action = Action::RollOut(gated(scene, nodes));
+            let action = Op::RollOut(gated(scene, nodes));
             draft.step(stage, Step::CLUSTER, "roll out the settings", action, &[]);
         }
     }
@@ -44,21 +44,21 @@ pub fn plan(
 
 /// Gives a node its settings before it joins. Returns the steps after which it has them.
 pub fn seed(
-    scene: &Scene<'_>,
-    draft: &mut Draft,
-    (member, host): (&Member<'_>, &HostFacts),
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
+    (member, host): (&PlannedNode<'_>, &HostFacts),
     extend: Extend<'_>,
     after: Vec<StepId>,
 ) -> Result<Vec<StepId>> {
     let Some(proposed) = propose(scene, member, host, false, extend)? else { return Ok(after) };
     announce(draft, member, &proposed);
-    let action = Action::RollOut(gated(scene, vec![(member, proposed)]));
+    let action = Op::RollOut(gated(scene, vec![(member, proposed)]));
     Ok(vec![draft.step(Stage::Hosts, member.name(), "take the pool's settings", action, &after)])
 }
 
 fn propose(
-    scene: &Scene<'_>,
-    member: &Member<'_>,
+    scene: &PlanContext<'_>,
+    member: &PlannedNode<'_>,
     host: &HostFacts,
     has_joined: bool,
     extend: Extend<'_>,
@@ -69,41 +69,51 @@ fn propose(
     Ok(editor.finish(machine))
 }
 
-pub fn announce(draft: &mut Draft, member: &Member<'_>, proposed: &Proposed) {
-    let verb = if proposed.restarts { Verb::Restart } else { Verb::Update };
-    draft.change(verb, Target::node(member.name()), &proposed.reason).diff += &proposed.diff;
+pub fn announce(draft: &mut PlanBuilder, member: &PlannedNode<'_>, proposed: &Proposed) {
+    // Its step may come in a later round, behind another rollout.
+    let change = draft.explain(Target::node(member.name()), &proposed.reason);
+    change.add(&proposed.edit.effect()).diff += &proposed.diff;
 }
 
-pub fn gated(scene: &Scene<'_>, nodes: Vec<(&Member<'_>, Proposed)>) -> Rollout {
+pub fn gated(scene: &PlanContext<'_>, nodes: Vec<(&PlannedNode<'_>, Proposed)>) -> Rollout {
     let trial_image = scene.cluster.probe_image();
     Rollout { batches: in_batches(scene, nodes), trial_image, scaffolding: Vec::new() }
 }
 
-fn settle(scene: &Scene<'_>, draft: &mut Draft, member: &Member<'_>, host: &HostFacts) {
+fn settle(
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
+    member: &PlannedNode<'_>,
+    host: &HostFacts,
+) {
     let name = member.name();
     let reason = "an interrupted run left a change unconfirmed, so that is undone first";
-    draft.change(Verb::Restart, Target::node(name), reason);
-    let undo = Action::job("undo", transaction::undo_any());
+    draft.explain(Target::node(name), reason);
+    let undo = Op::job(Job::Undo, transaction::undo_any());
     let undone = draft.step(Stage::Recovery, name, "undo the unconfirmed change", undo, &[]);
     if scene.has_data && scene.cluster.distribution.driver().expects_api(host) {
-        draft.step(Stage::Recovery, name, "wait for the API", Action::AwaitApi, &[undone]);
+        draft.step(Stage::Recovery, name, "wait for the API", Op::AwaitApi, &[undone]);
     }
 }
 
 /// A node that is down and has had declared settings may be down because of them. Restarting it
 /// as it is would get nowhere, so its change goes before all else.
-fn may_be_the_cure(scene: &Scene<'_>, member: &Member<'_>, host: &HostFacts) -> bool {
+fn may_be_the_cure(scene: &PlanContext<'_>, member: &PlannedNode<'_>, host: &HostFacts) -> bool {
     let is_down = host.stopped_unit().is_some() || member.is_control_plane() && scene.api.is_none();
     is_down && super::Found::on(host).is_ok_and(|found| !found.note.is_empty())
 }
 
-fn check_quorum(scene: &Scene<'_>, member: &Member<'_>, proposed: &Proposed) -> Result<()> {
+fn check_quorum(
+    scene: &PlanContext<'_>,
+    member: &PlannedNode<'_>,
+    proposed: &Proposed,
+) -> Result<()> {
     let others = scene.members.iter().filter(|other| {
         other.is_control_plane() && other.object.is_some() && other.name() != member.name()
     });
     // One that is only stopped is started before any setting changes.
     let (lost, up): (Vec<_>, Vec<_>) =
-        others.map(Member::name).partition(|name| scene.observed.unreachable(name).is_some());
+        others.map(PlannedNode::name).partition(|name| scene.observed.unreachable(name).is_some());
     let members = lost.len() + up.len() + 1;
     if !proposed.pauses_datastore || lost.is_empty() || up.len() * 2 > members {
         return Ok(());
@@ -118,7 +128,10 @@ fn check_quorum(scene: &Scene<'_>, member: &Member<'_>, proposed: &Proposed) -> 
 
 /// Workers go before control planes. Of each pool one node goes first, and one that is Ready, so
 /// that the gate has something to see.
-fn in_batches(scene: &Scene<'_>, nodes: Vec<(&Member<'_>, Proposed)>) -> Vec<Vec<super::Edit>> {
+fn in_batches(
+    scene: &PlanContext<'_>,
+    nodes: Vec<(&PlannedNode<'_>, Proposed)>,
+) -> Vec<Vec<super::Edit>> {
     let mut pools = BTreeMap::<_, Vec<_>>::new();
     for (member, proposed) in nodes {
         let size = member.pool.map_or(1, |pool| pool.max_unavailable as usize);

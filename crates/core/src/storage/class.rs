@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::{CLASSES, OWNER};
 use crate::observed::ApiFacts;
-use crate::plan::{Action, Draft, Stage, Step, Target, Verb};
+use crate::plan::ownership;
+use crate::plan::{Op, PlanBuilder, Stage, Step, Target, Verb};
 use crate::{Error, Result, Secret};
 
 const DEFAULT: &str = "storageclass.kubernetes.io/is-default-class";
@@ -30,9 +31,9 @@ pub fn is_default(class: &Value) -> bool {
 }
 
 impl Class {
-    pub fn announce(&self, name: &str, draft: &mut Draft) {
+    pub fn announce(&self, name: &str, draft: &mut PlanBuilder) {
         let reason = format!("the default StorageClass, on {}", self.place);
-        draft.change(Verb::Create, Target::new("storage", name), reason);
+        draft.foresee(Verb::Create, Target::new("storage", name), reason);
     }
 
     fn object(&self, name: &str, is_the_default: bool) -> Value {
@@ -58,14 +59,19 @@ impl Class {
     }
 }
 
-pub fn plan(api: &ApiFacts, draft: &mut Draft, name: &str, wanted: Option<Class>) -> Result<()> {
+pub fn plan(
+    api: &ApiFacts,
+    draft: &mut PlanBuilder,
+    name: &str,
+    wanted: Option<Class>,
+) -> Result<()> {
     plan_in(Stage::Addons, api, draft, name, wanted)
 }
 
 pub fn plan_in(
     stage: Stage,
     api: &ApiFacts,
-    draft: &mut Draft,
+    draft: &mut PlanBuilder,
     name: &str,
     wanted: Option<Class>,
 ) -> Result<()> {
@@ -73,15 +79,16 @@ pub fn plan_in(
     let (same_name, others): (Vec<_>, Vec<_>) =
         api.listed(CLASSES).iter().partition(|class| class["metadata"]["name"] == name);
     let found = same_name.first();
-    let is_ours = found.is_some_and(|class| class["metadata"]["labels"][OWNER].is_string());
-    let remove = |draft: &mut Draft| {
-        let delete = Action::Delete { path: path.clone() };
-        draft.step(stage, Step::CLUSTER, "remove the StorageClass", delete, &[])
+    let ours = found.and_then(|class| ownership::labelled(class, OWNER, path.clone()));
+    let (is_ours, targets) = (ours.is_some(), [target.clone()]);
+    let remove = |draft: &mut PlanBuilder| {
+        let (title, delete) = ("remove the StorageClass", Op::Delete(ours.clone()?));
+        Some(draft.step_for(targets.clone(), stage, Step::CLUSTER, title, delete, &[]))
     };
     let Some(wanted) = wanted else {
         if is_ours {
             let reason = "it is no longer in the file; volumes that hold data stay";
-            draft.change(Verb::Remove, target, reason);
+            draft.foresee(Verb::Remove, target, reason);
             remove(draft);
         }
         return Ok(());
@@ -101,19 +108,23 @@ pub fn plan_in(
         }
         // A class cannot be edited.
         Some(class) if class["provisioner"] != wanted.provisioner => {
-            after = Some(remove(draft));
-            draft.change(Verb::Replace, target, format!("new claims go to {}", wanted.provisioner));
+            after = remove(draft);
+            draft.foresee(
+                Verb::Replace,
+                target,
+                format!("new claims go to {}", wanted.provisioner),
+            );
         }
         Some(class) if class["parameters"] != wanted.parameters => {
-            after = Some(remove(draft));
-            draft.change(Verb::Replace, target, format!("new claims get {}", wanted.parameters));
+            after = remove(draft);
+            draft.foresee(Verb::Replace, target, format!("new claims get {}", wanted.parameters));
         }
         Some(class) if is_default(class) || !is_the_default => return Ok(()),
-        Some(_) => _ = draft.change(Verb::Update, target, "no StorageClass is the default"),
+        Some(_) => _ = draft.explain(target, "no StorageClass is the default"),
         None if is_the_default => wanted.announce(name, draft),
-        None => _ = draft.change(Verb::Create, target, "a StorageClass beside the default one"),
+        None => _ = draft.foresee(Verb::Create, target, "a StorageClass beside the default one"),
     }
-    let put = Action::Put { path, object: Secret::new(wanted.object(name, is_the_default)) };
-    draft.step(stage, Step::CLUSTER, "make the StorageClass", put, after.as_slice());
+    let put = Op::Put { path, object: Secret::new(wanted.object(name, is_the_default)) };
+    draft.step_for(targets, stage, Step::CLUSTER, "make the StorageClass", put, after.as_slice());
     Ok(())
 }

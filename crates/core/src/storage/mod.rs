@@ -11,7 +11,7 @@ pub(crate) use volumes::sections;
 pub use volumes::{VERIFY_CLAIM_PREFIX, is_stocked_volume};
 
 use crate::cluster::Storage;
-use crate::plan::{Draft, Scene, Target};
+use crate::plan::{PlanBuilder, PlanContext, Target};
 
 pub const CLASS: &str = "local";
 pub const CLASSES: &str = "/apis/storage.k8s.io/v1/storageclasses";
@@ -20,7 +20,7 @@ const FOLDER: &str = "/var/lib/hullwright-volumes";
 /// On each object that we made.
 const OWNER: &str = "hullwright/storage";
 
-pub(crate) fn plan(scene: &Scene<'_>, draft: &mut Draft) -> crate::Result<()> {
+pub(crate) fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> crate::Result<()> {
     let (wanted, starts_empty) = (scene.cluster.storage, scene.starts_empty());
     let class = wanted.map(|storage| {
         let (provisioner, reclaim) = match storage {

@@ -6,8 +6,8 @@ use super::{FOLDER, OWNER, target};
 use crate::cluster::Cluster;
 use crate::manifest::{Manifest, path_of};
 use crate::observed::ApiFacts;
-use crate::plan::{Action, Draft, Scene, Stage, Step, Verb};
-use crate::software::Supply;
+use crate::plan::ownership;
+use crate::plan::{Op, PlanBuilder, PlanContext, Stage, Step, Verb};
 use crate::{Context, Error, Result, document, releases};
 
 pub(super) const NAME: &str = "rancher.io/local-path";
@@ -31,21 +31,36 @@ pub const LOCAL_PATH: Manifest = Manifest {
     fit,
 };
 
-pub(super) fn plan(scene: &Scene<'_>, api: &ApiFacts, draft: &mut Draft, is_wanted: bool) {
+pub(super) fn plan(
+    scene: &PlanContext<'_>,
+    api: &ApiFacts,
+    draft: &mut PlanBuilder,
+    is_wanted: bool,
+) {
     let found = api.objects.get(DEPLOYMENT);
     // One that someone else installed serves as well, and is left alone.
     let is_ours = found.is_some_and(|it| it["metadata"]["labels"][OWNER].is_string());
     if is_wanted && found.is_none() {
         let reason = format!("the {} provisioner {}", LOCAL_PATH.name, LOCAL_PATH.version);
-        draft.change(Verb::Update, target(), reason);
-        let install = Action::Supply(Supply::InstallProvisioner(scene.cluster.clone().into()));
-        draft.step(Stage::Addons, scene.control_plane().name(), "install local-path", install, &[]);
+        draft.explain(target(), reason);
+        let install = Op::InstallProvisioner(scene.cluster.clone().into());
+        draft.step_for(
+            [target()],
+            Stage::Addons,
+            scene.control_plane().name(),
+            "install local-path",
+            install,
+            &[],
+        );
     } else if !is_wanted && is_ours {
-        draft.change(Verb::Update, target(), "the local-path provisioner is removed");
+        draft.foresee(Verb::Replace, target(), "the local-path provisioner is removed");
         let mut last = None;
-        for path in PARTS {
-            let delete = Action::Delete { path: path.into() };
-            last = Some(draft.step(
+        for part in
+            PARTS.iter().filter_map(|path| ownership::labelled(found?, OWNER, path.to_string()))
+        {
+            let delete = Op::Delete(part);
+            last = Some(draft.step_for(
+                [target()],
                 Stage::Addons,
                 Step::CLUSTER,
                 "remove local-path",

@@ -6,7 +6,8 @@ use sha2::{Digest, Sha256};
 use super::{CLASS, FOLDER, OWNER, target};
 use crate::Secret;
 use crate::observed::{ApiFacts, HostFacts};
-use crate::plan::{Action, Draft, Fate, Member, Scene, Stage, Step, Verb};
+use crate::plan::ownership;
+use crate::plan::{Job, NodeAction, Op, PlanBuilder, PlanContext, PlannedNode, Stage, Step, Verb};
 use crate::shell::{Script, command};
 
 pub const OURS: &str = "/api/v1/persistentvolumes?labelSelector=hullwright%2Fstorage";
@@ -27,7 +28,7 @@ pub fn is_stocked_volume(volume: &Value) -> bool {
     volume["metadata"]["labels"][OWNER].is_string()
 }
 
-pub fn plan(scene: &Scene<'_>, api: &ApiFacts, draft: &mut Draft, per_node: usize) {
+pub fn plan(scene: &PlanContext<'_>, api: &ApiFacts, draft: &mut PlanBuilder, per_node: usize) {
     let all = api.listed(OURS).iter().filter(|it| it["metadata"]["deletionTimestamp"].is_null());
     let mut by_node = std::collections::BTreeMap::<_, Vec<_>>::new();
     all.map(Volume).for_each(|volume| by_node.entry(volume.note(NODE)).or_default().push(volume));
@@ -37,8 +38,10 @@ pub fn plan(scene: &Scene<'_>, api: &ApiFacts, draft: &mut Draft, per_node: usiz
         let volumes = by_node.remove(member.name()).unwrap_or_default();
         match (member.fate, member.host) {
             _ if !member.selected => {}
-            (Fate::Arrives | Fate::IsReplaced, _) if per_node > 0 => stocked.push(member.name()),
-            (Fate::Stays, Some(host)) => {
+            (NodeAction::Arrives | NodeAction::IsReplaced, _) if per_node > 0 => {
+                stocked.push(member.name())
+            }
+            (NodeAction::Stays, Some(host)) => {
                 // Those in use first, so that a lower count takes only free ones.
                 let (mut kept, spent): (Vec<_>, Vec<_>) =
                     volumes.into_iter().partition(|volume| !volume.is_spent());
@@ -54,7 +57,7 @@ pub fn plan(scene: &Scene<'_>, api: &ApiFacts, draft: &mut Draft, per_node: usiz
                 }
             }
             // No claim must bind there while it is drained.
-            (Fate::Leaves, _) => surplus.extend(volumes.into_iter().filter(Volume::is_free)),
+            (NodeAction::Leaves, _) => surplus.extend(volumes.into_iter().filter(Volume::is_free)),
             _ => {}
         }
     }
@@ -62,25 +65,39 @@ pub fn plan(scene: &Scene<'_>, api: &ApiFacts, draft: &mut Draft, per_node: usiz
     surplus.extend(of_former_nodes.filter(|volume| volume.is_free() || volume.is_spent()));
 
     if !stocked.is_empty() {
-        draft.change(Verb::Update, target(), format!("volumes are made on {}", stocked.join(", ")));
+        draft.foresee(
+            Verb::Update,
+            target(),
+            format!("volumes are made on {}", stocked.join(", ")),
+        );
     }
     if !surplus.is_empty() {
         let reason = format!("unused volumes are withdrawn: {}", surplus.len());
-        draft.change(Verb::Update, target(), reason);
+        draft.foresee(Verb::Update, target(), reason);
     }
     let mut last = None;
     for volume in surplus {
-        let delete = Action::Delete { path: path(volume.name()) };
+        let Some(ours) = ownership::labelled(volume.0, OWNER, path(volume.name())) else {
+            continue;
+        };
+        let delete = Op::Delete(ours.unused());
         let title = format!("withdraw volume {}", volume.name());
-        last = Some(draft.step(Stage::Addons, Step::CLUSTER, title, delete, last.as_slice()));
+        last = Some(draft.step_for(
+            [target()],
+            Stage::Addons,
+            Step::CLUSTER,
+            title,
+            delete,
+            last.as_slice(),
+        ));
     }
 }
 
 /// Makes `count` more volumes, and the folders that the kept ones lack. Says whether there was work.
 fn stock(
-    scene: &Scene<'_>,
-    draft: &mut Draft,
-    (member, host): (&Member<'_>, &HostFacts),
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
+    (member, host): (&PlannedNode<'_>, &HostFacts),
     kept: &[Volume<'_>],
     count: usize,
 ) -> bool {
@@ -106,20 +123,22 @@ fn stock(
     let folders = names.iter().map(|name| format!("{FOLDER}/{name}"));
     script.run(["install", "-d", "-m", "777"].map(String::from).into_iter().chain(folders));
     script.run(["sync", FOLDER]);
-    let job = Action::job("volumes", script);
-    let made = draft.step(Stage::Addons, node, "make folders for volumes", job, &[]);
+    let job = Op::job(Job::Volumes, script);
+    let made =
+        draft.step_for([target()], Stage::Addons, node, "make folders for volumes", job, &[]);
     let objects = names.iter().map(|name| (path(name), object(name, node, machine))).collect();
-    draft.step(
+    draft.step_for(
+        [target()],
         Stage::Addons,
         node,
         "offer its volumes",
-        Action::PutAll(Secret::new(objects)),
+        Op::PutAll(Secret::new(objects)),
         &[made],
     );
     true
 }
 
-fn machine_of<'a>(member: &Member<'a>) -> &'a str {
+fn machine_of<'a>(member: &PlannedNode<'a>) -> &'a str {
     member.machine.map_or("", |machine| &machine.id)
 }
 
@@ -169,7 +188,7 @@ impl<'a> Volume<'a> {
     }
 
     /// Whether its folder went with a machine that has been replaced.
-    fn is_lost(&self, member: &Member<'_>, host: &HostFacts) -> bool {
+    fn is_lost(&self, member: &PlannedNode<'_>, host: &HostFacts) -> bool {
         self.note(MACHINE) != machine_of(member) && !host.lists("volumes", self.name())
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use hullwright_core::cluster::{Cluster, Digests, DistributionName};
 use hullwright_core::observed::ApiFacts;
-use hullwright_core::plan::{Action, Errand, Origin, Unpacked};
+use hullwright_core::plan::{Goal, Op, Origin, Unpacked};
 use serde_json::{Value, json};
 
 use crate::NOTHING;
@@ -44,13 +44,13 @@ fn below<'a>(objects: &'a BTreeMap<String, Value>, kind: &str) -> impl Iterator<
     objects.iter().filter(move |(path, _)| path.starts_with(&start)).map(|(_, object)| object)
 }
 
-pub fn act(world: &mut World, action: &Action) {
+pub fn act(world: &mut World, action: &Op) {
     match action {
-        Action::PutAll(objects) => world.objects.extend(objects.reveal().iter().cloned()),
-        Action::Uninstall(gone) => {
+        Op::PutAll(objects) => world.objects.extend(objects.reveal().iter().cloned()),
+        Op::Uninstall(gone, _) => {
             world.objects.remove(&format!("{REVISIONS}/{}", gone.name)).unwrap();
         }
-        Action::Install(install) => {
+        Op::Install(install) => {
             let release = &install.release;
             let ours =
                 format!("{},name={},version=1,status=deployed", install.labels(1), release.name);
@@ -211,7 +211,7 @@ fn add_ons_are_announced_anew_only_when_the_cluster_starts_empty() {
     assert_eq!(created(&world), [false; 3]);
     world.hosts.clear();
     assert_eq!(created(&world), [true; 3]);
-    world.errand = Errand::Restore(Origin::Backup(Unpacked {
+    world.goal = Goal::Restore(Origin::Backup(Unpacked {
         taken: jiff::Timestamp::UNIX_EPOCH,
         snapshot: "snapshot".into(),
         parts: hullwright_core::Secret::new(BTreeMap::new()),

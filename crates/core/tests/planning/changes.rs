@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use hullwright_core::plan::Action;
+use hullwright_core::plan::Op;
 use hullwright_core::settings::{Edit, Rollout, Write};
 use sha2::{Digest, Sha256};
 
@@ -89,7 +89,7 @@ fn built(masters: &str, workers: &str) -> World {
 fn batches(world: &World) -> Vec<String> {
     let plan = world.plan().unwrap();
     let [step] = &plan.steps[..] else { panic!("{:#?}", plan.steps) };
-    let Action::RollOut(rollout) = &step.action else { panic!("{step:#?}") };
+    let Op::RollOut(rollout) = &step.action else { panic!("{step:#?}") };
     let names = |batch: &Vec<_>| {
         Vec::from_iter(
             batch.iter().map(|edit: &hullwright_core::settings::Edit| &*edit.machine.name),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hullwright_core::cloud_integration::{Integration, taint_patch};
 use hullwright_core::observed::{NodeObject, items};
-use hullwright_core::plan::Action;
+use hullwright_core::plan::Op;
 use serde_json::{Value, json};
 
 use crate::NOTHING;
@@ -55,8 +55,8 @@ fn set_taint(node: &mut Value, is_wanted: bool) {
     patch.iter().for_each(|patch| merge(node, patch));
 }
 
-pub fn act(world: &mut World, name: &str, action: &Action) {
-    if matches!(action, Action::Initialise) {
+pub fn act(world: &mut World, name: &str, action: &Op) {
+    if matches!(action, Op::Initialise) {
         let is_controller =
             |path: &String| path.starts_with(WORKLOADS) && path.ends_with("-manager");
         assert!(world.objects.keys().any(is_controller), "no controller runs");
@@ -278,7 +278,7 @@ fn the_controller_follows_an_upgrade() {
     assert_eq!(world.apply(), []);
     assert!(image(&world).contains(":v1.34."));
     let last_upgrade =
-        world.history.iter().rposition(|it| matches!(it.action, Action::AwaitVersion(_)));
+        world.history.iter().rposition(|it| matches!(it.action, Op::AwaitVersion(_)));
     assert!(last_upgrade.unwrap() < position(&world, "install the cloud's controller"));
 }
 

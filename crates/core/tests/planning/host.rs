@@ -216,8 +216,7 @@ impl Host {
             .map(|key| (key.into(), (value.into(), Origin::default())));
         let modules = self.commands.iter().filter_map(|command| command.strip_prefix("modprobe "));
 
-        let mut node = NodeFacts::default();
-        node.boot_id = seen("boot".into());
+        let mut node = NodeFacts { boot_id: seen("boot".into()), ..NodeFacts::default() };
         node.cpus = seen(self.cpus);
         node.container = seen(in_container);
         // The container's host has swap on too.
@@ -234,8 +233,10 @@ impl Host {
             seen(sysctls.map(|(key, it)| (key.into(), (it.into(), Origin::default()))).collect());
         let modules = at_boot("/etc/modules-load.d/").map(|name| (name.into(), Origin::default()));
         node.modules.persistent = seen(modules.collect());
-        let mut certificate = hullwright_facts::node::Certificate::default();
-        certificate.name = "/etc/kubernetes/admin.conf".into();
+        let mut certificate = hullwright_facts::node::Certificate {
+            name: "/etc/kubernetes/admin.conf".into(),
+            ..Default::default()
+        };
         (certificate.der, certificate.not_after) =
             (Self::CERTIFICATE.into(), Some(jiff::Timestamp::MAX));
         node.certificates.extend(self.has_etcd.then_some(certificate));

@@ -12,13 +12,15 @@ mod outdated;
 mod own_hosts;
 mod own_hosts_file;
 mod soak;
+mod story;
 mod systems;
 mod world;
 
 use host::Kind;
 use hullwright_core::machine::Power;
 use hullwright_core::observed::Identity;
-use hullwright_core::plan::Action;
+use hullwright_core::plan::Job;
+use hullwright_core::plan::Op;
 use serde_json::json;
 use world::World;
 
@@ -34,7 +36,7 @@ fn runbook(kind: Kind) -> String {
     let shown = world.history.iter().map(|step| {
         let is_shown = step.subject == "master-1" || step.title == "kubeadm join";
         let script = match &step.action {
-            Action::Job { name, script } if is_shown && *name != "record" => script.body(),
+            Op::Job { job, script } if is_shown && *job != Job::Record => script.body(),
             _ => "",
         };
         format!("### {}: {}\n{script}", step.subject, step.title)
@@ -172,7 +174,7 @@ fn a_loss_found_only_once_a_machine_is_on_was_not_agreed_to() {
     world.host("master-1").machine.power = Power::Off;
     world.host("master-1").has_etcd = false;
     assert_eq!(world.changes(), ["restart master-1"]);
-    assert!(world.apply()[0].data_loss);
+    assert!(world.apply()[0].loses_data());
 }
 
 #[test]
@@ -181,7 +183,7 @@ fn replacing_the_control_plane_loses_data_and_keeps_the_workers() {
     world.host("master-1").cut_off = true;
     assert!(world.plan().unwrap_err().message.contains("master-1 exists but is unreachable"));
     world.replace = Some(world.host("master-1").machine.id.clone());
-    assert_eq!(world.changes()[..3], ["replace master-1!", "update worker-1", "update worker-2"]);
+    assert_eq!(world.changes()[..3], ["replace master-1!", "replace worker-1", "replace worker-2"]);
     assert_eq!(world.apply(), []);
     assert_eq!(
         (world.did("destroy the machine"), world.did("kubeadm reset")),

@@ -1,6 +1,7 @@
 //! Machines that their cloud says no longer fit their pool.
 
-use hullwright_core::plan::Action;
+use hullwright_core::plan::Job;
+use hullwright_core::plan::Op;
 
 use crate::NOTHING;
 use crate::world::World;
@@ -14,9 +15,9 @@ fn outdate(world: &mut World, names: &[&str]) {
 }
 
 fn machine_steps(world: &World) -> Vec<String> {
-    let word = |action: &Action| match action {
-        Action::DestroyMachine => Some("destroy"),
-        Action::Job { name: "join", .. } => Some("join"),
+    let word = |action: &Op| match action {
+        Op::DestroyMachine(..) => Some("destroy"),
+        Op::Job { job: Job::Join, .. } => Some("join"),
         _ => None,
     };
     let steps = world.history.iter();

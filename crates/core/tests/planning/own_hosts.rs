@@ -6,7 +6,8 @@ use hullwright_core::adoption::fingerprint;
 use hullwright_core::hosts::HostId;
 use hullwright_core::machine::{Machine, Power, Role};
 use hullwright_core::observed::Identity;
-use hullwright_core::plan::{Action, Errand};
+use hullwright_core::plan::Job;
+use hullwright_core::plan::{Goal, Op};
 use hullwright_core::record::Record;
 use serde_json::json;
 
@@ -96,7 +97,7 @@ fn a_first_apply_that_is_killed_anywhere_is_finished() {
         let mut world = World::new(Kind::PlainVm, "");
         list(&mut world, &["bee"], "");
         world.apply_for(steps);
-        assert!(world.plan().unwrap().changes.iter().all(|change| !change.data_loss), "{steps}");
+        assert!(world.plan().unwrap().changes.iter().all(|change| !change.loses_data()), "{steps}");
         world.apply();
         assert_eq!(Vec::from_iter(world.nodes.keys()), ["ant", "bee"], "{steps}");
     }
@@ -147,7 +148,7 @@ fn workers_whose_control_plane_and_record_are_lost_are_not_reset_unasked() {
     (world.record, world.nodes) = Default::default();
     world.hosts.remove("ant");
     list(&mut world, &["bee"], "");
-    assert!(world.plan().unwrap().changes.iter().any(|change| change.data_loss));
+    assert!(world.plan().unwrap().changes.iter().any(|change| change.loses_data()));
 }
 
 #[test]
@@ -204,7 +205,9 @@ fn an_adopted_cluster_gets_only_what_a_reboot_would_take_and_then_a_worker() {
     assert_eq!(world.changes(), ["update demo", "update ant", "update bee"]);
     assert_eq!(world.apply(), []);
     let scripts = world.history.iter().filter_map(|step| match &step.action {
-        Action::Job { name: "prepare", script } if step.subject == "bee" => Some(script.body()),
+        Op::Job { job: Job::Prepare { .. }, script } if step.subject == "bee" => {
+            Some(script.body())
+        }
         _ => None,
     });
     insta::assert_snapshot!("adopted_vm", scripts.collect::<String>());
@@ -244,7 +247,7 @@ fn an_adopted_worker_is_never_reset_to_be_mended() {
 fn renewing_an_adopted_clusters_certificates_keeps_its_quorum() {
     let (mut world, _) = built_by_hand_on(&["ant", "cat", "dog"], "1.34.3");
     world.apply();
-    world.errand = Errand::Renew(vec![Host::CERTIFICATE.into()]);
+    world.goal = Goal::Renew(vec![Host::CERTIFICATE.into()]);
     assert_eq!(world.changes(), ["restart ant", "restart cat", "restart dog"]);
     world.host("dog").cut_off = true;
     assert!(refusal(&world).contains("taking ant down would lose etcd's quorum"));

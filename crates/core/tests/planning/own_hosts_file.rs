@@ -53,7 +53,14 @@ fn a_key_is_found_in_any_line_that_people_copy() {
 fn the_example_and_the_file_from_init_are_valid() {
     assert_eq!(read(include_str!("../../../../examples/ssh.yaml")).unwrap().hosts().count(), 3);
     let (first, rest) = (["ops@[fd00::1]:2222".to_owned()], ["no".to_owned(), "123".to_owned()]);
-    let cluster = read(&template::for_hosts("demo", "12345678", &first, &rest)).unwrap();
+    let cluster = read(&template::for_hosts(
+        hullwright_core::cluster::DistributionName::Kubeadm,
+        "demo",
+        "12345678",
+        &first,
+        &rest,
+    ))
+    .unwrap();
     let logins: Vec<_> = cluster.hosts().map(|(_, host)| host.login.to_string()).collect();
     assert_eq!(logins, ["ops@[fd00::1]:2222", "123", "no"]);
 }

@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use draw::{Operation, Round, Rounds};
 use hullwright_core::machine::Power;
 use hullwright_core::observed::NodeObject;
-use hullwright_core::plan::Action;
+use hullwright_core::plan::Op;
 use serde_json::json;
 use wanted::{FILE, SYSCTL, Wanted};
 
@@ -97,7 +97,7 @@ fn apply_for(world: &mut World, mut steps: usize) -> bool {
                 return false;
             }
         };
-        assert!(!plan.changes.iter().any(|change| change.data_loss), "{:?}", plan.changes);
+        assert!(!plan.changes.iter().any(|change| change.loses_data()), "{:?}", plan.changes);
         assert!(plan.skipped.iter().all(|(name, _)| cut_off.contains(name)));
         if plan.steps.is_empty() || steps == 0 {
             return true;
@@ -131,7 +131,7 @@ fn reboot(host: &mut Host) {
 /// A run that ends in a rollout leaves a transaction open on the node that it had reached.
 fn leave_change_open(world: &mut World) {
     let steps = world.plan().map(|plan| plan.steps).unwrap_or_default();
-    if let Some(Action::RollOut(rollout)) = steps.first().map(|step| &step.action) {
+    if let Some(Op::RollOut(rollout)) = steps.first().map(|step| &step.action) {
         let host = world.host(&rollout.batches[0][0].machine.name);
         host.commands.retain(|command| !command.contains("undo.sh"));
         host.written.insert(ARMED.into(), Default::default());

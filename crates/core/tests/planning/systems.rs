@@ -6,7 +6,7 @@ use std::net::Ipv4Addr;
 use hullwright_core::cluster_file::{ClusterFile, template};
 use hullwright_core::machine::{Inventory, Machine, Power, Role, SiteFacts};
 use hullwright_core::observed::{HostFacts, Observed};
-use hullwright_core::plan::{self, Action, Plan, Request};
+use hullwright_core::plan::{self, Op, Plan, Request};
 use hullwright_core::{Result, Secret};
 use hullwright_facts::node::{SwapEntry, SwapKind};
 use hullwright_facts::{Fact, Origin};
@@ -120,19 +120,20 @@ impl Site {
             hosts: BTreeMap::from_iter(hosts),
             ..Observed::default()
         };
-        let first = plan::plan(&request, &observed)?;
-        let Some(Action::SaveRecord(record)) = first.steps.first().map(|step| &step.action) else {
+        let first = plan::plan(&request, &plan::Goal::None, &observed, &Default::default())?;
+        let Some(Op::SaveRecord(record)) = first.steps.first().map(|step| &step.action) else {
             return Ok(first);
         };
         observed.inventory.record = Some(record.to_json());
-        plan::plan(&request, &observed)
+        plan::plan(&request, &plan::Goal::None, &observed, &Default::default())
     }
 
     /// Runs the next stage, and gives the scripts of its steps whose names pass.
     fn stage(&mut self, is_shown: impl Fn(&str, &str) -> bool) -> String {
         let mut shown = String::new();
         for step in self.plan().unwrap().steps {
-            let Action::Job { name, script } = &step.action else { continue };
+            let Op::Job { job, script } = &step.action else { continue };
+            let name = &job.name();
             let host = self.hosts.iter_mut().find(|(host, _)| host.machine.name == step.subject);
             host.unwrap().0.run(script.body());
             if is_shown(&step.subject, name) {

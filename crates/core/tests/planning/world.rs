@@ -4,19 +4,20 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::Ipv4Addr;
 
-use hullwright_core::cloud::Outlook;
+use hullwright_core::cloud::InfraPlan;
 use hullwright_core::cluster::DistributionName;
 use hullwright_core::cluster_file::ClusterFile;
 use hullwright_core::machine::{Inventory, Machine, Power, Role, SiteFacts};
 use hullwright_core::observed::{ApiFacts, NodeObject, Observed};
-use hullwright_core::plan::{self, Action, Errand, Plan, Request, Step};
-use hullwright_core::software::Supply;
+use hullwright_core::plan::{self, Goal, Op, Plan, Request, Step};
+
 use hullwright_core::{Result, Secret};
 use serde_json::{Value, json};
 
 use crate::cloud_integration;
 use crate::etcd::Etcd;
 use crate::host::{Host, Kind};
+use crate::story;
 
 pub const ID: &str = "0123456789abcdef";
 
@@ -27,7 +28,7 @@ pub struct World {
     pub replace: Option<String>,
     /// The ids of machines that no longer fit their pool.
     pub outdated: Vec<String>,
-    pub errand: Errand,
+    pub goal: Goal,
     pub etcd: Etcd,
     pub site: Option<SiteFacts>,
     preload: String,
@@ -49,7 +50,7 @@ impl World {
             only: None,
             replace: None,
             outdated: Vec::new(),
-            errand: Errand::None,
+            goal: Goal::None,
             etcd: Etcd::default(),
             site: None,
             preload: String::new(),
@@ -102,12 +103,7 @@ impl World {
         let machines =
             observed.inventory.machines.iter().filter(|it| self.outdated.contains(&it.id));
         let outdated = machines.map(|it| (it.name.clone(), "its type changes".into())).collect();
-        plan::plan_with(
-            &request,
-            &self.errand,
-            &observed,
-            &Outlook { outdated, ..Outlook::default() },
-        )
+        plan::plan(&request, &self.goal, &observed, &InfraPlan { outdated, ..InfraPlan::default() })
     }
 
     /// Each as `ACTION NAME`, with `!` if it loses data.
@@ -121,26 +117,8 @@ impl World {
     }
 
     /// As `apply`, killed after this many steps.
-    pub fn apply_for(&mut self, mut steps: usize) -> Vec<plan::Change> {
-        let mut approved = self.plan().unwrap().changes;
-        let foreseen = approved.len();
-        for _ in 0..32 {
-            let plan = self.plan().unwrap();
-            assert_eq!(plan.steps.is_empty(), plan.changes.is_empty(), "{plan:#?}");
-            let unforeseen: Vec<_> =
-                plan.changes.into_iter().filter(|change| !change.is_within(&approved)).collect();
-            approved.extend(unforeseen);
-            if plan.steps.is_empty() || steps == 0 {
-                return approved.split_off(foreseen);
-            }
-            self.errand = std::mem::take(&mut self.errand).after(&plan.steps);
-            for step in plan.steps.into_iter().take(steps) {
-                self.run(&step);
-                self.history.push(step);
-                steps -= 1;
-            }
-        }
-        panic!("it does not converge: {:#?}", self.plan());
+    pub fn apply_for(&mut self, steps: usize) -> Vec<plan::Change> {
+        story::apply_for(self, steps).1
     }
 
     pub fn did(&self, title: &str) -> Vec<&str> {
@@ -187,7 +165,7 @@ impl World {
         let name = step.subject.as_str();
         self.counter += 1;
         match &step.action {
-            Action::RaiseSite(site) => {
+            Op::RaiseSite(site) => {
                 self.preload = site.preload.clone().unwrap();
                 let api_endpoint = (Ipv4Addr::LOCALHOST, 1).into();
                 self.site = Some(SiteFacts {
@@ -197,8 +175,8 @@ impl World {
                     uplink: site.uplink,
                 });
             }
-            Action::SaveRecord(record) => self.record = Some(record.to_json()),
-            Action::CreateMachine(spec) => {
+            Op::SaveRecord(record) => self.record = Some(record.to_json()),
+            Op::CreateMachine(spec) => {
                 assert!(
                     self.record.as_ref().unwrap().contains(&format!("\"{name}\"")),
                     "{name} is not in the record"
@@ -217,21 +195,21 @@ impl World {
                         .is_none()
                 );
             }
-            Action::StartMachine => self.host(name).machine.power = Power::On,
-            Action::DestroyMachine => {
+            Op::StartMachine => self.host(name).machine.power = Power::On,
+            Op::DestroyMachine(..) => {
                 let is_worker = self.hosts.remove(name).unwrap().machine.role == Role::Worker;
                 assert!(
                     self.drained.remove(name) || !is_worker || !self.nodes.contains_key(name),
                     "{name} was not drained"
                 );
             }
-            Action::Push { file, version, .. } => self.host(name).receive(*file, version),
-            Action::Job { name: job, script } => {
+            Op::Push { file, version, .. } => self.host(name).receive(*file, version),
+            Op::Job { job, script } => {
                 assert!(self.host(name).answers());
                 self.host(name).run(script.body());
-                self.job_ended(name, job, script.body());
+                self.job_ended(name, job.name(), script.body());
             }
-            Action::RollOut(rollout) => crate::changes::roll_out(self, rollout),
+            Op::RollOut(rollout) => crate::changes::roll_out(self, rollout),
             on_api => {
                 assert!(self.serving().is_some(), "{} with the API down", step.title);
                 self.call_api(name, on_api);
@@ -265,7 +243,11 @@ impl World {
                     "there is no token"
                 );
                 assert!(
-                    self.host(name).ca.is_none() && !self.nodes.contains_key(name),
+                    self.host(name).ca.is_none()
+                        && self
+                            .nodes
+                            .get(name)
+                            .is_none_or(|it| it["status"]["conditions"].is_null()),
                     "{name} was not reset"
                 );
                 self.host(name).ca = self.serving().unwrap().ca.clone();
@@ -312,7 +294,12 @@ impl World {
             "status": self.status(name),
         });
         cloud_integration::register(self.host(name), &mut node);
-        self.nodes.entry(name.into()).or_insert(node);
+        let status = self.status(name);
+        let node = self.nodes.entry(name.into()).or_insert(node);
+        if node["status"]["conditions"].is_null() {
+            node["status"] = status;
+            merge(&mut node["metadata"]["labels"], &labels);
+        }
     }
 
     fn status(&self, name: &str) -> Value {
@@ -320,65 +307,74 @@ impl World {
         json!({"nodeInfo": {"bootID": "boot", "kubeletVersion": version}, "conditions": [{"type": "Ready", "status": "True"}]})
     }
 
-    fn call_api(&mut self, name: &str, action: &Action) {
+    fn call_api(&mut self, name: &str, action: &Op) {
         let cordon =
             |note: Value| json!({"metadata": {"annotations": {NodeObject::CORDONED: note}}});
         match action {
-            Action::Put { path, object } if *path == NodeObject::path(name) => {
+            Op::Put { path, object } if *path == NodeObject::path(name) => {
                 let mut node = object.reveal().clone();
                 node["status"] = self.status(name);
                 assert!(self.nodes.insert(name.into(), node).is_none(), "its id cannot change");
             }
-            Action::MergePatch { path, patch } if *path == NodeObject::path(name) => {
+            Op::MergePatch { path, patch } if path.starts_with(&NodeObject::path(name)) => {
                 merge(self.nodes.get_mut(name).unwrap(), patch)
             }
-            Action::Delete { path } if path.contains("?labelSelector=") => {
-                cloud_integration::delete_all(&mut self.objects, path)
+            Op::Delete(it) if it.path.contains("?labelSelector=") => {
+                cloud_integration::delete_all(&mut self.objects, &it.path)
             }
-            Action::Supply(Supply::InstallIntegration(it)) => cloud_integration::install(self, it),
-            Action::Initialise | Action::ForgoInitialising => {
-                cloud_integration::act(self, name, action)
-            }
-            Action::Put { path, object } => {
+            Op::InstallIntegration(it) => cloud_integration::install(self, it),
+            Op::Initialise | Op::ForgoInitialising => cloud_integration::act(self, name, action),
+            Op::Put { path, object } => {
                 _ = self.objects.insert(path.clone(), object.reveal().clone())
             }
-            Action::MergePatch { path, patch } => merge(self.objects.get_mut(path).unwrap(), patch),
-            Action::Delete { path } if *path == NodeObject::path(name) => {
-                _ = self.nodes.remove(name)
-            }
-            Action::Delete { path } => _ = self.objects.remove(path),
-            Action::Mark(marks) => {
+            Op::MergePatch { path, patch } => merge(self.objects.get_mut(path).unwrap(), patch),
+            Op::Delete(it) if it.path == NodeObject::path(name) => _ = self.nodes.remove(name),
+            Op::Delete(it) => _ = self.objects.remove(&it.path),
+            Op::Mark(marks) => {
                 let node = self.nodes.get_mut(name).unwrap();
                 merge(node, &marks.patch(&NodeObject(node.clone())).unwrap().0);
             }
-            Action::Drain { .. } => {
+            Op::Drain { .. } => {
                 merge(self.nodes.get_mut(name).unwrap(), &cordon("yes".into()));
                 self.drained.insert(name.into());
             }
-            Action::Uncordon => {
+            Op::Uncordon => {
                 merge(self.nodes.get_mut(name).unwrap(), &cordon(Value::Null));
                 self.drained.remove(name);
             }
-            Action::AwaitRegistered | Action::AwaitReady => assert!(self.nodes.contains_key(name)),
-            Action::AwaitVersion(version) => assert_eq!(
+            Op::AwaitRegistered | Op::AwaitReady => assert!(self.nodes.contains_key(name)),
+            Op::AwaitVersion(version) => assert_eq!(
                 self.nodes[name]["status"]["nodeInfo"]["kubeletVersion"],
                 format!("v{version}")
             ),
-            Action::AwaitApi | Action::Backup => assert!(
+            Op::AwaitApi | Op::Backup => assert!(
                 self.etcd.serves_on(&self.hosts[name], &self.hosts),
                 "{name} does not serve"
             ),
-            Action::PutAll(_) | Action::Install(_) | Action::Uninstall(_) => {
-                crate::addons::act(self, action)
-            }
+            Op::PutAll(_) | Op::Install(_) | Op::Uninstall(..) => crate::addons::act(self, action),
             other => panic!("`apply` has no use for {other:?}"),
         }
     }
 }
 
+impl story::Model for World {
+    fn goal(&mut self) -> &mut Goal {
+        &mut self.goal
+    }
+
+    fn plan(&self) -> Result<Plan> {
+        Self::plan(self)
+    }
+
+    fn perform(&mut self, step: &Step, _: &mut usize) {
+        self.run(step);
+        self.history.push(step.clone());
+    }
+}
+
 pub fn in_short(change: &plan::Change) -> String {
-    let loss = if change.data_loss { "!" } else { "" };
-    format!("{} {}{loss}", change.action.as_str(), change.target.name)
+    let loss = if change.loses_data() { "!" } else { "" };
+    format!("{} {}{loss}", change.action().as_str(), change.target.name)
 }
 
 fn stock_object(path: &str) -> Value {

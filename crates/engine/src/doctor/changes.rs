@@ -10,7 +10,7 @@ use hullwright_core::settings::has_open_transaction;
 use hullwright_core::shell::Script;
 use hullwright_core::{Error, Result};
 use hullwright_doctor::{Finding, Severity, diagnose, is_symptom};
-use hullwright_facts::Proposal;
+use hullwright_facts::ProposedConfig;
 
 use super::{collector, probe};
 use crate::Session;
@@ -52,7 +52,7 @@ impl Session {
             .iter()
             .filter(|it| !it.settings.is_empty() || !cluster.api.args.is_empty());
         let nodes =
-            changes.iter().filter(|it| it.target.kind == "node" && it.action != Verb::Remove);
+            changes.iter().filter(|it| it.target.kind == "node" && it.action() != Verb::Remove);
         let mut proposals = Vec::new();
         for pool in declaring {
             for change in nodes.clone() {
@@ -106,7 +106,7 @@ impl Session {
         pool: &Pool,
         name: &'a str,
         exists: bool,
-    ) -> Result<(&'a str, Proposal)> {
+    ) -> Result<(&'a str, ProposedConfig)> {
         let mut proposal = self.distribution().foresee(cluster, pool)?;
         proposal.sysctls = pool.settings.sysctls.clone();
         let named = proposal.cloud_configs.iter().map(|(_, path)| path.clone());

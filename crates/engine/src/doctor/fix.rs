@@ -10,9 +10,10 @@ use hullwright_core::{Error, Result};
 use hullwright_doctor::{Cure, Finding, Report, Severity};
 use tokio::time::{Instant, sleep};
 
-use super::{Examination, Patient, Way, collector};
-use crate::lease::Claim;
-use crate::{Event, Operator, Proposal};
+use super::{DoctorTarget, Examination, Way, collector};
+use crate::lease::LeaseRequest;
+use crate::{Event, PlanSummary, Ui};
+use hullwright_core::plan::Question;
 
 /// How long what a fault took down may need to come back.
 const RECOVERY: Duration = Duration::from_secs(120);
@@ -33,9 +34,9 @@ pub struct Fixed {
     pub report: Report,
 }
 
-impl Patient<'_> {
-    pub async fn fix(&self, operator: &dyn Operator) -> Result<Fixed> {
-        let claim = Claim::new("doctor --fix");
+impl DoctorTarget<'_> {
+    pub async fn fix(&self, ui: &dyn Ui) -> Result<Fixed> {
+        let claim = LeaseRequest::new("doctor --fix");
         let folder = format!(
             "/var/lib/hullwright/fixes/{}",
             jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ")
@@ -50,17 +51,17 @@ impl Patient<'_> {
             }
             found.leases.iter().try_for_each(|lease| claim.check(Some(lease)))?;
             let proposal = self.propose(&cures).await?;
-            operator.approve(&proposal)?;
+            ui.approve(Question::Plan, &proposal)?;
             let work = async {
                 for (task, (finding, cure)) in (tried.len() as u64..).zip(&cures) {
                     let started = Instant::now();
-                    operator.report(Event::Started {
+                    ui.report(Event::Started {
                         task,
                         subject: &finding.subject,
                         title: &format!("cure {}", finding.rule),
                     });
                     let result = self.carry_out(cure, &folder, &found).await;
-                    operator.report(Event::Ended {
+                    ui.report(Event::Ended {
                         task,
                         elapsed: started.elapsed(),
                         ok: result.is_ok(),
@@ -85,19 +86,19 @@ impl Patient<'_> {
             }
             let beyond_us =
                 found.report.findings.iter().map(key).filter(|key| !tried.contains(key)).collect();
-            found = self.await_recovery(operator, &beyond_us, &tried).await?;
+            found = self.await_recovery(ui, &beyond_us, &tried).await?;
         }
     }
 
     /// Looks until nothing is wrong but what was known to have no cure, or a new cure shows.
     async fn await_recovery(
         &self,
-        operator: &dyn Operator,
+        ui: &dyn Ui,
         beyond_us: &BTreeSet<Key>,
         tried: &BTreeSet<Key>,
     ) -> Result<Examination> {
         let (task, started) = (u64::MAX, Instant::now());
-        operator.report(Event::Started { task, subject: "cluster", title: "check again" });
+        ui.report(Event::Started { task, subject: "cluster", title: "check again" });
         let mut earlier_cures = BTreeSet::new();
         loop {
             sleep(Duration::from_secs(2)).await;
@@ -116,13 +117,13 @@ impl Patient<'_> {
                 next_cures(&found.report, tried).iter().map(|(finding, _)| key(finding)).collect();
             match left {
                 Some(left) if cures.is_disjoint(&earlier_cures) && started.elapsed() < RECOVERY => {
-                    operator.report(Event::Progress {
+                    ui.report(Event::Progress {
                         task,
                         text: &format!("{}: {}", left.subject, left.summary),
                     });
                 }
                 _ => {
-                    operator.report(Event::Ended { task, elapsed: started.elapsed(), ok: true });
+                    ui.report(Event::Ended { task, elapsed: started.elapsed(), ok: true });
                     return Ok(found);
                 }
             }
@@ -130,15 +131,16 @@ impl Patient<'_> {
         }
     }
 
-    async fn propose(&self, cures: &[(&Finding, &Cure)]) -> Result<Proposal> {
+    async fn propose(&self, cures: &[(&Finding, &Cure)]) -> Result<PlanSummary> {
         let changes = cures.iter().map(|(finding, cure)| change(finding, cure)).collect();
         if let Way::Managed(session) = &self.0 {
-            let observed = session.observe(crate::Patience::ProviderOnly).await?;
-            return Ok(Proposal { changes, ..session.proposal(&observed, &Default::default()) });
+            let observed = session.observe(crate::ObserveMode::ProviderOnly).await?;
+            return Ok(PlanSummary { changes, ..session.proposal(&observed, &Default::default()) });
         }
         let unknown = || "unknown".to_owned();
         let place = Place { provider: "ssh".into(), account: unknown(), region: unknown() };
-        Ok(Proposal {
+        Ok(PlanSummary {
+            left_alone: Vec::new(),
             bills: Vec::new(),
             name: "at these hosts".into(),
             id: Some(unknown()),

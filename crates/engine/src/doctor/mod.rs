@@ -22,12 +22,12 @@ pub use fix::Fixed;
 
 use crate::api::Api;
 use crate::connections::Reach;
-use crate::{Patience, Session};
+use crate::{ObserveMode, Session};
 
 const PROBE_DEADLINE: Duration = Duration::from_secs(60);
 
 /// A cluster to examine, and the ways in to it.
-pub struct Patient<'a>(Way<'a>);
+pub struct DoctorTarget<'a>(Way<'a>);
 
 enum Way<'a> {
     Managed(&'a Session),
@@ -42,7 +42,7 @@ struct Examination {
     leases: Vec<String>,
 }
 
-impl<'a> Patient<'a> {
+impl<'a> DoctorTarget<'a> {
     /// A cluster that hullwright built.
     pub fn managed(session: &'a Session) -> Self {
         Self(Way::Managed(session))
@@ -50,12 +50,7 @@ impl<'a> Patient<'a> {
 
     /// Any cluster, through logins to some of its nodes. If the API answers, the other nodes are
     /// tried with the same login, through the node that gave access to it.
-    pub fn by_ssh(destinations: Vec<Destination>) -> Self {
-        Self::by_ssh_through(destinations, None)
-    }
-
-    /// As [`Patient::by_ssh`], with every node behind a bastion.
-    pub fn by_ssh_through(destinations: Vec<Destination>, bastion: Option<Arc<OpenSsh>>) -> Self {
+    pub fn by_ssh(destinations: Vec<Destination>, bastion: Option<Arc<OpenSsh>>) -> Self {
         Self(Way::Hosts(Arc::new(hosts::Hosts::new(destinations, bastion))))
     }
 
@@ -112,7 +107,7 @@ async fn probe_managed(
     collector: &mut Collector,
     readouts: &mut BTreeMap<String, Readout>,
 ) -> Result<Result<Api>> {
-    let observed = session.observe(Patience::ProviderOnly).await?;
+    let observed = session.observe(ObserveMode::ProviderOnly).await?;
     let record = session.record(&observed)?;
     let reach: Arc<dyn Reach> = session.connections.clone();
     let cluster = &session.name;

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use futures::future::join_all;
 use hullwright_core::observed::Observed;
-use hullwright_core::plan::{Change, Step, Verb};
+use hullwright_core::plan::{Change, Disruption, Step};
 use hullwright_core::{Error, Result};
 use hullwright_doctor::{Finding, Severity, diagnose, is_symptom};
 
 use hullwright_facts::API_LISTS;
 
-use super::{Patient, collector, probe, read_list};
+use super::{DoctorTarget, collector, probe, read_list};
 use crate::Session;
 use crate::execute::Failure;
 
@@ -24,9 +24,8 @@ impl Session {
         changes: &[Change],
         ignored: &[String],
     ) -> Result<()> {
-        let kept = changes
-            .iter()
-            .filter(|change| change.target.kind == "node" && change.action <= Verb::Create);
+        let is_kept = |it: &&Change| it.disruption() < Disruption::Destroy && !it.loses_data();
+        let kept = changes.iter().filter(|change| change.target.kind == "node").filter(is_kept);
         let touched: Vec<_> = kept
             .map(|change| change.target.name.as_str())
             .filter(|name| observed.host(name).is_some())
@@ -98,7 +97,7 @@ impl Session {
         });
         let report = self
             .task(Step::CLUSTER, "look for the cause", async |_| {
-                Patient::managed(self).diagnose(collector).await
+                DoctorTarget::managed(self).diagnose(collector).await
             })
             .await;
         let findings = report.map(|report| report.findings).unwrap_or_default();

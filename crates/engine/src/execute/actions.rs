@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use hullwright_core::observed::NodeObject;
-use hullwright_core::plan::{Action, BundleFile, Marks};
+use hullwright_core::plan::{BundleFile, LabelsAndTaints, Op};
 use hullwright_core::shell::Script;
 use hullwright_core::version::Version;
 use hullwright_core::{Context, Error, Result};
@@ -31,67 +31,74 @@ static WRITES: LazyLock<Semaphore> =
 static JOBS: Semaphore = Semaphore::const_new(256);
 
 impl Session {
-    pub(super) async fn perform(
-        &self,
-        node: &str,
-        action: &Action,
-        progress: Progress,
-    ) -> Result<()> {
+    pub(super) async fn perform(&self, node: &str, action: &Op, progress: Progress) -> Result<()> {
         let provider = &self.provider;
         match action {
-            Action::RaiseSite(site) => provider.raise_site(site, progress).await,
-            Action::LowerSite => provider.lower_site().await,
-            Action::Prune => match provider.infrastructure() {
+            Op::RaiseSite(site) => provider.raise_site(site, progress).await,
+            Op::LowerSite => provider.lower_site().await,
+            Op::Prune => match provider.infrastructure() {
                 Some(cloud) => cloud.prune().await,
                 None => Ok(()),
             },
-            Action::SaveRecord(record) => provider.save_record(&record.to_json()).await,
-            Action::CreateMachine(spec) => {
+            Op::SaveRecord(record) => provider.save_record(&record.to_json()).await,
+            Op::CreateMachine(spec) => {
                 self.boot(node, provider.create(spec, progress.clone()), &progress).await
             }
-            Action::StartMachine => self.boot(node, provider.start(node), &progress).await,
-            Action::Reboot => self.reboot_machine(node, &progress).await,
-            Action::StopMachine => self.take_down(provider.stop(node)).await,
-            Action::DestroyMachine => self.take_down(provider.destroy(node)).await,
-            Action::DeleteCluster => self.take_down(provider.delete()).await,
+            Op::StartMachine => self.boot(node, provider.start(node), &progress).await,
+            Op::Reboot => self.reboot_machine(node, &progress).await,
+            Op::StopMachine => self.take_down(provider.stop(node)).await,
+            Op::DestroyMachine(name, _) => self.take_down(provider.destroy(name)).await,
+            Op::DeleteCluster => self.take_down(provider.delete()).await,
 
-            Action::Job { name, script } => self.run_job(node, name, script).await,
-            Action::RollOut(rollout) => Box::pin(self.roll_out(rollout)).await,
-            Action::Push { version, file, command } => {
+            Op::Job { job, script } => self.run_job(node, job.name(), script).await,
+            Op::RollOut(rollout) => Box::pin(self.roll_out(rollout)).await,
+            Op::Push { version, file, command } => {
                 self.upload(node, &self.bundled(version, *file, progress).await?, command).await
             }
-            Action::Supply(supply) => self.supply(node, supply, &progress).await,
-            Action::Upload { path, command } => self.upload(node, path, command).await,
+            Op::CheckArchive { archive, members } => self.check_archive(archive, members).await,
+            Op::SendFromArchive { archive, member, command } => {
+                self.send_from_archive(node, archive, member, command).await
+            }
+            Op::FetchNetwork(cluster) => self.network_objects(node, cluster).await.map(drop),
+            Op::InstallNetwork(cluster) => {
+                self.put_all(&self.network_objects(node, cluster).await?, &progress).await
+            }
+            Op::InstallProvisioner(cluster) => {
+                self.put_all(&self.provisioner_objects(node, cluster).await?, &progress).await
+            }
+            Op::InstallIntegration(it) => {
+                self.put_all(&self.integration_objects(node, it).await?, &progress).await
+            }
+            Op::Handover(handover) => self.hand_over(node, handover).await,
+            Op::Upload { path, command } => self.upload(node, path, command).await,
 
-            Action::Put { path, object } => {
+            Op::Put { path, object } => {
                 self.write(&progress, async || {
                     self.api()?.put(path, object.reveal()).await.map(drop)
                 })
                 .await
             }
-            Action::PutAll(objects) => self.put_all(objects.reveal(), &progress).await,
-            Action::Install(install) => self.install(install, progress).await,
-            Action::Uninstall(release) => self.uninstall(release, progress).await,
-            Action::MergePatch { path, patch } => {
+            Op::PutAll(objects) => self.put_all(objects.reveal(), &progress).await,
+            Op::Install(install) => self.install(install, progress).await,
+            Op::Uninstall(release, _) => self.uninstall(release, progress).await,
+            Op::MergePatch { path, patch } => {
                 self.write(&progress, async || self.api()?.merge(path, patch).await.map(drop)).await
             }
-            Action::Delete { path } => {
-                self.write(&progress, async || self.api()?.delete(path).await).await
+            Op::Delete(object) => {
+                self.write(&progress, async || self.api()?.delete(&object.path).await).await
             }
-            Action::Mark(marks) => {
-                self.write(&progress, async || self.mark(node, marks).await).await
-            }
-            Action::Initialise => self.initialise(node, &progress).await,
-            Action::ForgoInitialising => self.forgo_initialising(node, &progress).await,
-            Action::Drain { returning } => self.drain(node, *returning, &progress).await,
-            Action::Uncordon => self.write(&progress, async || self.uncordon(node).await).await,
+            Op::Mark(marks) => self.write(&progress, async || self.mark(node, marks).await).await,
+            Op::Initialise => self.initialise(node, &progress).await,
+            Op::ForgoInitialising => self.forgo_initialising(node, &progress).await,
+            Op::Drain { returning } => self.drain(node, *returning, &progress).await,
+            Op::Uncordon => self.write(&progress, async || self.uncordon(node).await).await,
 
-            Action::AwaitApi => {
+            Op::AwaitApi => {
                 let api = self.connect_api(node, &self.probe(node).await?).await?;
                 self.wait_for("the API", API_DEADLINE, &progress, async || api.is_ready().await)
                     .await
             }
-            Action::AwaitRegistered => {
+            Op::AwaitRegistered => {
                 let has_range = async || {
                     unless(
                         self.node(node)
@@ -103,9 +110,9 @@ impl Session {
                 };
                 self.wait_for("a pod range", NODE_DEADLINE, &progress, has_range).await
             }
-            Action::AwaitReady => self.await_ready(node, None, &progress).await,
-            Action::AwaitVersion(version) => self.await_ready(node, Some(version), &progress).await,
-            Action::Backup => self.back_up_first(node).await.map(drop),
+            Op::AwaitReady => self.await_ready(node, None, &progress).await,
+            Op::AwaitVersion(version) => self.await_ready(node, Some(version), &progress).await,
+            Op::Backup => self.back_up_first(node).await.map(drop),
         }
     }
 
@@ -158,7 +165,7 @@ impl Session {
         self.while_powered(|_| false, taken).await
     }
 
-    async fn mark(&self, name: &str, marks: &Marks) -> Result<()> {
+    async fn mark(&self, name: &str, marks: &LabelsAndTaints) -> Result<()> {
         if let Some((patch, _)) = marks.patch(&self.node(name).await?) {
             self.api()?.merge(&NodeObject::path(name), &patch).await?;
         }
@@ -189,7 +196,7 @@ impl Session {
     /// Logs what a command printed, and turns its failure into an error with its last lines.
     pub(crate) fn judge(&self, node: &str, output: Output) -> Result<()> {
         let text = output.stdout + &output.stderr;
-        self.operator.report(Event::Output { subject: node, text: &text });
+        self.ui.report(Event::Output { subject: node, text: &text });
         if output.status == 0 {
             return Ok(());
         }

@@ -1,6 +1,6 @@
 //! A secret that one node issues for a job on another.
 
-use hullwright_core::plan::Handover;
+use hullwright_core::plan::{Handover, Job};
 use hullwright_core::{Context, Error, Result};
 
 use crate::Session;
@@ -16,7 +16,7 @@ impl Session {
                 let why = issued.stderr.trim();
                 return Err(Error::failed(format!("{issuer} issues no token: {why}")));
             }
-            self.run_job(node, handover.job, &handover.script_with(issued.stdout.trim())).await
+            self.run_job(node, Job::Join.name(), &handover.script_with(issued.stdout.trim())).await
         };
         let used = used.await;
         let revoked = self.connections.run(issuer, &handover.revoke.render()).await;

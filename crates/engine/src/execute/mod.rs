@@ -6,7 +6,7 @@ mod drain;
 mod handover;
 mod machines;
 
-use hullwright_core::plan::{Action, Step, StepId};
+use hullwright_core::plan::{Approved, Op, Step, StepId};
 use hullwright_core::{Error, Result};
 use hullwright_providers::run_graph;
 
@@ -33,7 +33,8 @@ impl Failure {
 }
 
 impl Session {
-    pub(crate) async fn execute(&self, steps: &[Step]) -> Result<(), Vec<Failure>> {
+    pub(crate) async fn execute(&self, stage: &Approved) -> Result<(), Vec<Failure>> {
+        let steps = stage.steps();
         let waits_for: Vec<&[StepId]> = steps.iter().map(|step| step.after.as_slice()).collect();
         let failures = run_graph(&waits_for, async |id| {
             let Step { subject, title, action, .. } = &steps[id];
@@ -42,11 +43,11 @@ impl Session {
                     // Boxed, or each future around it would hold a copy, for each of a thousand nodes.
                     let work = Box::pin(self.perform(subject, action, progress));
                     match action {
-                        Action::Drain { .. }
-                        | Action::AwaitApi
-                        | Action::AwaitRegistered
-                        | Action::AwaitReady
-                        | Action::AwaitVersion(_) => {
+                        Op::Drain { .. }
+                        | Op::AwaitApi
+                        | Op::AwaitRegistered
+                        | Op::AwaitReady
+                        | Op::AwaitVersion(_) => {
                             self.while_powered(|name| name == subject, work).await
                         }
                         _ => work.await,

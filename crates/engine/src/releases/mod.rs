@@ -33,7 +33,7 @@ impl Session {
         changes: &[Change],
     ) -> Result<()> {
         let is_new = |release: &&Release| {
-            let creates = |it: &Change| it.target.kind == "release" && it.action == Verb::Create;
+            let creates = |it: &Change| it.target.kind == "release" && it.action() == Verb::Create;
             changes.iter().any(|it| creates(it) && it.target.name == release.name)
         };
         for release in cluster.releases.iter().filter(is_new).filter(|_| observed.api.is_ok()) {

@@ -7,7 +7,7 @@ use hullwright_core::{Error, Result};
 use hullwright_providers::Progress;
 use tokio::time::{Instant, sleep};
 
-use super::standing::Standing;
+use super::standing::NodeHealth;
 use super::trial::{Ability, Trial};
 use crate::Session;
 use crate::api::Api;
@@ -35,7 +35,7 @@ pub struct Look {
 #[derive(Default)]
 pub struct Baseline {
     states: Vec<State>,
-    standing: Option<Standing>,
+    standing: Option<NodeHealth>,
     ability: Ability,
 }
 
@@ -131,7 +131,7 @@ impl Session {
             Ok(api) if edit.has_joined && api.is_ready().await.is_ok() => api,
             _ => return Ok(baseline),
         };
-        let standing = Standing::read(&api, &edit.machine.name).await?;
+        let standing = NodeHealth::read(&api, &edit.machine.name).await?;
         if standing.is_ready() && edit.disturbs {
             baseline.ability = self.trial(&api, &edit.machine.name, trial_image)?.measure().await;
         }
@@ -219,12 +219,12 @@ impl Session {
         &self,
         transaction: Transaction<'_>,
         baseline: &Baseline,
-        heard: &mut Option<Standing>,
+        heard: &mut Option<NodeHealth>,
         trial: Option<&mut Trial>,
     ) -> Result<()> {
         let Some(before) = &baseline.standing else { return Ok(()) };
         let edit = transaction.edit;
-        let now = async { Standing::read(&self.api()?, &edit.machine.name).await };
+        let now = async { NodeHealth::read(&self.api()?, &edit.machine.name).await };
         let now = now.await.map_err(|error| error.within("the API does not answer"))?;
         let first = heard.get_or_insert_with(|| now.clone());
         let tried = match trial {
@@ -273,7 +273,7 @@ impl Session {
                 }
             }
             let Some(before) = &baseline.standing else { return Ok(()) };
-            Standing::read(&self.api()?, &edit.machine.name).await?.is_as_well_as(before)
+            NodeHealth::read(&self.api()?, &edit.machine.name).await?.is_as_well_as(before)
         };
         let wait = async |progress| {
             let slowly = async || {

@@ -15,7 +15,7 @@ use crate::wait::unless;
 const CRASHES_ARE_FORGOTTEN: SignedDuration = SignedDuration::from_mins(10);
 
 #[derive(Clone)]
-pub struct Standing {
+pub struct NodeHealth {
     node: NodeObject,
     /// When the kubelet last renewed its Lease.
     renewed: Value,
@@ -24,7 +24,7 @@ pub struct Standing {
     at: Timestamp,
 }
 
-impl Standing {
+impl NodeHealth {
     pub async fn read(api: &Api, name: &str) -> Result<Self> {
         let node = NodeObject::path(name);
         let lease =
@@ -124,7 +124,7 @@ mod tests {
 
     use super::*;
 
-    fn standing(ready: bool, last: &Value) -> Standing {
+    fn standing(ready: bool, last: &Value) -> NodeHealth {
         let condition =
             |holds| json!([{"type": "Ready", "status": if holds { "True" } else { "False" }}]);
         let state = json!({"running": {"startedAt": "2026-01-01T00:00:00Z"}});
@@ -136,7 +136,7 @@ mod tests {
                 "containerStatuses": [{"state": state, "lastState": {"terminated": last}}],
             },
         });
-        Standing {
+        NodeHealth {
             node: NodeObject(json!({"status": {"conditions": condition(true)}})),
             renewed: Value::Null,
             pods: [("default/web".into(), pod)].into(),
@@ -147,7 +147,7 @@ mod tests {
     #[test]
     fn only_a_pod_that_ran_steadily_must_run_again() {
         let stops =
-            |before: &Standing| standing(false, &Value::Null).is_as_well_as(before).is_err();
+            |before: &NodeHealth| standing(false, &Value::Null).is_as_well_as(before).is_err();
         assert!(stops(&standing(true, &Value::Null)));
         assert!(stops(&standing(true, &json!({"reason": "Unknown"}))));
         assert!(!stops(&standing(false, &Value::Null)));

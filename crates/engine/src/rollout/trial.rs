@@ -51,9 +51,9 @@ impl Trial {
     }
 
     pub async fn measure(mut self) -> Ability {
-        for (ability, patience) in PATIENCE {
+        for (ability, mode) in PATIENCE {
             let started = Instant::now();
-            while self.reaches(ability).await.is_err() && started.elapsed() < patience {
+            while self.reaches(ability).await.is_err() && started.elapsed() < mode {
                 sleep(Duration::from_millis(300)).await;
             }
             if self.reached < ability {

@@ -26,7 +26,7 @@ pub use unnetworked::NODES_JOINED;
 
 use crate::api::Api;
 use crate::wait::unless;
-use crate::{Patience, Session};
+use crate::{ObserveMode, Session};
 
 const NODES_READY: &str = "nodes-ready";
 const PODS_START: &str = "pods-start";
@@ -56,7 +56,7 @@ pub(crate) enum Urgency {
 
 impl Session {
     pub async fn verify(&self) -> Result<Vec<Check>> {
-        self.verify_changed(&self.observe(Patience::Settle).await?, &[], Urgency::Steady).await
+        self.verify_changed(&self.observe(ObserveMode::Settle).await?, &[], Urgency::Steady).await
     }
 
     pub(crate) async fn verify_changed(

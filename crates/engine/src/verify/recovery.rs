@@ -10,7 +10,7 @@ use jiff::Timestamp;
 
 use super::Urgency;
 use crate::wait::unless;
-use crate::{Patience, Session};
+use crate::{ObserveMode, Session};
 
 /// For this long after a boot or a node's return, pods may still be starting.
 const RECENT: Duration = Duration::from_secs(120);
@@ -27,7 +27,7 @@ impl Session {
         let wait = async |progress| {
             self.wait_for("it", limit, &progress, async || {
                 tokio::time::sleep(Duration::from_secs(1)).await;
-                problems = health::problems(&record, &self.observe(Patience::Glance).await?);
+                problems = health::problems(&record, &self.observe(ObserveMode::Glance).await?);
                 unless(problems.first().cloned())
             })
             .await

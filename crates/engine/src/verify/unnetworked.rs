@@ -10,7 +10,7 @@ use super::{Check, summary};
 use crate::api::Api;
 use crate::connections::Reach;
 use crate::wait::unless;
-use crate::{Patience, Session};
+use crate::{ObserveMode, Session};
 
 pub const NODES_JOINED: &str = "nodes-joined";
 pub const NO_NETWORK: &str =
@@ -20,7 +20,7 @@ const DAEMON_SETS: &str = "/apis/apps/v1/daemonsets";
 impl Session {
     /// Whether the network is left to the user, and nothing is about to bring one to this node.
     pub(crate) async fn expects_no_network(&self, node: &str) -> Result<bool> {
-        let record = self.record(&self.observe(Patience::ProviderOnly).await?)?;
+        let record = self.record(&self.observe(ObserveMode::ProviderOnly).await?)?;
         if !record.cluster.leaves_network_to_user() || has_network_agent(&self.api()?).await? {
             return Ok(false);
         }

@@ -112,7 +112,6 @@ pub struct ApiError {
 
 /// A container's log that is worth fetching.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct LogRequest {
     pub namespace: String,
     pub pod: String,

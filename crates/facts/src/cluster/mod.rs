@@ -21,7 +21,6 @@ use crate::{Fact, Origin};
 pub type Key = (String, String);
 
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Cluster {
     /// The empty name holds what was shown of a node that the text does not name.
     pub nodes: BTreeMap<String, Node>,
@@ -41,7 +40,6 @@ pub struct Cluster {
 }
 
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Node {
     pub name: String,
     pub ready: Fact<bool>,
@@ -65,7 +63,6 @@ pub struct Node {
 }
 
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Pod {
     /// As kubectl prints it: `Running`, `Pending`, `CrashLoopBackOff`…
     pub status: String,
@@ -96,7 +93,6 @@ impl Pod {
 
 /// A DaemonSet, a Deployment, or a pod that waits for a node.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Workload {
     /// Empty if the text does not say.
     pub kind: &'static str,
@@ -108,7 +104,6 @@ pub struct Workload {
 }
 
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Claim {
     pub pending: Fact<bool>,
     /// `Some(None)` if it is known to name no class.
@@ -117,7 +112,6 @@ pub struct Claim {
 }
 
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct StorageClass {
     pub provisioner: String,
     pub is_default: bool,
@@ -127,7 +121,6 @@ pub struct StorageClass {
 }
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct CertificateRequest {
     pub pending: bool,
     /// It asks for a kubelet's serving certificate, not for leave to join.
@@ -141,7 +134,6 @@ pub struct CertificateRequest {
 }
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct ChartValue {
     /// As in `client.tolerations`.
     pub path: String,

@@ -12,7 +12,6 @@ use crate::text::document::parse_yaml;
 pub(crate) const KINDS: [&str; 3] = ["ClusterVersion", "ClusterOperator", "MachineConfigPool"];
 
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct OpenShift {
     /// The ConfigMaps in `openshift-node`, from a live API.
     pub node_groups: BTreeMap<String, NodeGroup>,
@@ -24,7 +23,6 @@ pub struct OpenShift {
 }
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct NodeGroup {
     /// Its node-config.yaml.
     pub config: String,
@@ -38,7 +36,6 @@ pub struct NodeGroup {
 pub struct Conditions(pub(crate) BTreeMap<String, Condition>);
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Condition {
     /// `None` for Unknown.
     pub holds: Option<bool>,
@@ -51,7 +48,6 @@ pub struct Condition {
 }
 
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Pool {
     pub conditions: Conditions,
     /// A table does not say.
@@ -63,7 +59,6 @@ pub struct Pool {
 
 /// What the machine config daemon notes on its Node.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct MachineConfig {
     /// `Done`, `Working`, `Rebooting`, `Degraded` or `Unreconcilable`.
     pub state: String,

@@ -99,7 +99,6 @@ impl Requirement {
 
 /// Where a pod may run.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Placement {
     pub tolerations: Fact<Vec<Toleration>>,
     pub selector: BTreeMap<String, String>,

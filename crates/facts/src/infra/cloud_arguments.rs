@@ -16,7 +16,6 @@ const SECTIONS: [(Component, &str); 3] = [
 
 /// What one section says of the cloud.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct CloudArguments {
     pub component: Component,
     pub provider: Option<String>,

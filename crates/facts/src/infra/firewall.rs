@@ -75,7 +75,6 @@ pub enum Peer {
 }
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct FirewallRule {
     pub name: String,
     /// The machine whose own packet filter this is; `None` for a cloud's firewall.

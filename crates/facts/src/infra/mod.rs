@@ -17,7 +17,6 @@ pub use ranges::{Range, RangeUse, is_machine_interface};
 use crate::Origin;
 
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Infrastructure {
     /// Inbound rules only.
     pub firewall: Vec<FirewallRule>,
@@ -34,7 +33,6 @@ pub struct Infrastructure {
 
 /// A machine that Terraform creates.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Instance {
     /// As in `aws_instance.master`.
     pub address: String,

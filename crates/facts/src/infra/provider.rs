@@ -21,7 +21,6 @@ pub enum Component {
 
 /// One component's `cloud-provider` and `cloud-config`.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct ProviderUse {
     pub host: String,
     pub component: Component,
@@ -37,7 +36,6 @@ pub struct ProviderUse {
 
 /// An azure.conf or azure.json. Its values are not kept.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct AzureFile {
     pub host: String,
     /// In lower case: those that have a value other than `false`.
@@ -47,7 +45,6 @@ pub struct AzureFile {
 
 /// All that `ls` showed of a folder under /etc, in lower case.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Listing {
     pub host: String,
     pub folder: String,

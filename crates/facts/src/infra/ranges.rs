@@ -26,7 +26,6 @@ pub enum RangeUse {
 }
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Range {
     pub used_for: RangeUse,
     pub network: IpNet,

@@ -12,7 +12,6 @@ use crate::Origin;
 use crate::probe::Readout;
 
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Certificate {
     /// Its path, or the name that kubeadm lists it under.
     pub name: String,
@@ -28,7 +27,6 @@ pub struct Certificate {
 }
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Kubeconfig {
     pub path: String,
     /// The host of the API server's URL.

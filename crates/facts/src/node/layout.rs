@@ -5,7 +5,6 @@ use crate::probe::Readout;
 
 /// Told from what is on the machine. One with no Kubernetes, or known only from a paste, counts as kubeadm's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Layout {
     #[default]
     Kubeadm,

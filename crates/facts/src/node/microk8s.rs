@@ -30,7 +30,6 @@ pub fn lock(name: &str) -> String {
 }
 
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct MicroK8s {
     /// The channel from which snapd refreshes it unasked; `None` if it is held or came from a file.
     pub refreshes_from: Fact<Option<String>>,
@@ -41,7 +40,6 @@ pub struct MicroK8s {
 
 /// All that leaves the node of a join token.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct JoinToken {
     pub path: String,
     pub expires: Option<Timestamp>,

@@ -28,7 +28,6 @@ use crate::{Fact, Origin, Unseen};
 
 /// One machine, from the probe or from pasted commands. Accessors give `None` for what was not seen.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct NodeFacts {
     /// Empty for pasted text that names no machine.
     pub name: String,

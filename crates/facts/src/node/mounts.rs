@@ -7,7 +7,6 @@ use crate::probe::Readout;
 
 /// A row of `df`.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Disk {
     pub mount: String,
     pub used_percent: u8,
@@ -19,7 +18,6 @@ pub struct Disk {
 
 /// A folder that Kubernetes cannot do without, such as /var/lib/etcd.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct StateFolder {
     pub path: String,
     pub storage: Storage,

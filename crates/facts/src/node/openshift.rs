@@ -18,7 +18,6 @@ pub const HOLD: &str = "# hullwright holds the sync pod";
 const CLOUD_FOLDERS: [&str; 2] = ["/etc/origin/cloudprovider", "/etc/azure"];
 
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct OpenShift {
     pub group: Option<Group>,
     /// Why node-config.yaml or master-config.yaml does not parse, by path.
@@ -29,7 +28,6 @@ pub struct OpenShift {
 
 /// The ConfigMap from which the sync pod writes node-config.yaml.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Group {
     pub name: String,
     /// `doctor --fix` has commented its line out.
@@ -43,7 +41,6 @@ pub struct Group {
 
 /// A cloud provider's configuration file. None of its values leaves the node.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct CloudFile {
     pub written: Timestamp,
     /// Those of Azure's essential settings that have a value.

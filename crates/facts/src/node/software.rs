@@ -24,7 +24,6 @@ impl std::fmt::Display for Version {
 }
 
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Kubelet {
     pub version: Fact<Version>,
     pub fail_swap_on: Fact<bool>,
@@ -41,7 +40,6 @@ pub struct Kubelet {
 }
 
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Runtime {
     /// containerd's.
     pub version: Fact<Version>,

@@ -11,7 +11,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::Child;
 use tokio::sync::Semaphore;
 
-use super::seats::{self, Seat};
+use super::seats::{self, LoginPermit};
 use super::transcript::{Refusal, Transcript};
 use super::{BEGINS, Destination, OpenSsh, as_root, program, read_past, spawn};
 
@@ -69,7 +69,7 @@ pub(super) struct Master {
     folder: TempDir,
     /// It ends when its input closes, so also if we are killed.
     _process: Child,
-    pub seats: Vec<Seat>,
+    pub seats: Vec<LoginPermit>,
     pub sessions: Semaphore,
     pub host_key: Option<HostKey>,
     /// The fingerprint of the key that let us in.

@@ -27,7 +27,7 @@ static SEATS: LazyLock<Seats> = LazyLock::new(|| {
     }
 });
 
-pub type Seat = SemaphorePermit<'static>;
+pub type LoginPermit = SemaphorePermit<'static>;
 
 struct Seats {
     passing: Semaphore,
@@ -63,17 +63,17 @@ pub fn tunnels_at_once() -> usize {
 }
 
 /// For a login that is under way, or that ends once it is idle.
-pub async fn passing() -> Seat {
+pub async fn passing() -> LoginPermit {
     SEATS.passing.acquire().await.expect("it is never closed")
 }
 
 /// For a login that stays open, if there is room.
-pub fn lasting() -> Option<Seat> {
+pub fn lasting() -> Option<LoginPermit> {
     SEATS.lasting.try_acquire().ok()
 }
 
 /// As [`lasting`], for one that may never be used.
-pub fn lasting_unused() -> Option<[Seat; 2]> {
+pub fn lasting_unused() -> Option<[LoginPermit; 2]> {
     Some([SEATS.unused.try_acquire().ok()?, lasting()?])
 }
 

@@ -10,13 +10,13 @@ use hullwright_core::cluster::Cluster;
 use hullwright_core::cluster_file::ClusterFile;
 use hullwright_core::lease::{Holder, Lease};
 use hullwright_core::observed::Observed;
-use hullwright_core::plan::{self, Action, Errand, Plan, Request, Step};
+use hullwright_core::plan::{
+    self, Approved, Backend, Goal, Look, Op, Plan, Question, Request, Step,
+};
 use hullwright_core::{Context, Error, Result, Secret};
 use hullwright_providers::cloud::{self, Whereabouts};
 use hullwright_providers::{Infrastructure, Provider, run_graph};
 use jiff::Timestamp;
-
-const ROUNDS: usize = 8;
 
 #[tokio::main]
 async fn main() -> ExitCode {
@@ -40,7 +40,7 @@ async fn run(command: &str, path: &str) -> Result<()> {
         keep: Box::new(|_| ()),
     });
     let provider = provider.await?;
-    let run = Run {
+    let mut run = Run {
         provider: &*provider,
         cloud: provider.infrastructure().expect("a cloud"),
         cluster,
@@ -51,9 +51,9 @@ async fn run(command: &str, path: &str) -> Result<()> {
         return Err(Error::failed("another cluster has this name"));
     }
     if command == "plan" {
-        let Plan { changes, steps, is_last, .. } = run.plan().await?;
+        let Plan { changes, steps, is_last, .. } = run.plan(&Goal::None).await?;
         for change in changes.iter().filter(|_| !is_last && !steps.is_empty()) {
-            println!("{} {} {}", change.action.as_str(), change.target.kind, change.target.name);
+            println!("{} {} {}", change.action().as_str(), change.target.kind, change.target.name);
         }
         return Ok(());
     }
@@ -61,7 +61,7 @@ async fn run(command: &str, path: &str) -> Result<()> {
     // As the engine does, since another run may have held the lease until now.
     provider.observe().await?;
     let outcome = match command {
-        "apply" => run.apply().await,
+        "apply" => plan::run(Goal::None, true, &mut run).await.map(drop),
         "stop" | "start" => {
             let names = inventory.machines.iter().map(|machine| &machine.name);
             let turn =
@@ -96,45 +96,15 @@ impl Run<'_> {
         Ok(())
     }
 
-    async fn plan(&self) -> Result<Plan> {
-        let observed = Observed { inventory: self.provider.recall().await?, ..Observed::default() };
-        let request = Request {
-            cluster: &self.cluster,
-            file: self.file.text(),
-            only: None,
-            replace: None,
-            now: Timestamp::now(),
-            entropy: Secret::new([0; 32]),
-        };
-        let outlook = self.cloud.review(&self.cluster, &plan::nodes(&request, &observed)?).await?;
-        plan::plan_with(&request, &Errand::None, &observed, &outlook)
-    }
-
-    async fn apply(&self) -> Result<()> {
-        for _ in 0..ROUNDS {
-            let Plan { steps, is_last, .. } = self.plan().await?;
-            let waits_for: Vec<_> = steps.iter().map(|step| step.after.as_slice()).collect();
-            if let Some(failure) = run_graph(&waits_for, |id| self.perform(&steps[id])).await.pop()
-            {
-                return Err(failure);
-            }
-            if is_last {
-                return Ok(());
-            }
-            self.provider.observe().await?;
-        }
-        Err(Error::failed(format!("it does not converge: {:?}", self.plan().await?.changes)))
-    }
-
     async fn perform(&self, step: &Step) -> Result<()> {
         let (provider, quiet) = (self.provider, Arc::new(|_: &str| ()));
         match &step.action {
-            Action::RaiseSite(site) => provider.raise_site(site, quiet).await,
-            Action::SaveRecord(record) => provider.save_record(&record.to_json()).await,
-            Action::CreateMachine(machine) => provider.create(machine, quiet).await,
-            Action::StartMachine => provider.start(&step.subject).await,
-            Action::DestroyMachine => provider.destroy(&step.subject).await,
-            Action::Prune => self.cloud.prune().await,
+            Op::RaiseSite(site) => provider.raise_site(site, quiet).await,
+            Op::SaveRecord(record) => provider.save_record(&record.to_json()).await,
+            Op::CreateMachine(machine) => provider.create(machine, quiet).await,
+            Op::StartMachine => provider.start(&step.subject).await,
+            Op::DestroyMachine(name, _) => provider.destroy(name).await,
+            Op::Prune => self.cloud.prune().await,
             _ => Ok(()),
         }
     }
@@ -144,5 +114,40 @@ impl Run<'_> {
         self.provider.delete().await?;
         self.cloud.kept().iter().for_each(|kept| println!("kept {kept}"));
         Ok(())
+    }
+}
+
+impl Backend for Run<'_> {
+    /// The provider is asked after each stage, so that the calls are those of the engine.
+    async fn observe(&mut self, _: Look) -> Result<bool> {
+        Ok(true)
+    }
+
+    async fn plan(&mut self, goal: &Goal) -> Result<Plan> {
+        let observed = Observed { inventory: self.provider.recall().await?, ..Observed::default() };
+        let request = Request {
+            cluster: &self.cluster,
+            file: self.file.text(),
+            only: None,
+            replace: None,
+            now: Timestamp::now(),
+            entropy: Secret::new([0; 32]),
+        };
+        let infra =
+            self.cloud.review(&self.cluster, &plan::nodes(&request, goal, &observed)?).await?;
+        plan::plan(&request, goal, &observed, &infra)
+    }
+
+    async fn approve(&mut self, _: Question, _: &Plan) -> Result<()> {
+        Ok(())
+    }
+
+    async fn execute(&mut self, stage: &Approved) -> Result<()> {
+        let steps = stage.steps();
+        let waits_for: Vec<_> = steps.iter().map(|step| step.after.as_slice()).collect();
+        match run_graph(&waits_for, |id| self.perform(&steps[id])).await.pop() {
+            Some(failure) => Err(failure),
+            None => self.provider.observe().await.map(drop),
+        }
     }
 }

@@ -49,9 +49,11 @@ pub fn drift(spec: &Spec, found: &Found) -> Option<&'static str> {
                     .iter()
                     .any(|it| zone.ends_with(it.text("ZoneName")))
             };
-            let lacks = |seat: &Seat| match seat {
-                Seat::Own(subnet) => !has(&subnet.name),
-                Seat::Borrowed { zone, .. } => zone.as_deref().is_some_and(|zone| !has(zone)),
+            let lacks = |seat: &SubnetChoice| match seat {
+                SubnetChoice::Own(subnet) => !has(&subnet.name),
+                SubnetChoice::Borrowed { zone, .. } => {
+                    zone.as_deref().is_some_and(|zone| !has(zone))
+                }
             };
             seats.iter().any(lacks).then_some("it gains a zone")
         }

@@ -7,7 +7,7 @@ use ipnet::Ipv4Net;
 use serde_json::Value;
 
 use super::Aws;
-use super::model::{self, Seat};
+use super::model::{self, SubnetChoice};
 use super::query::{Reply, Service::Ec2};
 use super::survey::{EVERYWHERE, traffic_of};
 use crate::cloud::Holdings;
@@ -108,10 +108,10 @@ impl Aws {
         })
     }
 
-    pub(super) async fn subnet_id(&self, seat: &Seat, known: &Holdings) -> Result<String> {
+    pub(super) async fn subnet_id(&self, seat: &SubnetChoice, known: &Holdings) -> Result<String> {
         match seat {
-            Seat::Own(key) => Ok(known.need(key)?.id.clone()),
-            Seat::Borrowed { among, zone, is_public, turn } => {
+            SubnetChoice::Own(key) => Ok(known.need(key)?.id.clone()),
+            SubnetChoice::Borrowed { among, zone, is_public, turn } => {
                 Ok(self.choose(among, zone.as_deref(), *is_public, *turn).await?.id)
             }
         }
@@ -119,13 +119,13 @@ impl Aws {
 
     pub(super) async fn zone_of(
         &self,
-        seat: &Seat,
+        seat: &SubnetChoice,
         subnet: &str,
         known: &Holdings,
     ) -> Result<String> {
         match seat {
-            Seat::Own(key) => Ok(known.need(key)?.detail.text("availabilityZone").into()),
-            Seat::Borrowed { .. } => Ok(self.borrowed_subnet(subnet).await?.zone),
+            SubnetChoice::Own(key) => Ok(known.need(key)?.detail.text("availabilityZone").into()),
+            SubnetChoice::Borrowed { .. } => Ok(self.borrowed_subnet(subnet).await?.zone),
         }
     }
 
@@ -135,7 +135,7 @@ impl Aws {
         blueprint: &Blueprint,
         placement: &Placement,
     ) -> Result<String> {
-        let Seat::Borrowed { among, zone, is_public, turn } =
+        let SubnetChoice::Borrowed { among, zone, is_public, turn } =
             model::seat(&model::settings(blueprint), placement)
         else {
             return Ok(placement.zone.clone().unwrap_or_default());

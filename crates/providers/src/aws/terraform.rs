@@ -140,13 +140,13 @@ impl Writer<'_> {
         }
     }
 
-    fn subnet(&mut self, seat: &Seat) -> Expression {
+    fn subnet(&mut self, seat: &SubnetChoice) -> Expression {
         match seat {
-            Seat::Own(key) => id(key),
-            Seat::Borrowed { among, zone: None, turn, .. } => {
+            SubnetChoice::Own(key) => id(key),
+            SubnetChoice::Borrowed { among, zone: None, turn, .. } => {
                 among[turn % among.len()].as_str().into()
             }
-            Seat::Borrowed { among, zone: Some(zone), turn, .. } => {
+            SubnetChoice::Borrowed { among, zone: Some(zone), turn, .. } => {
                 let filters = [
                     filter("subnet-id", among.clone()),
                     filter("availability-zone", vec![zone.clone()]),

@@ -3,7 +3,7 @@
 use hullwright_core::cloud::{Bill, Tags};
 
 use super::compare::Aim;
-use super::ledger::Ledger;
+use super::ledger::ResourceCache;
 use super::{Driver, Nature, tags};
 
 pub fn planned<D: Driver>(aim: &Aim<D::Spec>) -> Vec<Bill> {
@@ -14,7 +14,7 @@ pub fn planned<D: Driver>(aim: &Aim<D::Spec>) -> Vec<Bill> {
 }
 
 /// `once_stopped` leaves out the machines that `stop` turns off.
-pub fn found(driver: &impl Driver, ledger: &Ledger, once_stopped: bool) -> Vec<Bill> {
+pub fn found(driver: &impl Driver, ledger: &ResourceCache, once_stopped: bool) -> Vec<Bill> {
     Bill::count(ledger.owned().flat_map(|found| {
         let is_machine = found.key.is(Nature::Machine);
         let is_on = || driver.instance(found, &ledger.holdings).is_some_and(|it| it.is_on);

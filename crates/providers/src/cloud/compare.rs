@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use hullwright_core::cloud::{Blueprint, Outlook, Placement, Tags};
+use hullwright_core::cloud::{Blueprint, InfraPlan, Placement, Tags};
 use hullwright_core::machine::MachineSpec;
 use hullwright_core::plan::{Change, Verb};
 use hullwright_core::record::Record;
 
-use super::ledger::Ledger;
+use super::ledger::ResourceCache;
 use super::{Driver, Extras, Found, Key, Nature, Wanted, outline, tags};
 
 /// What a cluster is to hold, and the way there.
@@ -21,7 +21,7 @@ pub struct Aim<S> {
     pub surplus: Vec<Arc<Found>>,
     /// The user's tags that have left the file.
     pub dropped_tags: Tags,
-    pub outlook: Outlook,
+    pub infra: InfraPlan,
 }
 
 impl<S> Aim<S> {
@@ -29,7 +29,7 @@ impl<S> Aim<S> {
         driver: &D,
         blueprint: Blueprint,
         nodes: &[MachineSpec],
-        ledger: &Ledger,
+        ledger: &ResourceCache,
         record: Option<&Record>,
     ) -> Self {
         let cluster = &blueprint.cluster;
@@ -43,7 +43,7 @@ impl<S> Aim<S> {
         }
         let machines = ledger.holdings.of(Nature::Machine);
         let machines: BTreeMap<_, _> = machines.map(|it| (it.key.name.as_str(), it)).collect();
-        let (mut outlook, mut new, mut awaited) = (Outlook::default(), Vec::new(), BTreeSet::new());
+        let (mut infra, mut new, mut awaited) = (InfraPlan::default(), Vec::new(), BTreeSet::new());
         for mut placement in nodes.iter().filter_map(|node| blueprint.place(node)) {
             let name = placement.node.name.clone();
             let machine = machines.get(name.as_str());
@@ -54,7 +54,7 @@ impl<S> Aim<S> {
                 continue;
             }
             awaited.extend(D::machine(&blueprint, &placement).into_iter().map(|it| it.key));
-            outlook.outdated.extend(outdated.map(|reason| (name, reason)));
+            infra.outdated.extend(outdated.map(|reason| (name, reason)));
             new.push(placement);
         }
 
@@ -71,17 +71,17 @@ impl<S> Aim<S> {
             !wanted.contains(&found.key) && is_free && !found.is_foreign
         });
         let mut surplus: Vec<_> = unwanted.cloned().collect();
-        outlook.surplus = removals(&surplus, "the cluster no longer needs it");
+        infra.surplus = removals(&surplus, "the cluster no longer needs it");
         for duplicate in ledger.duplicates.iter().filter(|found| !found.is_foreign) {
             let target = duplicate.key.kind.key(&duplicate.id).target();
             let reason = format!("an interrupted run made {} twice", duplicate.key);
-            outlook.surplus.push(Change::new(Verb::Remove, target, reason));
+            infra.surplus.push(Change::new(Verb::Remove, target, reason));
             surplus.push(duplicate.clone());
         }
 
-        let mut aim = Self { blueprint, standing, new, surplus, dropped_tags, outlook };
+        let mut aim = Self { blueprint, standing, new, surplus, dropped_tags, infra };
         let changes = aim.standing.iter().filter_map(|wanted| aim.change(driver, wanted, ledger));
-        aim.outlook.changes = changes.collect();
+        aim.infra.changes = changes.collect();
         aim
     }
 
@@ -89,7 +89,7 @@ impl<S> Aim<S> {
         &self,
         driver: &D,
         wanted: &Wanted<S>,
-        ledger: &Ledger,
+        ledger: &ResourceCache,
     ) -> Option<Change> {
         let target = wanted.key.target();
         let Some(found) = ledger.holdings.get(&wanted.key) else {

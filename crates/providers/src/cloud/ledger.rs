@@ -12,7 +12,7 @@ use super::{Found, Holdings, Key, Nature, tags};
 const LAG: Duration = Duration::from_secs(300);
 
 #[derive(Default)]
-pub struct Ledger {
+pub struct ResourceCache {
     pub id: Option<String>,
     pub holdings: Holdings,
     /// Made twice, as happens when a reply is lost and the list does not show the first one yet.
@@ -21,7 +21,7 @@ pub struct Ledger {
     removed: BTreeSet<(Key, String)>,
 }
 
-impl Ledger {
+impl ResourceCache {
     /// `expected` is the id that the user gave. Resources under any other id than the cluster's
     /// are another cluster's, and from here on unseen.
     pub fn read(&mut self, mut survey: Vec<Found>, expected: Option<&str>) {

@@ -30,7 +30,7 @@ use hullwright_core::cloud::Blueprint;
 use hullwright_core::cluster::{Cluster, ProviderSpec};
 use hullwright_core::record::Record;
 use hullwright_host::OpenSsh;
-use ledger::Ledger;
+use ledger::ResourceCache;
 pub use pace::{Backoff, Pace};
 pub use resource::{Found, Holdings, Instance, Key, Kind, Nature, Wanted};
 use tokio::sync::OnceCell;
@@ -70,7 +70,7 @@ pub struct Cloud<D: Driver> {
 type Slot = Arc<tokio::sync::Mutex<Option<Arc<OpenSsh>>>>;
 
 struct State<S> {
-    ledger: Ledger,
+    ledger: ResourceCache,
     record: Option<Record>,
     /// From the last review.
     aim: Option<Arc<Aim<S>>>,
@@ -91,7 +91,7 @@ impl<D: Driver> Cloud<D> {
         let Whereabouts { provider, wanted, folder, route, dialer, remembered, keep, .. } =
             whereabouts;
         let state = State {
-            ledger: Ledger::default(),
+            ledger: ResourceCache::default(),
             record: remembered,
             aim: None,
             is_checked: false,

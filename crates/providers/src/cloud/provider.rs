@@ -5,10 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use hullwright_core::cloud::{Bill, Blueprint, Outlook, Tags};
+use hullwright_core::cloud::{Bill, Blueprint, InfraPlan, Tags};
 use hullwright_core::cluster::Cluster;
-use hullwright_core::machine::{Inventory, Machine, MachineSpec, Place, Power, Site, SiteFacts};
-use hullwright_core::plan::{Change, Target, Verb};
+use hullwright_core::machine::{
+    Inventory, Machine, MachineNetwork, MachineSpec, Place, Power, SiteFacts,
+};
+use hullwright_core::plan::{Change, Target};
 use hullwright_core::record::Record;
 use hullwright_core::{Error, Result};
 use hullwright_host::Host;
@@ -17,6 +19,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::compare::{Aim, outlives_machine, removals};
 use super::{Cloud, Driver, Found, Nature, bills, outline, tags};
 use crate::{Billing, Infrastructure, Progress, Provider};
+use hullwright_core::plan::operations::with_its_data;
 
 /// From a machine's start to its first login.
 const BOOT_TIME: SignedDuration = SignedDuration::from_mins(3);
@@ -78,7 +81,7 @@ impl<D: Driver> Provider for Cloud<D> {
         Some(self)
     }
 
-    async fn check(&self, _: &Site) -> Result<()> {
+    async fn check(&self, _: &MachineNetwork) -> Result<()> {
         let lacks_key = |aim: Arc<Aim<_>>| {
             !aim.new.is_empty() && aim.blueprint.keys.is_empty() && !self.provider.adds_key()
         };
@@ -104,7 +107,7 @@ impl<D: Driver> Provider for Cloud<D> {
         Ok(self.inventory())
     }
 
-    async fn raise_site(&self, _: &Site, progress: Progress) -> Result<()> {
+    async fn raise_site(&self, _: &MachineNetwork, progress: Progress) -> Result<()> {
         // `start` reviews nothing, and nothing of a cloud's site is ever down.
         match self.aim() {
             Some(aim) => self.provision(&aim, &progress).await,
@@ -171,7 +174,7 @@ impl<D: Driver> Provider for Cloud<D> {
 
 #[async_trait]
 impl<D: Driver> Infrastructure for Cloud<D> {
-    async fn review(&self, cluster: &Cluster, nodes: &[MachineSpec]) -> Result<Outlook> {
+    async fn review(&self, cluster: &Cluster, nodes: &[MachineSpec]) -> Result<InfraPlan> {
         let own_keys = self.own_keys().await;
         let blueprint = Blueprint::of(cluster, &own_keys[..own_keys.len().min(1)]);
         let recorded = self.inventory().record.map(|text| Record::parse(&text)).transpose()?;
@@ -180,14 +183,14 @@ impl<D: Driver> Infrastructure for Cloud<D> {
         let is_changed = recorded.is_none_or(|record| {
             record.cluster.network != cluster.network || record.cluster.access != cluster.access
         });
-        let has_work = is_changed || !aim.new.is_empty() || !aim.outlook.changes.is_empty();
+        let has_work = is_changed || !aim.new.is_empty() || !aim.infra.changes.is_empty();
         if has_work && !self.state().is_checked {
             self.driver.check(&aim.blueprint, &aim.new).await?;
             self.state().is_checked = true;
         }
-        let outlook = aim.outlook.clone();
+        let infra = aim.infra.clone();
         self.state().aim = Some(aim.into());
-        Ok(outlook)
+        Ok(infra)
     }
 
     async fn prune(&self) -> Result<()> {
@@ -209,15 +212,16 @@ impl<D: Driver> Infrastructure for Cloud<D> {
         doomed.sort_by_key(|found| found.key.kind.wave);
         let mut changes = removals(&doomed, "");
         for (change, found) in changes.iter_mut().zip(&doomed) {
+            let reason = "with all its data";
             if found.key.is(Nature::Machine) {
-                *change = Change::new(Verb::Remove, Target::node(&found.key.name), "");
+                *change = with_its_data(Target::node(&found.key.name), reason);
+            } else if found.key.is(Nature::Volume) {
+                *change = with_its_data(found.key.target(), reason);
+            } else if found.tag(tags::RESOURCE).is_none() {
+                change.reason = "the cluster itself made it".into();
+            } else {
+                change.reason = found.id.rsplit('/').next().unwrap_or_default().into();
             }
-            change.data_loss = found.key.is(Nature::Machine) || found.key.is(Nature::Volume);
-            change.reason = match found.tag(tags::RESOURCE) {
-                _ if change.data_loss => "with all its data".into(),
-                None => "the cluster itself made it".into(),
-                Some(_) => found.id.rsplit('/').next().unwrap_or_default().into(),
-            };
         }
         Ok(changes)
     }

@@ -27,7 +27,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use hullwright_core::machine::{Inventory, Machine, MachineSpec, Place, Site};
+use hullwright_core::machine::{Inventory, Machine, MachineNetwork, MachineSpec, Place};
 use hullwright_core::{Context, Error, Result, Secret, hosts};
 use hullwright_host::{Host, Login, SshHost};
 use hullwright_software::Cache;
@@ -104,7 +104,7 @@ impl Provider for Local {
         Place { provider: "local".into(), account, region: "local".into() }
     }
 
-    async fn check(&self, site: &Site) -> Result<()> {
+    async fn check(&self, site: &MachineNetwork) -> Result<()> {
         let site = site.clone();
         self.blocking(move |local| {
             site::design(&local.cluster, &site)?;
@@ -124,7 +124,11 @@ impl Provider for Local {
         .await
     }
 
-    async fn raise_site(&self, site: &Site, progress: Progress) -> Result<()> {
+    async fn stored_record(&self) -> Result<Option<String>> {
+        self.blocking(|local| files::read(&local.cluster.record())).await
+    }
+
+    async fn raise_site(&self, site: &MachineNetwork, progress: Progress) -> Result<()> {
         let site = site.clone();
         self.blocking(move |local| site::raise(local, &site, &*progress)).await
     }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use hullwright_core::machine::Site;
+use hullwright_core::machine::MachineNetwork;
 use hullwright_core::{Error, Result};
 use hullwright_software::{Cache, process};
 
@@ -35,7 +35,7 @@ pub fn require_root() -> Result<()> {
 #[derive(Debug, PartialEq)]
 struct Lack(String, String);
 
-pub fn check(cluster: &Cluster, site: &Site, cache: &Cache) -> Result<()> {
+pub fn check(cluster: &Cluster, site: &MachineNetwork, cache: &Cache) -> Result<()> {
     Cache::check_platform()?;
     let mut must_assemble = !cluster.image().is_dir() && !cache.has_node_image();
     if let Some(version) = &site.preload {

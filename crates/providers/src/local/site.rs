@@ -4,7 +4,7 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::ops::Range;
 use std::path::Path;
 
-use hullwright_core::machine::{Power, Site, SiteFacts};
+use hullwright_core::machine::{MachineNetwork, Power, SiteFacts};
 use hullwright_core::{Context, Error, Result};
 use hullwright_host::KeyPair;
 use hullwright_software::Progress;
@@ -29,7 +29,7 @@ pub fn observe(cluster: &Cluster) -> Result<Option<SiteFacts>> {
 }
 
 /// The state that `want` calls for, given what there is. Changes nothing.
-pub fn design(cluster: &Cluster, want: &Site) -> Result<SiteState> {
+pub fn design(cluster: &Cluster, want: &MachineNetwork) -> Result<SiteState> {
     network::refuse_foreign(cluster)?;
     let (api_port, uplink, preload) = (want.api_port, want.uplink, want.preload.clone());
     let Some(site) = cluster.site()? else {
@@ -62,7 +62,7 @@ pub fn design(cluster: &Cluster, want: &Site) -> Result<SiteState> {
     Ok(SiteState { api_port, uplink, preload, ..site })
 }
 
-pub fn raise(local: &Local, want: &Site, progress: Progress) -> Result<()> {
+pub fn raise(local: &Local, want: &MachineNetwork, progress: Progress) -> Result<()> {
     let Local { cluster, program, .. } = local;
     design(cluster, want)?;
     // The slow part comes before the lock, which the lease's renewals need too.

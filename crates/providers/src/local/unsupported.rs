@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use hullwright_core::machine::{Inventory, Machine, MachineSpec, Place, Site};
+use hullwright_core::machine::{Inventory, Machine, MachineNetwork, MachineSpec, Place};
 use hullwright_core::{Error, Result};
 use hullwright_host::Host;
 use hullwright_software::Cache;
@@ -55,13 +55,13 @@ impl Provider for Local {
     fn place(&self) -> Place {
         match *self {}
     }
-    async fn check(&self, _: &Site) -> Result<()> {
+    async fn check(&self, _: &MachineNetwork) -> Result<()> {
         match *self {}
     }
     async fn observe(&self) -> Result<Inventory> {
         match *self {}
     }
-    async fn raise_site(&self, _: &Site, _: Progress) -> Result<()> {
+    async fn raise_site(&self, _: &MachineNetwork, _: Progress) -> Result<()> {
         match *self {}
     }
     async fn lower_site(&self) -> Result<()> {

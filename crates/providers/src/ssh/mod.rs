@@ -21,7 +21,9 @@ pub use dialer::{Dialer, Route};
 use futures::future::join_all;
 use hullwright_core::cluster::Cluster;
 use hullwright_core::hosts::{HostId, Login};
-use hullwright_core::machine::{Inventory, Machine, MachineSpec, Place, Role, Site, SiteFacts};
+use hullwright_core::machine::{
+    Inventory, Machine, MachineNetwork, MachineSpec, Place, Role, SiteFacts,
+};
 use hullwright_core::record::{self, Record};
 use hullwright_core::shell;
 use hullwright_core::{Error, Result};
@@ -242,7 +244,7 @@ impl Provider for Ssh {
         false
     }
 
-    async fn check(&self, _: &Site) -> Result<()> {
+    async fn check(&self, _: &MachineNetwork) -> Result<()> {
         Ok(())
     }
 
@@ -269,7 +271,7 @@ impl Provider for Ssh {
         found.reached(&seat.login)?.0.take_aside()
     }
 
-    async fn raise_site(&self, _: &Site, _: Progress) -> Result<()> {
+    async fn raise_site(&self, _: &MachineNetwork, _: Progress) -> Result<()> {
         Ok(())
     }
 

@@ -16,19 +16,19 @@ use super::survey::Survey;
 pub type Answer = Result<(Option<HostKey>, Survey), String>;
 
 #[derive(Debug, Clone)]
-pub struct Seat {
+pub struct MatchedHost {
     pub machine: Machine,
     pub login: Login,
     /// Why it cannot or must not be used.
     pub barred: Option<String>,
 }
 
-pub struct Roster<'a> {
+pub struct HostMatcher<'a> {
     pub cluster: &'a Cluster,
     pub record: Option<&'a Record>,
 }
 
-impl<'a> Roster<'a> {
+impl<'a> HostMatcher<'a> {
     fn known(&self) -> &'a [KnownHost] {
         self.record.map_or(&[], |record| &record.hosts)
     }
@@ -52,7 +52,7 @@ impl<'a> Roster<'a> {
         }
     }
 
-    /// The one of [`Roster::pins`] that it has if no node has moved.
+    /// The one of [`HostMatcher::pins`] that it has if no node has moved.
     pub fn likeliest_pin(&self, entry: &HostSpec) -> Option<HostKey> {
         let named = entry.name.as_deref().and_then(|name| self.known_as(name));
         let known = || named.or_else(|| self.known_at(&entry.login))?.host_key.clone();
@@ -60,7 +60,7 @@ impl<'a> Roster<'a> {
     }
 
     /// The hosts of the file, given the answer from each place.
-    pub fn listed(&self, answer: impl Fn(&Login) -> Answer) -> Result<Vec<Seat>> {
+    pub fn listed(&self, answer: impl Fn(&Login) -> Answer) -> Result<Vec<MatchedHost>> {
         let answers: Vec<_> =
             self.cluster.hosts().map(|(pool, entry)| (pool, entry, answer(&entry.login))).collect();
         let mut seats = Vec::new();
@@ -77,7 +77,8 @@ impl<'a> Roster<'a> {
         // After the others, which may have brought their names to new addresses.
         for (pool, entry, answer) in answers {
             let Err(why) = answer else { continue };
-            let is_free = |name: &&String| seats.iter().all(|it: &Seat| it.machine.name != **name);
+            let is_free =
+                |name: &&String| seats.iter().all(|it: &MatchedHost| it.machine.name != **name);
             let known = self.known_at(&entry.login).map(|host| &host.name).filter(is_free);
             let name = entry.name.as_ref().or(known).cloned().unwrap_or(entry.login.place());
             let known = self.known_as(&name);
@@ -87,7 +88,7 @@ impl<'a> Roster<'a> {
             seats.push(seat(pool, entry, name, address, key, Some(why)));
         }
         let mut names = BTreeMap::new();
-        for Seat { machine: Machine { name, role, .. }, login, .. } in &seats {
+        for MatchedHost { machine: Machine { name, role, .. }, login, .. } in &seats {
             if let Some(twin) = names.insert(name, login) {
                 let (one, other) = (twin.place(), login.place());
                 return Err(refuse(format!("{one} and {other} are both called {name}"))
@@ -111,7 +112,7 @@ impl<'a> Roster<'a> {
         entry: &HostSpec,
         key: Option<&HostKey>,
         survey: &Survey,
-    ) -> Result<Seat> {
+    ) -> Result<MatchedHost> {
         let place = entry.login.place();
         let given = survey.identity.as_ref().filter(|it| it.cluster == self.cluster.name);
         let given = given.map(|identity| &identity.node);
@@ -181,12 +182,12 @@ impl<'a> Roster<'a> {
     }
 
     /// The hosts of the record that are none of the `listed`.
-    pub fn former(&self, listed: &[Seat]) -> impl Iterator<Item = &'a KnownHost> {
+    pub fn former(&self, listed: &[MatchedHost]) -> impl Iterator<Item = &'a KnownHost> {
         self.known().iter().filter(|host| listed.iter().all(|it| it.machine.name != host.name))
     }
 
     /// `answer` is None if another entry of the file has taken its address.
-    pub fn former_seat(&self, host: &KnownHost, answer: Option<Answer>) -> Option<Seat> {
+    pub fn former_seat(&self, host: &KnownHost, answer: Option<Answer>) -> Option<MatchedHost> {
         let record = self.record?;
         let node = record.nodes.iter().find(|node| node.name == host.name)?;
         let place = host.login.place();
@@ -206,7 +207,7 @@ impl<'a> Roster<'a> {
             address: host.address,
             power: Power::On,
         };
-        Some(Seat { machine, login: host.login.clone(), barred })
+        Some(MatchedHost { machine, login: host.login.clone(), barred })
     }
 }
 
@@ -217,7 +218,7 @@ fn seat(
     address: Option<Ipv4Addr>,
     key: Option<HostKey>,
     barred: Option<String>,
-) -> Seat {
+) -> MatchedHost {
     let machine = Machine {
         id: HostId { place: Some(entry.login.place()), key }.to_string(),
         name,
@@ -227,7 +228,7 @@ fn seat(
         // Whether it is off cannot be told from whether it is unreachable.
         power: Power::On,
     };
-    Seat { machine, login: entry.login.clone(), barred }
+    MatchedHost { machine, login: entry.login.clone(), barred }
 }
 
 fn refuse(fault: String) -> Error {

@@ -48,14 +48,14 @@ impl Yard {
     /// Each worker as `NAME ADDRESS`, with `gone` if it has left the file and `barred` if unusable.
     fn workers(&self, hosts: &str, fields: &str) -> Result<Vec<String>> {
         let cluster = cluster(hosts, fields);
-        let roster = Roster { cluster: &cluster, record: Some(&self.record) };
+        let roster = HostMatcher { cluster: &cluster, record: Some(&self.record) };
         let answer =
             |login: &Login| self.answers.get(&login.place()).cloned().ok_or("no answer".into());
         let mut seats = roster.listed(answer)?;
         let former: Vec<_> = roster.former(&seats).collect();
         seats
             .extend(former.iter().filter_map(|it| roster.former_seat(it, Some(answer(&it.login)))));
-        let line = |Seat { machine, barred, .. }: &Seat| {
+        let line = |MatchedHost { machine, barred, .. }: &MatchedHost| {
             let gone = if HostId::parse(&machine.id).place.is_none() { " gone" } else { "" };
             let barred = if barred.is_some() { " barred" } else { "" };
             format!("{} {}{gone}{barred}", machine.name, machine.address)

@@ -13,7 +13,7 @@ use hullwright_core::{Error, Result};
 use hullwright_host::{Host, OpenSsh};
 
 use super::dialer::is_closed;
-use super::roster::{Answer, Roster, Seat};
+use super::roster::{Answer, HostMatcher, MatchedHost};
 use super::survey::{self, Survey};
 use super::{Route, Ssh};
 
@@ -30,7 +30,7 @@ pub struct Visit {
 pub struct Found {
     /// By [`Login::place`].
     pub visits: BTreeMap<String, Visit>,
-    pub seats: Vec<Seat>,
+    pub seats: Vec<MatchedHost>,
     pub record: Option<Record>,
     pub route: Route,
     pub endpoint: Option<SocketAddr>,
@@ -65,7 +65,7 @@ impl Found {
         self.visits.get(&login.place())?.outcome.as_ref().ok()
     }
 
-    pub fn seat(&self, machine: &Machine) -> Result<&Seat> {
+    pub fn seat(&self, machine: &Machine) -> Result<&MatchedHost> {
         let seat = self.seats.iter().find(|seat| seat.machine.name == machine.name);
         seat.ok_or_else(|| Error::failed("it is not among the cluster's hosts"))
     }
@@ -89,7 +89,7 @@ impl Ssh {
         // A newer record may bring other hosts and other pins.
         while let Some(cluster) = &self.cluster_by(record.as_ref()) {
             found.route = self.route_for(cluster);
-            let roster = Roster { cluster, record: record.as_ref() };
+            let roster = HostMatcher { cluster, record: record.as_ref() };
             self.visit_listed(found, &roster).await;
             if let Some(newer) = self.newer_record(found, cluster, record.as_ref(), serial)? {
                 (serial, record) = (Some(newer.serial), Some(newer));
@@ -143,7 +143,7 @@ impl Ssh {
 
     /// Each host is first expected to have its own key, and only failing that any node's: a
     /// thousand logins would each have to read a thousand.
-    async fn visit_listed(&self, found: &mut Found, roster: &Roster<'_>) {
+    async fn visit_listed(&self, found: &mut Found, roster: &HostMatcher<'_>) {
         let entries = || roster.cluster.hosts().map(|(_, entry)| entry);
         let own = |entry| Vec::from_iter(roster.likeliest_pin(entry));
         let new = entries().filter(|it| !found.visits.contains_key(&it.login.place()));
@@ -209,7 +209,7 @@ impl Ssh {
 }
 
 /// The API is reached through a control plane's sshd, which is better tried before it is built.
-async fn bar_unusable(found: &Found, seats: &mut [Seat]) {
+async fn bar_unusable(found: &Found, seats: &mut [MatchedHost]) {
     let checks = seats.iter_mut().filter(|seat| seat.machine.role == Role::ControlPlane).map(
         |seat| async move {
             if let Some((login, Survey { identity: None, .. })) = found.reached(&seat.login)
@@ -245,7 +245,7 @@ fn is_gone(found: &Found, record: &Record) -> bool {
                 .and_then(|it| Record::parse(it).ok())
                 .is_some_and(|it| it.cluster.id == *id)
     };
-    let is_silent = |seat: &Seat| {
+    let is_silent = |seat: &MatchedHost| {
         found.reached(&seat.login).is_none()
             && record.nodes.iter().any(|node| node.name == seat.machine.name)
     };
@@ -255,7 +255,7 @@ fn is_gone(found: &Found, record: &Record) -> bool {
 /// Users reach the API where we reach a control plane, unless we get there through another host.
 async fn endpoint(found: &Found, cluster: &Cluster) -> Option<SocketAddr> {
     let control_planes = found.seats.iter().filter(|it| it.machine.role == Role::ControlPlane);
-    let Seat { machine, login, .. } = control_planes
+    let MatchedHost { machine, login, .. } = control_planes
         .min_by_key(|it| (it.barred.is_some(), it.machine.id.starts_with('-'), &it.machine.name))?;
     let port = cluster.distribution.driver().api_port();
     let own = SocketAddr::from((machine.address, port));

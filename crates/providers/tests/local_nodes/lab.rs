@@ -6,7 +6,7 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use hullwright_core::machine::{Machine, MachineSpec, Role, Site, SiteFacts};
+use hullwright_core::machine::{Machine, MachineNetwork, MachineSpec, Role, SiteFacts};
 use hullwright_host::Host;
 use hullwright_providers::local::Local;
 use hullwright_providers::{LeaseStore, Progress, Provider};
@@ -20,7 +20,7 @@ pub const API_PORT: u16 = 6443;
 pub struct Lab {
     pub name: String,
     pub local: Local,
-    pub site: Site,
+    pub site: MachineNetwork,
 }
 
 pub fn cache_folder() -> PathBuf {
@@ -56,7 +56,7 @@ pub fn tell(story: impl AsyncFnOnce(&mut Lab) + Send) {
         shell(&format!(
             "mount --make-rprivate /; ip link set lo up; ip address add {OUTSIDE} dev lo"
         ));
-        let site = Site {
+        let site = MachineNetwork {
             cluster_id: "first".into(),
             api_port: API_PORT,
             reserved: vec!["172.29.64.0/24".parse().unwrap()],

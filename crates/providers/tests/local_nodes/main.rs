@@ -10,7 +10,7 @@ use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use hullwright_core::machine::{Power, Role, Site};
+use hullwright_core::machine::{MachineNetwork, Power, Role};
 use hullwright_providers::Provider;
 use hullwright_providers::local::{self, Local};
 use hullwright_software::Cache;
@@ -130,7 +130,7 @@ fn the_api_follows_a_replaced_control_plane_with_no_cache() {
         }
         assert_ne!(addresses[0], addresses[1]);
 
-        let other = Site { cluster_id: "second".into(), ..lab.site.clone() };
+        let other = MachineNetwork { cluster_id: "second".into(), ..lab.site.clone() };
         let refusal = lab.local.raise_site(&other, quiet()).await.unwrap_err();
         assert!(refusal.message.ends_with("has the id first, not second"));
 

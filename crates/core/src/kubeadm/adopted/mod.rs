@@ -7,15 +7,13 @@ mod lasting;
 pub use inspect::inspect;
 
 use super::node::Node;
-use super::{
-    certificates, config, firewall, join, membership, prepare, settings, software, stored,
-};
+use super::{config, firewall, join, prepare, settings, software, stored};
 use crate::adoption::{cannot_install, fingerprint, keep};
 use crate::cluster::{Cluster, Pool};
 use crate::machine::Role;
 use crate::network::api_name;
 use crate::observed::HostFacts;
-use crate::plan::{Action, Draft, Errand, Fate, Scene, Stage};
+use crate::plan::{Goal, NodeAction, PlanBuilder, PlanContext};
 use crate::setup::Setup;
 use crate::shell::without_header;
 use crate::software::OLDEST_MINOR;
@@ -39,7 +37,7 @@ pub fn is_adopted(cluster: &Cluster, host: &HostFacts) -> bool {
     belongs && Node(host).has_traces() && !host.digests.contains_key(config::KUBELET_PATCH)
 }
 
-pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
+pub fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()> {
     check(scene)?;
     software::provision(scene, draft)?;
     firewall::plan(scene, draft, &super::PORTS);
@@ -51,12 +49,8 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
             prepare::plan(scene, draft, member, Node(host), &[])?;
         }
     }
-    // Only when asked, as it restarts the control planes.
-    if matches!(scene.errand, Errand::Renew(_)) {
-        revives |= renew(scene, draft)?;
-    }
     match &scene.observed.api {
-        Ok(_) => join::plan(scene, draft),
+        Ok(_) => join::plan(scene, draft)?,
         Err(_) if revives => {}
         Err(why) => {
             return Err(refuse(format!(
@@ -68,10 +62,8 @@ pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
     settings::plan(scene, draft)
 }
 
-/// One control plane at a time. Says whether there is any to renew.
-fn renew(scene: &Scene<'_>, draft: &mut Draft) -> Result<bool> {
+pub fn check_renewable(scene: &PlanContext<'_>) -> Result<()> {
     let version = Version::parse(&scene.cluster.version);
-    let (mut turn, mut renews) = (Vec::new(), false);
     for (member, host) in scene.workable().filter(|(member, _)| member.is_control_plane()) {
         let (name, node) = (member.name(), Node(host));
         let is_like_ours = version.is_some_and(|version| version.minor >= OLDEST_MINOR)
@@ -84,26 +76,16 @@ fn renew(scene: &Scene<'_>, draft: &mut Draft) -> Result<bool> {
             ))
             .hint("run `kubeadm certs renew all` there, and restart its static pods"));
         }
-        if let Some(renewed) = certificates::plan(scene, draft, member, node, &turn) {
-            renews = true;
-            let up =
-                draft.step(Stage::Hosts, name, "wait for the API", Action::AwaitApi, &[renewed]);
-            // With the API down, none could come up without the others.
-            if scene.api.is_some() {
-                membership::check_downtime(scene.observed, name)?;
-                turn = vec![up];
-            }
-        }
     }
-    Ok(renews)
+    Ok(())
 }
 
 fn refuse(why: String) -> Error {
     Error::failed(format!("{why}. Nothing was changed."))
 }
 
-fn check(scene: &Scene<'_>) -> Result<()> {
-    if matches!(scene.errand, Errand::Restore(_) | Errand::FinishRestore(_)) {
+fn check(scene: &PlanContext<'_>) -> Result<()> {
+    if matches!(scene.goal, Goal::Restore(_) | Goal::FinishRestore(_)) {
         return Err(refuse("hullwright does not rebuild an adopted control plane".into())
             .hint("restore etcd there with `etcdutl snapshot restore`"));
     }
@@ -120,8 +102,8 @@ fn check(scene: &Scene<'_>) -> Result<()> {
     }
     for member in scene.control_planes() {
         let is_new =
-            member.fate == Fate::Stays && member.host.is_some() && !scene.is_adopted(member);
-        if is_new || member.fate == Fate::Leaves && member.object.is_some() {
+            member.fate == NodeAction::Stays && member.host.is_some() && !scene.is_adopted(member);
+        if is_new || member.fate == NodeAction::Leaves && member.object.is_some() {
             let deed = if is_new { "add" } else { "remove" };
             return Err(refuse(format!(
                 "hullwright cannot {deed} the control plane {} of an adopted cluster",
@@ -163,7 +145,7 @@ fn intrusion(cluster: &Cluster, pool: &Pool) -> Option<&'static str> {
 }
 
 /// What a worker that we set up needs in order to fit into a cluster that we did not.
-pub fn fit(setup: &mut Setup<'_>, scene: &Scene<'_>) {
+pub fn fit(setup: &mut Setup<'_>, scene: &PlanContext<'_>) {
     // Our containerd uses systemd's cgroups, whatever the cluster's other kubelets do.
     let patch = "/etc/hullwright/patches/kubeletconfiguration-adopted+merge.json";
     setup.file(patch, "{\"cgroupDriver\": \"systemd\"}\n");

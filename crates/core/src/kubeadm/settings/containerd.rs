@@ -1,7 +1,7 @@
 //! A pool's `containerd`. Preparation keeps the file at what was last confirmed, which also mends
 //! drift; only a change to what is declared needs a transaction.
 
-use hullwright_facts::Proposal;
+use hullwright_facts::ProposedConfig;
 use serde_json::{Value, json};
 
 use crate::Result;
@@ -9,7 +9,7 @@ use crate::cluster::Pool;
 use crate::document::{merge, merged_toml, to_toml, toml_in_order};
 use crate::kubeadm::node::Node;
 use crate::kubeadm::prepare;
-use crate::plan::{Member, Scene};
+use crate::plan::{PlanContext, PlannedNode};
 use crate::settings::{Editor, Found};
 
 const CONFIG: &str = "/etc/containerd/config.toml";
@@ -19,7 +19,11 @@ pub fn confirmed(node: Node<'_>, stock: &str) -> Result<String> {
     merged_toml(stock, Found::on(node.0)?.merged("containerd"))
 }
 
-pub fn edit(scene: &Scene<'_>, member: &Member<'_>, editor: &mut Editor<'_>) -> Result<()> {
+pub fn edit(
+    scene: &PlanContext<'_>,
+    member: &PlannedNode<'_>,
+    editor: &mut Editor<'_>,
+) -> Result<()> {
     let patch = Value::from(editor.pool.settings.containerd.clone());
     if editor.note_merged("containerd", &patch) {
         return Ok(());
@@ -36,7 +40,7 @@ pub fn edit(scene: &Scene<'_>, member: &Member<'_>, editor: &mut Editor<'_>) -> 
     Ok(())
 }
 
-pub fn foresee(pool: &Pool, proposal: &mut Proposal) -> Result<()> {
+pub fn foresee(pool: &Pool, proposal: &mut ProposedConfig) -> Result<()> {
     let patch = Value::from(pool.settings.containerd.clone());
     let is_version_3 = patch["plugins"]["io.containerd.cri.v1.runtime"].is_object();
     let plugin =

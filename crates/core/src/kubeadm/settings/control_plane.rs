@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use hullwright_facts::Proposal;
+use hullwright_facts::ProposedConfig;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -84,7 +84,7 @@ pub fn edit(editor: &mut Editor<'_>) -> Result<()> {
     Ok(())
 }
 
-pub fn foresee(cluster: &Cluster, proposal: &mut Proposal) {
+pub fn foresee(cluster: &Cluster, proposal: &mut ProposedConfig) {
     for program in &PROGRAMS {
         let path = (program.flags)(&cluster.api.args).get("cloud-config");
         proposal.cloud_configs.extend(path.map(|path| (program.manifest.into(), path.clone())));

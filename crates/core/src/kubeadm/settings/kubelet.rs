@@ -1,6 +1,6 @@
 //! A pool's `kubelet` and `kubeletArgs`, and what `cloudIntegration` adds to them.
 
-use hullwright_facts::Proposal;
+use hullwright_facts::ProposedConfig;
 use serde_json::{Map, Value, json};
 
 use super::PATCHES;
@@ -8,7 +8,7 @@ use crate::cloud::provider_id;
 use crate::cluster::{Cluster, Flags, Given, Pool, Source};
 use crate::document::{self, merge};
 use crate::kubeadm::config::KUBELET_PATCH;
-use crate::plan::{Member, Scene};
+use crate::plan::{PlanContext, PlannedNode};
 use crate::settings::{Editor, Owned};
 use crate::{Context, Error, Result};
 
@@ -18,7 +18,11 @@ const RPM_FLAGS: &str = "/etc/sysconfig/kubelet";
 pub const FILES: [&str; 4] = [CONFIG, KUBELET_PATCH, DEB_FLAGS, RPM_FLAGS];
 const SHARED: &str = "/api/v1/namespaces/kube-system/configmaps/kubelet-config";
 
-pub fn edit(scene: &Scene<'_>, member: &Member<'_>, editor: &mut Editor<'_>) -> Result<()> {
+pub fn edit(
+    scene: &PlanContext<'_>,
+    member: &PlannedNode<'_>,
+    editor: &mut Editor<'_>,
+) -> Result<()> {
     flags(editor)?;
     let mut declared = editor.pool.settings.kubelet.clone();
     if let Some(machine) = member.machine.filter(|_| scene.cluster.cloud_integration) {
@@ -66,7 +70,7 @@ pub fn edit(scene: &Scene<'_>, member: &Member<'_>, editor: &mut Editor<'_>) -> 
     Ok(())
 }
 
-pub fn foresee(cluster: &Cluster, pool: &Pool, proposal: &mut Proposal) -> Result<()> {
+pub fn foresee(cluster: &Cluster, pool: &Pool, proposal: &mut ProposedConfig) -> Result<()> {
     let settings = &pool.settings;
     let mut config = json!({"cgroupDriver": "systemd"});
     merge(&mut config, &settings.kubelet.clone().into());
@@ -86,7 +90,7 @@ pub fn foresee(cluster: &Cluster, pool: &Pool, proposal: &mut Proposal) -> Resul
 }
 
 /// What kubeadm would write with no pool's patch.
-fn stock(scene: &Scene<'_>, editor: &Editor<'_>) -> Option<Value> {
+fn stock(scene: &PlanContext<'_>, editor: &Editor<'_>) -> Option<Value> {
     let shared = scene.api?.objects.get(SHARED)?["data"]["kubelet"].as_str()?;
     let mut stock = document::read(shared).ok()?;
     if let Ok(of_the_node) = serde_json::from_str(editor.host.section(KUBELET_PATCH)) {

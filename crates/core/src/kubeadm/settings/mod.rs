@@ -8,7 +8,7 @@ pub mod containerd;
 mod control_plane;
 mod kubelet;
 
-use hullwright_facts::Proposal;
+use hullwright_facts::ProposedConfig;
 
 use super::config::PATCHES;
 use super::node::Node;
@@ -16,7 +16,7 @@ use crate::Result;
 use crate::cluster::{Cluster, Pool};
 use crate::machine::Role;
 use crate::observed::HostFacts;
-use crate::plan::{Draft, Member, Scene, StepId};
+use crate::plan::{PlanBuilder, PlanContext, PlannedNode, StepId};
 use crate::settings::{self, Editor, Vital};
 use crate::shell::command;
 
@@ -28,16 +28,17 @@ pub fn sections() -> Vec<(&'static str, String)> {
     files.chain([family]).chain(settings::sections()).collect()
 }
 
-pub fn plan(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
-    let has_joined = |member: &Member<'_>, host: &HostFacts| !is_new(scene, member, Node(host));
+pub fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()> {
+    let has_joined =
+        |member: &PlannedNode<'_>, host: &HostFacts| !is_new(scene, member, Node(host));
     settings::plan(scene, draft, &has_joined, &|member, editor| extend(scene, member, editor))
 }
 
 /// Gives the steps after which a node that is to join has its pool's settings.
 pub fn seed(
-    scene: &Scene<'_>,
-    draft: &mut Draft,
-    member: &Member<'_>,
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
+    member: &PlannedNode<'_>,
     node: Node<'_>,
     prepared: Vec<StepId>,
 ) -> Result<Vec<StepId>> {
@@ -46,13 +47,13 @@ pub fn seed(
     if !is_new(scene, member, node) || is_being_mended || settings::has_open_transaction(node.0) {
         return Ok(prepared);
     }
-    let extend = |member: &Member<'_>, editor: &mut Editor<'_>| extend(scene, member, editor);
+    let extend = |member: &PlannedNode<'_>, editor: &mut Editor<'_>| extend(scene, member, editor);
     settings::seed(scene, draft, (member, node.0), &extend, prepared)
 }
 
 /// What a pool's nodes would be told, for the doctor's rules to judge.
-pub fn foresee(cluster: &Cluster, pool: &Pool) -> Result<Proposal> {
-    let mut proposal = Proposal::new(&cluster.version);
+pub fn foresee(cluster: &Cluster, pool: &Pool) -> Result<ProposedConfig> {
+    let mut proposal = ProposedConfig::new(&cluster.version);
     kubelet::foresee(cluster, pool, &mut proposal)?;
     containerd::foresee(pool, &mut proposal)?;
     if pool.role == Role::ControlPlane {
@@ -62,12 +63,16 @@ pub fn foresee(cluster: &Cluster, pool: &Pool) -> Result<Proposal> {
 }
 
 /// Whether kubeadm has yet to write its files here.
-fn is_new(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> bool {
+fn is_new(scene: &PlanContext<'_>, member: &PlannedNode<'_>, node: Node<'_>) -> bool {
     let never_registered = scene.api.is_some() && member.object.is_none();
     !scene.has_data || never_registered || node.missing_joined_file().is_some()
 }
 
-fn extend(scene: &Scene<'_>, member: &Member<'_>, editor: &mut Editor<'_>) -> Result<()> {
+fn extend(
+    scene: &PlanContext<'_>,
+    member: &PlannedNode<'_>,
+    editor: &mut Editor<'_>,
+) -> Result<()> {
     if scene.is_adopted(member) {
         editor.watch(Vital::unit("kubelet", false));
         return Ok(());

@@ -5,15 +5,15 @@ use crate::cluster::Source;
 use crate::distribution::Distribution;
 use crate::kubeadm::Kubeadm;
 use crate::kubeadm::system::System;
-use crate::plan::{Action, Scene};
+use crate::plan::{Job, Op, PlanContext};
 use crate::shell::{self, Script};
+use crate::software::ArchiveOf;
 use crate::software::upstream::{Architecture, Download, short_name};
-use crate::software::{ArchiveOf, Supply, UNPACK_JOB};
 
 /// Where a tarball waits to be unpacked.
 const INCOMING: &str = "/var/lib/hullwright/incoming";
 
-pub fn of(scene: &Scene<'_>, version: &str) -> Option<ArchiveOf> {
+pub fn of(scene: &PlanContext<'_>, version: &str) -> Option<ArchiveOf> {
     let Source::Archive(path) = &scene.cluster.software.source else { return None };
     Some(ArchiveOf { path: path.clone(), version: version.into() })
 }
@@ -57,11 +57,11 @@ fn unpack(work: &mut Work<'_>, title: &str, parts: &[Download], script: &Script)
     }
     let mut job = Script::new();
     job.set("work", INCOMING).text(r#"trap 'rm -rf "$work"' EXIT"#).append(script);
-    work.step(title, Action::job(UNPACK_JOB, job));
+    work.step(title, Op::job(Job::Unpack, job));
 }
 
 fn send(work: &mut Work<'_>, title: String, member: String, command: String) {
     if let Some(archive) = of(work.scene, work.version) {
-        work.step(title, Action::Supply(Supply::Send { archive, member, command }));
+        work.step(title, Op::SendFromArchive { archive, member, command });
     }
 }

@@ -3,21 +3,18 @@
 use super::{Work, receive};
 use crate::distribution::Distribution;
 use crate::kubeadm::Kubeadm;
-use crate::plan::{Action, BundleFile};
+use crate::plan::{BundleFile, Op};
 use crate::software::Image;
 
 pub fn programs(work: &mut Work<'_>, programs: &[&'static str]) {
     for program in programs {
         let (version, file) = (work.version.into(), BundleFile::Program(program));
-        work.step(
-            format!("copy {program}"),
-            Action::Push { version, file, command: receive(program) },
-        );
+        work.step(format!("copy {program}"), Op::Push { version, file, command: receive(program) });
     }
 }
 
 pub fn image(work: &mut Work<'_>, image: Image) {
     let (version, file) = (work.version.into(), BundleFile::Image(image));
-    let push = Action::Push { version, file, command: Kubeadm.import_images() };
+    let push = Op::Push { version, file, command: Kubeadm.import_images() };
     work.step(format!("load the {} image", image.name()), push);
 }

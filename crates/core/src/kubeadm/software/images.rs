@@ -5,12 +5,12 @@ use crate::cluster::{Cluster, Source};
 use crate::kubeadm::node::Node;
 use crate::kubeadm::system::System;
 use crate::network::manifest::Manifest;
-use crate::plan::{Action, Member, Scene};
+use crate::plan::{Job, Op, PlanContext, PlannedNode};
 use crate::shell::Script;
 use crate::software::upstream::{self, REGISTRY, short_name};
-use crate::software::{IMAGES_JOB, Image, remote};
+use crate::software::{Image, remote};
 
-pub fn images_for(scene: &Scene<'_>, member: &Member<'_>) -> Vec<Image> {
+pub fn images_for(scene: &PlanContext<'_>, member: &PlannedNode<'_>) -> Vec<Image> {
     let cluster = scene.cluster;
     if member.is_control_plane() {
         return Image::ALL
@@ -49,7 +49,7 @@ pub fn pull_policy(cluster: &Cluster) -> &'static str {
 }
 
 /// What the program in this image said of itself on a control plane. A tag may be wrong.
-pub fn coredns_version<'a>(scene: &Scene<'a>, image: &str) -> Option<&'a str> {
+pub fn coredns_version<'a>(scene: &PlanContext<'a>, image: &str) -> Option<&'a str> {
     let hosts = scene.members.iter().filter_map(|member| member.host);
     let mut said = hosts.filter_map(|host| System::of(host).get("coredns")?.split_once(' '));
     said.find(|(asked, version)| *asked == image && *version != "unknown")
@@ -110,7 +110,7 @@ pub(super) fn ensure(work: &mut Work<'_>, new_kubeadm: bool) {
         script.with_put().set("version", work.version).text(include_str!("listed.sh"));
         script.text(include_str!("coredns.sh"));
         work.reasons.push("its CoreDNS has not been asked its version".into());
-        work.step("ask CoreDNS its version", Action::job("coredns", script));
+        work.step("ask CoreDNS its version", Op::job(Job::AskCoreDns, script));
     }
 }
 
@@ -160,5 +160,5 @@ fn pull(work: &mut Work<'_>, new_kubeadm: bool) {
         .text(include_str!("listed.sh"))
         .text(include_str!("pull.sh"))
         .append(&pulls);
-    work.step("pull the images", Action::job(IMAGES_JOB, script));
+    work.step("pull the images", Op::job(Job::Images, script));
 }

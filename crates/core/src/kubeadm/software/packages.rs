@@ -2,11 +2,11 @@
 
 use super::{Work, archive, runtime};
 use crate::kubeadm::system::{Packager, System};
-use crate::plan::Action;
+use crate::plan::{Job, Op};
 use crate::setup::Setup;
 use crate::shell::Script;
 use crate::software::upstream::KEY_FINGERPRINT;
-use crate::software::{NEWEST_MINOR, PACKAGES_JOB, PROGRAMS, remote};
+use crate::software::{NEWEST_MINOR, PROGRAMS, remote};
 
 /// Programs that a node runs, each with its package for apt and for dnf.
 const TOOLS: [(&str, &str, &str); 5] = [
@@ -138,7 +138,7 @@ pub fn install(work: &mut Work<'_>, programs: &[&'static str], with_runtime: boo
         [] => "set up the package source".into(),
         _ => format!("install {} {}", programs.join(", "), work.version),
     };
-    work.step(title, Action::job(PACKAGES_JOB, script));
+    work.step(title, Op::job(Job::Packages, script));
 }
 
 /// The system's own package if it is new enough, as that gets its security updates. One that is

@@ -10,17 +10,17 @@ use crate::kubeadm::system::System;
 use crate::kubeadm::upgrade;
 use crate::network::manifest::Manifest;
 use crate::observed::Identity;
-use crate::plan::{Action, Draft, Member, Scene, Stage, Step, Target, Verb};
+use crate::plan::{Job, Op, PlanBuilder, PlanContext, PlannedNode, Stage, Step, Target, Verb};
 use crate::setup::Setup;
+use crate::software::PROGRAMS;
 use crate::software::upstream::Architecture;
-use crate::software::{PROGRAMS, Supply};
 use crate::version::Version;
 use crate::{Error, Result};
 
 /// Says that a node's software is upstream's, so that the probe asks more.
 const MARK: &str = "/etc/hullwright/software";
 
-pub fn provision(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
+pub fn provision(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()> {
     let cluster = scene.cluster;
     cluster.proxy()?;
     let mut works = Vec::new();
@@ -35,28 +35,28 @@ pub fn provision(scene: &Scene<'_>, draft: &mut Draft) -> Result<()> {
     if let Some(archive) = archive::of(scene, first.version) {
         let mut members: BTreeSet<_> = works.iter().flat_map(members_needed).collect();
         members.extend(manifest.map(Manifest::member));
-        let check = Action::Supply(Supply::Check { archive, members: Vec::from_iter(members) });
+        let check = Op::CheckArchive { archive, members: Vec::from_iter(members) };
         ready.push(draft.step(Stage::Software, Step::CLUSTER, "check the bundle", check, &[]));
     } else if let Some(manifest) = manifest {
         let title = format!("get the manifest of {}", manifest.name);
-        let fetch = Action::Supply(Supply::FetchNetwork(cluster.clone().into()));
+        let fetch = Op::FetchNetwork(cluster.clone().into());
         draft.step(Stage::Software, first.member.name(), title, fetch, &[]);
     }
     for work in works {
         let (name, is_new) = (work.member.name(), work.node.0.identity.is_none());
         let reasons = work.add_to(draft, Stage::Software, &ready).reasons;
         let reason = if is_new { "it is not prepared".into() } else { reasons.join("; ") };
-        draft.change(Verb::Update, Target::node(name), reason);
+        draft.foresee(Verb::Update, Target::node(name), reason);
     }
     Ok(())
 }
 
 /// Whether this stage has work on the node, so that the rest of its preparation is not yet known.
-pub fn is_pending(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> bool {
+pub fn is_pending(scene: &PlanContext<'_>, member: &PlannedNode<'_>, node: Node<'_>) -> bool {
     !work(scene, member, node).steps.is_empty()
 }
 
-fn work<'a>(scene: &'a Scene<'a>, member: &'a Member<'a>, node: Node<'a>) -> Work<'a> {
+fn work<'a>(scene: &'a PlanContext<'a>, member: &'a PlannedNode<'a>, node: Node<'a>) -> Work<'a> {
     let cluster = scene.cluster;
     let held = upgrade::version_held(scene, member);
     let mut work = Work::new(scene, member, node, held);
@@ -91,7 +91,7 @@ fn work<'a>(scene: &'a Scene<'a>, member: &'a Member<'a>, node: Node<'a>) -> Wor
     claim.file(MARK, "upstream\n");
     if !claim.script.is_empty() {
         work.reasons.extend(claim.reasons);
-        work.step("claim the host", Action::job("claim", claim.script));
+        work.step("claim the host", Op::job(Job::Claim, claim.script));
     }
     if cluster.software.source != Source::Upstream {
         archive::programs(&mut work, &programs, with_runtime);
@@ -107,7 +107,7 @@ fn work<'a>(scene: &'a Scene<'a>, member: &'a Member<'a>, node: Node<'a>) -> Wor
 /// What this node will take from the archive, now or with its images.
 fn members_needed(work: &Work<'_>) -> Vec<String> {
     let sent = work.steps.iter().filter_map(|(_, action)| match action {
-        Action::Supply(Supply::Send { member, .. }) => Some(member.clone()),
+        Op::SendFromArchive { member, .. } => Some(member.clone()),
         _ => None,
     });
     let images = images::from_archive(work);
@@ -115,7 +115,7 @@ fn members_needed(work: &Work<'_>) -> Vec<String> {
 }
 
 /// Refuses, before any host is touched, one that cannot be prepared.
-fn check(scene: &Scene<'_>, member: &Member<'_>, node: Node<'_>) -> Result<()> {
+fn check(scene: &PlanContext<'_>, member: &PlannedNode<'_>, node: Node<'_>) -> Result<()> {
     let (cluster, name, system) = (scene.cluster, member.name(), System::of(node.0));
     let source = &cluster.software.source;
     let refuse = |what: String, hint: &str| {

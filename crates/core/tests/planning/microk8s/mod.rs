@@ -10,7 +10,8 @@ use host::{Computer, KUBELITE, pem};
 use hullwright_core::Secret;
 use hullwright_core::adoption::fingerprint;
 use hullwright_core::cluster::DistributionName;
-use hullwright_core::plan::{Action, Errand, Origin, Unpacked, operations};
+use hullwright_core::plan::Job;
+use hullwright_core::plan::{Goal, Op, Origin, Unpacked, operations};
 use world::{COREDNS, World, address};
 
 use crate::NOTHING;
@@ -26,8 +27,8 @@ fn runbook(world: &World, shown: &[&str]) -> String {
     let steps = world.history.iter().map(|step| {
         let script = match &step.action {
             _ if !shown.contains(&step.subject.as_str()) => String::new(),
-            Action::Job { name, script } if *name != "record" => script.body().into(),
-            Action::Supply(hullwright_core::software::Supply::Handover(it)) => {
+            Op::Job { job, script } if *job != Job::Record => script.body().into(),
+            Op::Handover(it) => {
                 [&it.issue, &it.script, &it.revoke].map(|it| it.body()).join("---\n")
             }
             _ => String::new(),
@@ -140,7 +141,7 @@ fn losing_the_only_control_plane_is_loss_of_data_and_the_workers_join_anew() {
     let mut world = World::built(&["ant"], &["bee"], "");
     *world.host("ant") = Computer::new(world.hosts["ant"].disk.machine.clone());
     world.members.clear();
-    assert_eq!(world.changes()[..2], ["replace ant!", "update bee"]);
+    assert_eq!(world.changes()[..2], ["replace ant!", "replace bee"]);
     assert_eq!(world.apply(), []);
     assert_eq!([world.did("microk8s leave"), world.did("microk8s join")], [["bee"], ["bee"]]);
 }
@@ -204,7 +205,7 @@ fn flags_change_through_the_gate_and_go_without_a_trace() {
                   worker.containerd: {metrics: {address: ''}}";
     world.list(&["ant"], &["bee"], fields);
     let plan = world.plan().unwrap();
-    let Action::RollOut(rollout) = &plan.steps[0].action else { panic!("{plan:?}") };
+    let Op::RollOut(rollout) = &plan.steps[0].action else { panic!("{plan:?}") };
     let restarts =
         rollout.batches.iter().flatten().map(|it| (it.machine.name.as_str(), it.units.join(" ")));
     assert_eq!(
@@ -279,18 +280,18 @@ fn the_apis_names_follow_the_file_and_certificates_are_renewed_when_asked() {
             && !template.contains("old.")
     );
 
-    world.errand = Errand::renew(&world.observe());
+    world.goal = Goal::renew(&world.observe());
     assert_eq!(world.apply(), []);
     assert_eq!(world.did("renew its certificates"), ["ant", "ant"]);
 }
 
-fn restoring(ca: String) -> Errand {
+fn restoring(ca: String) -> Goal {
     let parts = [
         ("certs/ca.crt", ca),
         ("certs/ca.key", "key".into()),
         ("certs/serviceaccount.key", "key".into()),
     ];
-    Errand::Restore(Origin::Backup(Unpacked {
+    Goal::Restore(Origin::Backup(Unpacked {
         taken: jiff::Timestamp::UNIX_EPOCH,
         snapshot: "snapshot".into(),
         parts: Secret::new(BTreeMap::from(parts.map(|(name, text)| (name.into(), text)))),
@@ -301,7 +302,7 @@ fn restoring(ca: String) -> Errand {
 #[test]
 fn a_restore_empties_the_other_control_planes_first_and_keeps_the_workers() {
     let mut world = World::built(&THREE, &["dog"], "");
-    world.errand = restoring(world.host("ant").snap().ca.clone());
+    world.goal = restoring(world.host("ant").snap().ca.clone());
     assert!(world.changes().contains(&"replace dqlite!".into()));
     assert_eq!(world.apply(), []);
     assert_eq!([world.did("microk8s join"), world.did("move its data aside")], [["bee", "cat"]; 2]);
@@ -314,7 +315,7 @@ fn a_backup_comes_back_on_another_host_with_no_loss_and_the_workers_find_it() {
     let ca = world.host("ant").snap().ca.clone();
     world.hosts.remove("ant");
     world.list(&["eel"], &["dog"], "");
-    world.errand = restoring(ca.clone());
+    world.goal = restoring(ca.clone());
     assert!(world.changes().contains(&"replace dqlite".into()));
     assert_eq!(world.apply(), []);
     assert_eq!(Vec::from_iter(world.nodes.keys()), ["dog", "eel"]);
@@ -329,7 +330,7 @@ fn a_lost_quorum_is_named_and_the_survivor_carries_on() {
         *world.host(name) = Computer::new(world.hosts[name].disk.machine.clone());
     }
     assert!(world.plan().unwrap_err().hint.unwrap().contains("restore --from cat"));
-    world.errand = Errand::Restore(Origin::Survivor("cat".into()));
+    world.goal = Goal::Restore(Origin::Survivor("cat".into()));
     assert_eq!(world.apply(), []);
     assert_eq!(world.members, ["cat", "ant", "bee"].map(address));
 }

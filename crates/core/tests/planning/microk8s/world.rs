@@ -7,11 +7,12 @@ use hullwright_core::cluster_file::ClusterFile;
 use hullwright_core::hosts::HostId;
 use hullwright_core::machine::{Inventory, Machine, Power, Role};
 use hullwright_core::observed::{ApiFacts, NodeObject, Observed, items};
-use hullwright_core::plan::{self, Action, Change, Errand, Handover, Plan, Request, Step};
+use hullwright_core::plan::{self, Change, Goal, Handover, Op, Plan, Request, Step};
 use hullwright_core::{Result, Secret};
 use serde_json::{Value, json};
 
 use super::host::{Computer, pem};
+use crate::story;
 use crate::world::{ID, merge};
 
 pub const COREDNS: &str = "/apis/apps/v1/namespaces/kube-system/deployments/coredns";
@@ -21,7 +22,7 @@ const ADDONS: [&str; 4] = ["dns", "ingress", "metallb", "registry"];
 #[derive(Default)]
 pub struct World {
     file: String,
-    pub errand: Errand,
+    pub goal: Goal,
     record: Option<String>,
     pub hosts: BTreeMap<String, Computer>,
     /// The addresses in the cluster's dqlite.
@@ -110,7 +111,7 @@ impl World {
             now: jiff::Timestamp::UNIX_EPOCH,
             entropy: Secret::new([0; 32]),
         };
-        plan::plan_errand(&request, &self.errand, &observed)
+        plan::plan(&request, &self.goal, &observed, &Default::default())
     }
 
     /// Each as `ACTION NAME`, with `!` if it loses data.
@@ -124,23 +125,8 @@ impl World {
     }
 
     /// As `apply`, killed after this many steps.
-    pub fn apply_for(&mut self, mut steps: usize) -> Vec<Change> {
-        let (shown, mut unforeseen) = (self.plan().unwrap().changes, Vec::new());
-        for _ in 0..24 {
-            let Plan { changes, steps: stage, .. } = self.plan().unwrap();
-            assert_eq!(stage.is_empty(), changes.is_empty(), "{changes:#?}");
-            unforeseen.extend(changes.into_iter().filter(|change| !change.is_within(&shown)));
-            if stage.is_empty() || steps == 0 {
-                return unforeseen;
-            }
-            self.errand = std::mem::take(&mut self.errand).after(&stage);
-            for step in stage.into_iter().take(steps) {
-                self.run(&step);
-                self.history.push(step);
-                steps -= 1;
-            }
-        }
-        panic!("it does not converge: {:#?}", self.plan());
+    pub fn apply_for(&mut self, steps: usize) -> Vec<Change> {
+        story::apply_for(self, steps).1
     }
 
     pub fn did(&self, title: &str) -> Vec<&str> {
@@ -199,14 +185,12 @@ impl World {
         let name = step.subject.as_str();
         self.counter += 1;
         match &step.action {
-            Action::SaveRecord(record) => self.record = Some(record.to_json()),
-            Action::DestroyMachine => _ = self.hosts.remove(name).unwrap(),
-            Action::Upload { .. } => assert!(self.host(name).disk.answers()),
-            Action::Job { name: job, script } => self.job(name, job, script.body()),
-            Action::Supply(hullwright_core::software::Supply::Handover(handover)) => {
-                self.join(name, handover)
-            }
-            Action::RollOut(rollout) => {
+            Op::SaveRecord(record) => self.record = Some(record.to_json()),
+            Op::DestroyMachine(..) => _ = self.hosts.remove(name).unwrap(),
+            Op::Upload { .. } => assert!(self.host(name).disk.answers()),
+            Op::Job { job, script } => self.job(name, job.name(), script.body()),
+            Op::Handover(handover) => self.join(name, handover),
+            Op::RollOut(rollout) => {
                 for edit in rollout.batches.iter().flatten() {
                     crate::changes::write(&mut self.host(&edit.machine.name).disk, edit);
                 }
@@ -386,41 +370,54 @@ impl World {
         out.map(|(name, _)| name.as_str()).collect()
     }
 
-    fn call_api(&mut self, name: &str, action: &Action) {
+    fn call_api(&mut self, name: &str, action: &Op) {
         let cordon =
             |note: Value| json!({"metadata": {"annotations": {NodeObject::CORDONED: note}}});
         match action {
-            Action::Put { path, object } => {
+            Op::Put { path, object } => {
                 _ = self.objects.insert(path.clone(), object.reveal().clone())
             }
-            Action::MergePatch { path, patch } => merge(self.objects.get_mut(path).unwrap(), patch),
-            Action::Delete { path } if *path == NodeObject::path(name) => {
-                _ = self.nodes.remove(name)
-            }
-            Action::Mark(marks) => {
+            Op::MergePatch { path, patch } => merge(self.objects.get_mut(path).unwrap(), patch),
+            Op::Delete(it) if it.path == NodeObject::path(name) => _ = self.nodes.remove(name),
+            Op::Mark(marks) => {
                 let node = self.nodes.get_mut(name).unwrap();
                 merge(node, &marks.patch(&NodeObject(node.clone())).unwrap().0);
             }
-            Action::Drain { returning: false } if !self.nodes.contains_key(name) => {}
-            Action::Drain { returning } => {
+            Op::Drain { returning: false } if !self.nodes.contains_key(name) => {}
+            Op::Drain { returning } => {
                 assert!(
                     !returning || self.cordoned().iter().all(|out| *out == name),
                     "two are out"
                 );
                 merge(self.nodes.get_mut(name).unwrap(), &cordon("yes".into()));
             }
-            Action::Uncordon => merge(self.nodes.get_mut(name).unwrap(), &cordon(Value::Null)),
-            Action::AwaitReady => assert!(self.nodes.contains_key(name), "{name} never registers"),
-            Action::AwaitVersion(minor) => {
+            Op::Uncordon => merge(self.nodes.get_mut(name).unwrap(), &cordon(Value::Null)),
+            Op::AwaitReady => assert!(self.nodes.contains_key(name), "{name} never registers"),
+            Op::AwaitVersion(minor) => {
                 assert_eq!(
                     self.nodes[name]["status"]["nodeInfo"]["kubeletVersion"],
                     format!("v{minor}.2")
                 )
             }
-            Action::AwaitApi | Action::Backup => {
+            Op::AwaitApi | Op::Backup => {
                 assert!(self.serves(&self.hosts[name]), "{name} does not serve")
             }
             other => panic!("`apply` has no use for {other:?}"),
         }
+    }
+}
+
+impl story::Model for World {
+    fn goal(&mut self) -> &mut Goal {
+        &mut self.goal
+    }
+
+    fn plan(&self) -> Result<Plan> {
+        Self::plan(self)
+    }
+
+    fn perform(&mut self, step: &Step, _: &mut usize) {
+        self.run(step);
+        self.history.push(step.clone());
     }
 }

@@ -8,7 +8,8 @@ use hullwright_core::adoption::{Adoption, FoundHost};
 use hullwright_core::cluster::DistributionName;
 use hullwright_core::hosts::Login;
 use hullwright_core::observed::NodeObject;
-use hullwright_core::plan::{Action, Errand, Plan, operations};
+use hullwright_core::plan::Job;
+use hullwright_core::plan::{Goal, Op, Plan, operations};
 use model::*;
 use serde_json::{Value, json};
 
@@ -27,7 +28,7 @@ fn shown(plan: &Plan) -> String {
     let line = |it: &hullwright_core::plan::Change| {
         format!(
             "{} {} {}: {}\n{}",
-            it.action.as_str(),
+            it.action().as_str(),
             it.target.kind,
             it.target.name,
             it.reason,
@@ -51,7 +52,7 @@ fn adopt(model: &Model) -> Result<String, Error> {
     let (findings, access) = (&driver.inspect(api, &seen)?, &Default::default());
     let adoption =
         Adoption { name: None, id: "12345678", config_file: None, access, findings, hosts: &hosts };
-    Ok(adoption.file_with("cluster.yaml", &driver.particulars(api, &seen))?.text().into())
+    Ok(adoption.file("cluster.yaml", &driver.particulars(api, &seen))?.text().into())
 }
 
 #[test]
@@ -154,7 +155,7 @@ fn no_group_changes_before_all_its_nodes_have_passed() {
     model.pools.insert("compute", "kubeletArgs: {max-pods: 40}".into());
     let plan = model.plan().unwrap();
     let [step] = &plan.steps[..] else { panic!("{plan:#?}") };
-    let Action::RollOut(rollout) = &step.action else { panic!("{step:#?}") };
+    let Op::RollOut(rollout) = &step.action else { panic!("{step:#?}") };
     assert_eq!((rollout.batches.len(), rollout.scaffolding.len()), (2, 1));
 
     // The first node takes it, and then puts its old bytes back by itself.
@@ -351,9 +352,9 @@ fn with_the_api_down_only_an_open_change_is_undone() {
 #[test]
 fn what_is_the_installers_is_refused() {
     let mut model = Model::adopted();
-    model.errand = Errand::Renew(Vec::new());
+    model.goal = Goal::Renew(Vec::new());
     assert!(model.refusal().contains("does not renew certificates"));
-    model.errand = Errand::None;
+    model.goal = Goal::None;
     model.fields = "version: 3.11.784".into();
     assert!(model.refusal().contains("the cluster runs 3.11.0"));
     model.fields.clear();
@@ -381,9 +382,9 @@ fn no_host_is_reset_when_it_leaves_or_the_cluster_is_deleted() {
     assert!(operations::check_resettable(&cluster).is_err());
     let plan =
         operations::give_back("demo", cluster.distribution.driver(), &model.observe()).unwrap();
-    assert!(plan.changes.iter().all(|change| !change.data_loss));
+    assert!(plan.changes.iter().all(|change| !change.loses_data()));
     let jobs = model.history.iter().chain(&plan.steps).filter_map(|step| match &step.action {
-        Action::Job { name, .. } if *name != "record" => Some(*name),
+        Op::Job { job, .. } if *job != Job::Record => Some(job.name()),
         _ => None,
     });
     assert_eq!(Vec::from_iter(jobs), ["forget"; 4]);

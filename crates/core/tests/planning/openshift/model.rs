@@ -10,7 +10,8 @@ use hullwright_core::cluster_file::ClusterFile;
 use hullwright_core::hosts::HostId;
 use hullwright_core::machine::{Inventory, Machine, Power, Role, SiteFacts};
 use hullwright_core::observed::{ApiFacts, HostFacts, NodeObject, Observed};
-use hullwright_core::plan::{self, Action, Errand, Plan, Request, Step};
+use hullwright_core::plan::Job;
+use hullwright_core::plan::{self, Goal, Op, Plan, Request, Step};
 use hullwright_core::settings::Rollout;
 use hullwright_core::{Result, Secret};
 use hullwright_facts::node::{Unit, UnitState};
@@ -18,6 +19,7 @@ use hullwright_facts::{Fact, Origin};
 use serde_json::{Value, json};
 
 use crate::host::{Host, Kind};
+use crate::story;
 use crate::world::ID;
 
 pub const NODE_CONFIG: &str = "/etc/origin/node/node-config.yaml";
@@ -69,7 +71,7 @@ pub struct Model {
     pub fields: String,
     pub secret: String,
     pub only: Option<&'static str>,
-    pub errand: Errand,
+    pub goal: Goal,
     pub api_is_down: bool,
     /// Each restart, as `NODE PROGRAM`. Those by a sync pod end in `!`.
     pub restarts: Vec<String>,
@@ -225,7 +227,7 @@ impl Model {
             fields: String::new(),
             secret: format!("{SECRET}\r\n"),
             only: None,
-            errand: Errand::None,
+            goal: Goal::None,
             api_is_down: false,
             restarts: Vec::new(),
             history: Vec::new(),
@@ -316,7 +318,7 @@ impl Model {
             now,
             entropy,
         };
-        plan::plan_errand(&request, &self.errand, &observed)
+        plan::plan(&request, &self.goal, &observed, &Default::default())
     }
 
     pub fn refusal(&self) -> String {
@@ -329,55 +331,37 @@ impl Model {
     }
 
     /// Says whether it ended within this many steps, of which a rollout has one for each node.
-    pub fn apply_for(&mut self, mut left: usize) -> bool {
-        let approved = self.plan().unwrap().changes;
-        for _ in 0..16 {
-            let plan = self.plan().unwrap();
-            assert_eq!(plan.steps.is_empty(), plan.changes.is_empty(), "{plan:#?}");
-            assert!(plan.changes.iter().all(|it| it.is_within(&approved)), "{plan:#?}");
-            if plan.steps.is_empty() {
-                return true;
-            }
-            for step in plan.steps {
-                if left == 0 {
-                    return false;
-                }
-                left -= 1;
-                self.run(&step, &mut left);
-                self.history.push(step);
-            }
-        }
-        panic!("the plan never empties: {:#?}", self.plan())
+    pub fn apply_for(&mut self, steps: usize) -> bool {
+        let (end, unforeseen) = story::apply_for(self, steps);
+        assert_eq!(unforeseen, []);
+        matches!(end, story::End::Done)
     }
 
     pub fn run(&mut self, step: &Step, left: &mut usize) {
         match &step.action {
-            Action::RollOut(rollout) => self.roll_out(rollout, left),
-            Action::Job { name: "follow", script } => {
+            Op::RollOut(rollout) => self.roll_out(rollout, left),
+            Op::Job { job: Job::Follow, script } => {
                 let node = self.node(&step.subject);
                 let group = script.body().lines().find_map(|it| it.strip_prefix("group=")).unwrap();
                 let text = node.file(&node.unit_file()).replace(node.follows(), group);
                 node.write(&node.unit_file(), &text);
             }
-            Action::Job { name: "undo", .. } => {
+            Op::Job { job: Job::Undo, .. } => {
                 self.node(&step.subject).host.written.retain(|path, _| !path.ends_with("/armed"));
                 self.api_is_down = false;
             }
-            Action::Job { script, .. } => self.node(&step.subject).host.run(script.body()),
-            Action::SaveRecord(record) => self.record = Some(record.to_json()),
-            Action::Put { path, object } => {
+            Op::Job { script, .. } => self.node(&step.subject).host.run(script.body()),
+            Op::SaveRecord(record) => self.record = Some(record.to_json()),
+            Op::Put { path, object } => {
                 _ = self.objects.insert(path.clone(), object.reveal().clone())
             }
-            Action::MergePatch { path, patch } => merge(self.objects.get_mut(path).unwrap(), patch),
-            Action::Delete { path } => _ = self.objects.remove(path),
-            Action::Mark(marks) => {
+            Op::MergePatch { path, patch } => merge(self.objects.get_mut(path).unwrap(), patch),
+            Op::Delete(it) => _ = self.objects.remove(&it.path),
+            Op::Mark(marks) => {
                 let node = self.objects.get_mut(&NodeObject::path(&step.subject)).unwrap();
                 merge(node, &marks.patch(&NodeObject(node.clone())).unwrap().0);
             }
-            Action::Drain { .. }
-            | Action::DestroyMachine
-            | Action::AwaitApi
-            | Action::DeleteCluster => {}
+            Op::Drain { .. } | Op::DestroyMachine(..) | Op::AwaitApi | Op::DeleteCluster => {}
             other => panic!("{other:?} has no place on OpenShift"),
         }
         self.sync();
@@ -423,5 +407,20 @@ impl Model {
         let groups = self.objects.iter().filter(|(path, _)| path.starts_with(GROUPS));
         let groups = groups.map(|(path, it)| format!("{path} {}", it["data"]));
         files.map(|(path, (_, text))| format!("{path} {text}")).chain(groups).collect()
+    }
+}
+
+impl story::Model for Model {
+    fn goal(&mut self) -> &mut Goal {
+        &mut self.goal
+    }
+
+    fn plan(&self) -> Result<Plan> {
+        Self::plan(self)
+    }
+
+    fn perform(&mut self, step: &Step, left: &mut usize) {
+        self.run(step, left);
+        self.history.push(step.clone());
     }
 }

@@ -127,11 +127,13 @@ fn subnet_key(zone: &str, is_public: bool) -> Key {
     SUBNET.key(format!("{}-{zone}", side(is_public)))
 }
 
-pub fn seat(aws: &Aws, placement: &Placement) -> Seat {
+pub fn seat(aws: &Aws, placement: &Placement) -> SubnetChoice {
     let (zone, is_public) = (placement.zone.clone(), placement.shape.public_address);
     match aws.subnet_ids.as_slice() {
-        [] => Seat::Own(subnet_key(&zone.unwrap_or_default(), is_public)),
-        among => Seat::Borrowed { among: among.into(), zone, is_public, turn: placement.turn },
+        [] => SubnetChoice::Own(subnet_key(&zone.unwrap_or_default(), is_public)),
+        among => {
+            SubnetChoice::Borrowed { among: among.into(), zone, is_public, turn: placement.turn }
+        }
     }
 }
 
@@ -142,9 +144,10 @@ fn groups(aws: &Aws, own: &str) -> Vec<Link> {
     }
 }
 
-fn own(seats: &[Seat], groups: &[Link]) -> Vec<Key> {
-    let subnets =
-        seats.iter().filter_map(|it| if let Seat::Own(key) = it { Some(key) } else { None });
+fn own(seats: &[SubnetChoice], groups: &[Link]) -> Vec<Key> {
+    let subnets = seats
+        .iter()
+        .filter_map(|it| if let SubnetChoice::Own(key) = it { Some(key) } else { None });
     let groups =
         groups.iter().filter_map(|it| if let Link::Own(key) = it { Some(key) } else { None });
     subnets.chain(groups).cloned().collect()

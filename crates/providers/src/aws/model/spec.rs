@@ -46,7 +46,7 @@ pub enum Link {
 
 /// The subnet of a machine, or of one of a balancer's zones.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Seat {
+pub enum SubnetChoice {
     Own(Key),
     Borrowed { among: Vec<String>, zone: Option<String>, is_public: bool, turn: usize },
 }
@@ -95,7 +95,7 @@ pub enum Spec {
     Balancer {
         name: String,
         is_public: bool,
-        seats: Vec<Seat>,
+        seats: Vec<SubnetChoice>,
         groups: Vec<Link>,
     },
     TargetGroup {
@@ -139,7 +139,7 @@ pub enum Source {
 #[derive(Debug, Clone)]
 pub struct Launch {
     pub placement: Placement,
-    pub seat: Seat,
+    pub seat: SubnetChoice,
     pub groups: Vec<Link>,
     pub key_pair: Option<String>,
     pub profile: Option<Key>,

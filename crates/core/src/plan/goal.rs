@@ -3,13 +3,16 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use super::{Job, Op, Step};
 use crate::Secret;
 use crate::observed::Observed;
 
 #[derive(Debug, Clone, Default)]
-pub enum Errand {
+pub enum Goal {
     #[default]
     None,
+    /// Gives one node a new machine, and takes nothing else away.
+    Replace,
     /// Renews the certificates that the control planes had at the start, given as DER.
     Renew(Vec<Vec<u8>>),
     Restore(Origin),
@@ -37,7 +40,7 @@ pub struct Unpacked {
     pub nodes: Vec<String>,
 }
 
-impl Errand {
+impl Goal {
     pub fn renew(observed: &Observed) -> Self {
         let hosts = observed.control_planes().filter_map(|machine| observed.host(&machine.name));
         let certificates = hosts.flat_map(|host| &host.node.certificates);
@@ -51,10 +54,9 @@ impl Errand {
     /// What remains to ask for once a stage with these steps has run. A restore cannot be told
     /// from the data that it leaves, so it is asked for only until its step has run.
     #[must_use]
-    pub fn after(self, steps: &[super::Step]) -> Self {
-        let restored = steps.iter().any(
-            |step| matches!(step.action, super::Action::Job { name, .. } if name == Self::RESTORE_JOB),
-        );
+    pub fn after(self, steps: &[Step]) -> Self {
+        let restores = |step: &Step| matches!(step.action, Op::Job { job: Job::Restore(_), .. });
+        let restored = steps.iter().any(restores);
         match self {
             Self::Restore(Origin::Backup(backup)) if restored => Self::FinishRestore(backup.nodes),
             Self::Restore(Origin::Survivor(_)) if restored => Self::FinishRestore(Vec::new()),
@@ -62,5 +64,9 @@ impl Errand {
         }
     }
 
-    pub(crate) const RESTORE_JOB: &str = "restore";
+    /// Whether what the file no longer has is to go. The file last applied may have been applied
+    /// only in part, so a repair that goes by it removes nothing.
+    pub fn removes(&self) -> bool {
+        !matches!(self, Self::Replace | Self::Renew(_))
+    }
 }

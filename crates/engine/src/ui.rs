@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use hullwright_core::Result;
 use hullwright_core::cloud::Bill;
 use hullwright_core::machine::Place;
-use hullwright_core::plan::Change;
+use hullwright_core::plan::{Change, Question};
 
 use crate::Session;
 
@@ -36,7 +36,7 @@ pub enum Event<'a> {
 
 /// A plan as it is shown.
 #[derive(Debug, Clone)]
-pub struct Proposal {
+pub struct PlanSummary {
     pub name: String,
     /// None for a cluster that is yet to get one.
     pub id: Option<String>,
@@ -44,18 +44,20 @@ pub struct Proposal {
     pub changes: Vec<Change>,
     /// Nodes that are left out, and why.
     pub skipped: Vec<(String, String)>,
+    /// Machines that would go if they were provably ours.
+    pub left_alone: Vec<String>,
     /// What a cloud will charge for once the changes are made.
     pub bills: Vec<Bill>,
 }
 
-pub trait Operator: Send + Sync {
+pub trait Ui: Send + Sync {
     fn report(&self, event: Event<'_>);
 
     /// Work that is not shown as a task, such as looking at a node, has just ended.
     fn took(&self, _subject: &str, _title: &str, _elapsed: Duration) {}
 
     /// Shows the plan, and fails unless it may run. Asked again if a later stage finds more to do.
-    fn approve(&self, proposal: &Proposal) -> Result<()>;
+    fn approve(&self, question: Question, proposal: &PlanSummary) -> Result<()>;
 }
 
 impl Session {
@@ -63,7 +65,7 @@ impl Session {
     pub(crate) async fn timed<F: Future>(&self, subject: &str, title: &str, work: F) -> F::Output {
         let started = Instant::now();
         let result = work.await;
-        self.operator.took(subject, title, started.elapsed());
+        self.ui.took(subject, title, started.elapsed());
         result
     }
 }

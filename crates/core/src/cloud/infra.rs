@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::plan::Change;
 
 #[derive(Debug, Clone, Default)]
-pub struct Outlook {
+pub struct InfraPlan {
     /// What is to be created or updated, beside the new machines.
     pub changes: Vec<Change>,
     /// What is of no more use once the machines that leave are gone.

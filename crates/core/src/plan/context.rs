@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Errand, Request, hosts};
+use super::ownership::Proof;
+use super::{Goal, Request, hosts};
 use crate::cluster::{Cluster, Pool};
 use crate::machine::{Machine, MachineSpec, Role};
 use crate::observed::{ApiFacts, HostFacts, NodeObject, Observed};
@@ -12,7 +13,7 @@ use crate::storage::VERIFY_CLAIM_PREFIX;
 use crate::{Error, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Fate {
+pub enum NodeAction {
     Stays,
     /// It has no machine, and gets one.
     Arrives,
@@ -22,13 +23,17 @@ pub enum Fate {
 }
 
 #[derive(Debug)]
-pub struct Member<'a> {
+pub struct PlannedNode<'a> {
     pub spec: MachineSpec,
-    pub fate: Fate,
+    pub fate: NodeAction,
     /// Whether the record lists it.
     pub recorded: bool,
-    /// False if `--only` names something else.
+    /// Why its machine is ours to remove, if it is.
+    pub proof: Option<Proof>,
+    /// False if `--only` names something else, or the run must leave it as it is.
     pub selected: bool,
+    /// Whether it has no place in the file, and stays only because it is not provably ours.
+    pub is_stray: bool,
     /// None once its pool has left the file.
     pub pool: Option<&'a Pool>,
     pub machine: Option<&'a Machine>,
@@ -38,9 +43,9 @@ pub struct Member<'a> {
     pub outdated: Option<&'a str>,
 }
 
-pub struct Scene<'a> {
+pub struct PlanContext<'a> {
     pub request: &'a Request<'a>,
-    pub errand: &'a Errand,
+    pub goal: &'a Goal,
     pub cluster: &'a Cluster,
     pub observed: &'a Observed,
     pub api: Option<&'a ApiFacts>,
@@ -48,10 +53,10 @@ pub struct Scene<'a> {
     /// Whether a control plane has ever run, so that starting anew would lose something.
     pub has_data: bool,
     /// The control planes come first.
-    pub members: Vec<Member<'a>>,
+    pub members: Vec<PlannedNode<'a>>,
 }
 
-impl Member<'_> {
+impl PlannedNode<'_> {
     pub fn name(&self) -> &str {
         &self.spec.name
     }
@@ -65,8 +70,8 @@ impl Member<'_> {
     }
 }
 
-impl<'a> Scene<'a> {
-    pub fn new(request: &'a Request<'a>, observed: &'a Observed) -> Result<Self> {
+impl<'a> PlanContext<'a> {
+    pub fn new(request: &'a Request<'a>, goal: &'a Goal, observed: &'a Observed) -> Result<Self> {
         let record = observed.record()?;
         let api = observed.api.as_ref().ok();
         let has_data = api.is_some()
@@ -76,7 +81,7 @@ impl<'a> Scene<'a> {
             );
         let mut scene = Self {
             request,
-            errand: &Errand::None,
+            goal,
             cluster: request.cluster,
             observed,
             api,
@@ -89,7 +94,7 @@ impl<'a> Scene<'a> {
             && !scene.members.iter().any(|member| member.selected)
             && scene.cluster.pool(only).is_none()
         {
-            let names: Vec<_> = scene.members.iter().map(Member::name).collect();
+            let names: Vec<_> = scene.members.iter().map(PlannedNode::name).collect();
             return Err(Error::usage(format!("there is no node or pool called {only:?}"))
                 .hint(format!("the nodes are {}", names.join(", "))));
         }
@@ -97,9 +102,11 @@ impl<'a> Scene<'a> {
     }
 
     /// The nodes that stay and can be worked on now.
-    pub fn workable(&self) -> impl Iterator<Item = (&Member<'a>, &'a HostFacts)> {
-        let staying =
-            self.members.iter().filter(|member| member.fate == Fate::Stays && member.selected);
+    pub fn workable(&self) -> impl Iterator<Item = (&PlannedNode<'a>, &'a HostFacts)> {
+        let staying = self
+            .members
+            .iter()
+            .filter(|member| member.fate == NodeAction::Stays && member.selected);
         staying.filter_map(|member| Some((member, member.host?)))
     }
 
@@ -118,15 +125,15 @@ impl<'a> Scene<'a> {
     pub fn next_record(&self, established: bool) -> Record {
         let serial = self.record.as_ref().map_or(1, |record| record.serial + 1);
         let ours = self.members.iter().filter(|member| match member.fate {
-            Fate::Arrives => member.selected || member.recorded,
-            Fate::Leaves => {
+            NodeAction::Arrives => member.selected || member.recorded,
+            NodeAction::Leaves => {
                 member.machine.is_some() || member.object.is_some() || self.api.is_none()
             }
             // A host of the user's is ours only once it has told us its name.
-            Fate::Stays if self.cluster.borrows_machines() => {
+            NodeAction::Stays if self.cluster.borrows_machines() => {
                 self.is_listed(member) || member.selected && member.host.is_some()
             }
-            Fate::Stays | Fate::IsReplaced => true,
+            NodeAction::Stays | NodeAction::IsReplaced => !member.is_stray,
         });
         let specs = ours.clone().map(|member| member.spec.clone()).collect();
         let mut record = Record::new(serial, established, self.request.file, self.cluster, specs);
@@ -136,24 +143,28 @@ impl<'a> Scene<'a> {
     }
 
     /// Whether the record has this node, in whichever pool.
-    pub(super) fn is_listed(&self, member: &Member<'_>) -> bool {
-        self.record.iter().flat_map(|record| &record.nodes).any(|node| node.name == member.name())
+    pub(super) fn is_listed(&self, member: &PlannedNode<'_>) -> bool {
+        member.proof == Some(Proof::Record)
     }
 
     /// Whether it was set up by hand, and so keeps its own software and configuration.
-    pub fn is_adopted(&self, member: &Member<'_>) -> bool {
+    pub fn is_adopted(&self, member: &PlannedNode<'_>) -> bool {
         let driver = self.cluster.distribution.driver();
         member.host.is_some_and(|host| driver.is_adopted(self.cluster, host))
     }
 
     /// Whether it goes although it cannot be reached, as a host does that has left the file.
-    pub fn is_abandoned(&self, member: &Member<'_>) -> bool {
-        self.cluster.borrows_machines() && member.fate == Fate::Leaves && member.host.is_none()
+    pub fn is_abandoned(&self, member: &PlannedNode<'_>) -> bool {
+        self.cluster.borrows_machines()
+            && member.fate == NodeAction::Leaves
+            && member.host.is_none()
     }
 
     pub(super) fn skipped(&self) -> Vec<(String, String)> {
-        let needed =
-            self.members.iter().filter(|member| member.selected && member.fate != Fate::IsReplaced);
+        let needed = self
+            .members
+            .iter()
+            .filter(|member| member.selected && member.fate != NodeAction::IsReplaced);
         needed
             .filter(|member| !self.is_abandoned(member))
             .filter_map(|member| {
@@ -162,7 +173,11 @@ impl<'a> Scene<'a> {
             .collect()
     }
 
-    fn cast(&self) -> Vec<Member<'a>> {
+    pub(super) fn left_alone(&self) -> Vec<String> {
+        self.members.iter().filter(|member| member.is_stray).map(|it| it.name().into()).collect()
+    }
+
+    fn cast(&self) -> Vec<PlannedNode<'a>> {
         let recorded = self.record.iter().flat_map(|record| record.nodes.iter().cloned());
         let existing = self.observed.inventory.machines.iter().map(|machine| MachineSpec {
             name: machine.name.clone(),
@@ -175,7 +190,7 @@ impl<'a> Scene<'a> {
         let taken: BTreeSet<&String> =
             known.keys().chain(self.api.iter().flat_map(|api| api.nodes.keys())).collect();
 
-        let mut by_pool: BTreeMap<&str, Vec<Member<'a>>> =
+        let mut by_pool: BTreeMap<&str, Vec<PlannedNode<'a>>> =
             self.cluster.pools.iter().map(|pool| (pool.name.as_str(), Vec::new())).collect();
         for spec in known.values() {
             by_pool.entry(&spec.pool).or_default().push(self.member(spec.clone()));
@@ -183,13 +198,13 @@ impl<'a> Scene<'a> {
         for (name, members) in &mut by_pool {
             let pool = self.cluster.pool(name);
             if self.cluster.borrows_machines() {
-                let is_listed = |member: &Member<'_>| {
+                let is_listed = |member: &PlannedNode<'_>| {
                     member.machine.is_some_and(|it| hosts::entry(self.cluster, it).is_some())
                 };
                 members
                     .iter_mut()
                     .filter(|it| !is_listed(it))
-                    .for_each(|it| it.fate = Fate::Leaves);
+                    .for_each(|it| it.fate = NodeAction::Leaves);
                 continue;
             }
             let count = pool.map_or(0, |pool| pool.count as usize);
@@ -197,13 +212,14 @@ impl<'a> Scene<'a> {
             members.sort_by_key(|member| {
                 let half_removed = member.object.is_some_and(NodeObject::is_cordoned_by_us);
                 (
+                    member.proof.is_none(),
                     member.machine.is_none(),
                     Reverse(!self.claims_on(member.name()).is_empty()),
                     half_removed,
                     member.number(),
                 )
             });
-            members.iter_mut().skip(count).for_each(|member| member.fate = Fate::Leaves);
+            members.iter_mut().skip(count).for_each(|member| member.fate = NodeAction::Leaves);
             if let Some(pool) = pool {
                 let free = (1..)
                     .map(|number| format!("{name}-{number}"))
@@ -215,24 +231,38 @@ impl<'a> Scene<'a> {
             }
         }
         let mut members: Vec<_> = by_pool.into_values().flatten().collect();
+        for member in members.iter_mut().filter(|member| member.fate == NodeAction::Leaves) {
+            if member.proof.is_none() && member.machine.is_some() {
+                (member.fate, member.selected, member.is_stray) = (NodeAction::Stays, false, true);
+            }
+            member.selected &= self.goal.removes();
+        }
         members.sort_by_cached_key(|member| {
-            let is_former_host = self.cluster.borrows_machines() && member.fate == Fate::Leaves;
+            let is_former_host =
+                self.cluster.borrows_machines() && member.fate == NodeAction::Leaves;
             (member.spec.role, is_former_host, member.spec.pool.clone(), member.number())
         });
         members
     }
 
-    fn member(&self, spec: MachineSpec) -> Member<'a> {
+    fn member(&self, spec: MachineSpec) -> PlannedNode<'a> {
         let machine = self.observed.machine(&spec.name);
-        Member {
+        let is_listed = self.record.iter().flat_map(|it| &it.nodes).any(|it| it.name == spec.name);
+        PlannedNode {
             fate: match machine {
-                None => Fate::Arrives,
+                None => NodeAction::Arrives,
                 Some(machine) if self.request.replace == Some(machine.id.as_str()) => {
-                    Fate::IsReplaced
+                    NodeAction::IsReplaced
                 }
-                Some(_) => Fate::Stays,
+                Some(_) => NodeAction::Stays,
             },
             recorded: self.record.as_ref().is_some_and(|record| record.nodes.contains(&spec)),
+            proof: match machine {
+                _ if is_listed => Some(Proof::Record),
+                Some(_) if self.cluster.provider.is_cloud() => Some(Proof::ClusterTag),
+                _ => None,
+            },
+            is_stray: false,
             selected: self.request.only.is_none_or(|only| only == spec.name || only == spec.pool),
             pool: self.cluster.pool(&spec.pool),
             machine,
