@@ -1,14 +1,17 @@
-//! Fills a cache: `assemble FOLDER VERSION`.
+//! Fills a cache with the node image and every bundled version: `assemble FOLDER`.
 
+use hullwright_core::software::BUNDLED_VERSIONS;
 use hullwright_software::Cache;
 
 fn main() -> hullwright_core::Result<()> {
-    let [_, folder, version] = &std::env::args().collect::<Vec<_>>()[..] else {
-        return Err(hullwright_core::Error::usage("usage: assemble FOLDER VERSION"));
+    let [_, folder] = &std::env::args().collect::<Vec<_>>()[..] else {
+        return Err(hullwright_core::Error::usage("usage: assemble FOLDER"));
     };
     let started = std::time::Instant::now();
     let progress = |doing: &str| eprintln!("{:6.1}s {doing}", started.elapsed().as_secs_f32());
-    let preload = Cache::new(folder.into()).preload(version, &progress)?;
-    progress(&preload.folder.display().to_string());
+    for version in BUNDLED_VERSIONS {
+        let preload = Cache::new(folder.into()).preload(version, &progress)?;
+        progress(&preload.folder.display().to_string());
+    }
     Ok(())
 }
