@@ -57,6 +57,11 @@ impl Hosts {
         hosts
     }
 
+    /// The hosts that are added from now on come with this version.
+    pub fn preload(&self, version: &str) {
+        self.raise_network(Some(version.into()));
+    }
+
     /// More hosts, or new ones under the names of those that were destroyed.
     pub fn add(&self, names: &[&str]) {
         for name in names {
@@ -274,6 +279,11 @@ impl Lab {
 
     pub(crate) fn move_to_own_network(&mut self, preload: Option<String>) {
         self.site = format!("{}-hosts", self.name);
+        self.raise_network(preload);
+        self.move_in();
+    }
+
+    fn raise_network(&self, preload: Option<String>) {
         let reserved = ["10.0.0.0/8".parse().expect("a range")].into();
         let site = MachineNetwork {
             cluster_id: self.site.clone(),
@@ -283,7 +293,6 @@ impl Lab {
             preload,
         };
         self.with_provider(async |local| local.raise_site(&site, Arc::new(|_| ())).await);
-        self.move_in();
     }
 
     fn move_in(&self) {

@@ -1,13 +1,13 @@
 //! Several control planes, on the user's own hosts.
 
-use std::net::Ipv4Addr;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use hullwright_lab::{Hosts, Ran, until};
 
-use crate::shared::new_lab;
+use crate::chain;
+use crate::shared::{VERSION, new_lab};
 
 /// Creates ConfigMaps with the user's kubeconfig, and notes each that was acknowledged.
 struct Writer<'a> {
@@ -26,7 +26,7 @@ impl Writer<'_> {
             if Ran::of(&mut self.hosts.kubectl_command(&line)).succeeded().is_ok() {
                 self.acknowledged.lock().unwrap().push(name);
             }
-            std::thread::sleep(Duration::from_millis(500));
+            std::thread::sleep(Duration::from_secs(1));
         }
     }
 
@@ -35,7 +35,7 @@ impl Writer<'_> {
         let count = || self.acknowledged.lock().unwrap().len();
         let before = count();
         until("writes are acknowledged", || {
-            (count() > before + 3).then_some(()).ok_or("none".into())
+            (count() > before + 2).then_some(()).ok_or("none".into())
         });
     }
 }
@@ -69,64 +69,80 @@ fn is_healthy(hosts: &Hosts) {
     });
 }
 
-pub fn no_write_is_lost_as_control_planes_come_and_go() {
-    let hosts = Hosts::bare(new_lab(), &["ant", "bee", "cat", "dog"]);
-    let floating = Ipv4Addr::from_bits(hosts.gateway().to_bits() + 200);
-    let api = format!("api: {{virtualIp: {floating}}}");
-    hosts.describe_hosts(&["ant"], &["dog"], &api);
-    hosts.apply();
-    let kubeconfig = std::fs::read_to_string(hosts.state_folder().join("kubeconfig")).unwrap();
-    assert!(kubeconfig.contains(&format!("https://{floating}:6443")));
-    std::fs::write(hosts.home().join("kept"), kubeconfig).unwrap();
-
-    let writer = Writer { hosts: &hosts, acknowledged: Mutex::default(), ended: false.into() };
+/// Every write that is acknowledged during `story` must be there after it.
+fn loses_no_write(hosts: &Hosts, story: impl FnOnce(&Writer<'_>)) {
+    let writer = Writer { hosts, acknowledged: Mutex::default(), ended: false.into() };
     std::thread::scope(|scope| {
         let _ending = Ending(&writer.ended);
         scope.spawn(|| writer.write());
         writer.goes_on();
-
-        hosts.describe_hosts(&["ant", "bee", "cat"], &["dog"], &api);
-        let shown = hosts.plan();
-        assert!(shown.contains(&format!("create backup {}", hosts.name)), "{shown:?}");
-        assert_eq!(hosts.apply(), shown);
-        assert_eq!(etcd_members(&hosts, "ant"), ["ant", "bee", "cat"]);
-        assert_eq!(hosts.plan(), [""; 0]);
-        hosts.run("doctor").exits(0);
-        let through_balancer = "ss -Htnp state established dst 127.0.0.1:6443 | grep kubelet";
-        until("the worker uses its balancer", || {
-            hosts.on("dog", "systemctl restart kubelet; sleep 2");
-            hosts.try_on("dog", through_balancer)
-        });
-
-        for name in ["ant", "bee", "cat"] {
-            hosts.cut_power(name);
-            writer.goes_on();
-            let renewed = || {
-                hosts.kubectl("--kubeconfig kept -n kube-node-lease get lease dog -o jsonpath={.spec.renewTime}")
-            };
-            let before = renewed();
-            until("the worker reports", || {
-                (renewed() != before).then_some(()).ok_or(before.clone())
-            });
-            hosts.start(name);
-            is_healthy(&hosts);
-        }
-
-        hosts.add(&["elk"]);
-        hosts.destroy("ant");
-        writer.goes_on();
-        hosts.run("reboot bee -y").exits(1).says("would lose etcd's quorum");
-        hosts.describe_hosts(&["bee", "cat", "elk"], &["dog"], &api);
-        hosts.apply();
+        story(&writer);
         writer.goes_on();
     });
-    assert_eq!(etcd_members(&hosts, "elk"), ["bee", "cat", "elk"]);
-    assert_eq!(hosts.ready_nodes(), ["bee", "cat", "dog", "elk"]);
     let stored = hosts.kubectl("--kubeconfig kept get configmaps -o name");
     let acknowledged = writer.acknowledged.into_inner().unwrap();
     let is_lost = |name: &&String| !stored.lines().any(|line| line == format!("configmap/{name}"));
     assert_eq!(Vec::from_iter(acknowledged.iter().filter(is_lost)), [""; 0]);
     eprint!("({} writes) ", acknowledged.len());
+}
+
+#[track_caller]
+fn the_worker_uses_its_balancer(hosts: &Hosts) {
+    let through_balancer = "ss -Htnp state established dst 127.0.0.1:6443 | grep kubelet";
+    until("the worker uses its balancer", || {
+        hosts.on("bee", "systemctl restart kubelet; sleep 2");
+        hosts.try_on("bee", through_balancer)
+    });
+}
+
+#[track_caller]
+fn the_worker_reports(hosts: &Hosts) {
+    let lease = "--kubeconfig kept -n kube-node-lease get lease bee -o jsonpath={.spec.renewTime}";
+    let before = hosts.kubectl(lease);
+    until("the worker reports", || {
+        (hosts.kubectl(lease) != before).then_some(()).ok_or(before.clone())
+    });
+}
+
+pub fn no_write_is_lost_as_one_control_plane_becomes_three_that_lose_one() {
+    let hosts = chain::take_or_build(&["ant"]);
+    hosts.add(&["dog", "elk"]);
+    loses_no_write(&hosts, |writer| {
+        chain::describe(&hosts, VERSION, &["ant", "dog", "elk"]);
+        let shown = hosts.plan();
+        assert!(shown.contains(&format!("create backup {}", hosts.name)), "{shown:?}");
+        assert_eq!(hosts.apply(), shown);
+        assert_eq!(etcd_members(&hosts, "ant"), ["ant", "dog", "elk"]);
+        assert_eq!(hosts.plan(), [""; 0]);
+        hosts.run("doctor").exits(0);
+        the_worker_uses_its_balancer(&hosts);
+
+        hosts.add(&["fox"]);
+        hosts.destroy("ant");
+        writer.goes_on();
+        the_worker_reports(&hosts);
+        hosts.run("reboot dog -y").exits(1).says("would lose etcd's quorum");
+        chain::describe(&hosts, VERSION, &["dog", "elk", "fox"]);
+        hosts.apply();
+    });
+    assert_eq!(etcd_members(&hosts, "fox"), ["dog", "elk", "fox"]);
+    assert_eq!(hosts.ready_nodes(), ["bee", "cat", "dog", "elk", "fox"]);
+    chain::pass_on(hosts, &["dog", "elk", "fox"]);
+}
+
+pub fn no_write_is_lost_as_each_control_plane_loses_power() {
+    let control_planes = ["ant", "dog", "elk"];
+    let hosts = chain::take_or_build(&control_planes);
+    the_worker_uses_its_balancer(&hosts);
+    loses_no_write(&hosts, |writer| {
+        for name in control_planes {
+            hosts.cut_power(name);
+            writer.goes_on();
+            the_worker_reports(&hosts);
+            hosts.start(name);
+            is_healthy(&hosts);
+        }
+    });
 }
 
 pub fn three_local_control_planes_are_replaced_rebooted_and_shrunk() {

@@ -6,8 +6,9 @@ use std::os::unix::fs::PermissionsExt;
 use hullwright_lab::{Hosts, Lab};
 
 use crate::availability::etcd_members;
+use crate::chain;
 use crate::releases::write_chart;
-use crate::shared::{NODES, machine_id, new_lab, web_is_running, with_cluster};
+use crate::shared::{NODES, VERSION, machine_id, new_lab, web_is_running, with_cluster};
 
 fn revision(lab: &Lab) -> u64 {
     let list: serde_json::Value =
@@ -52,6 +53,24 @@ pub fn a_destroyed_control_plane_is_restored() {
         web_is_running(lab);
         lab.kubectl("delete configmap before");
     });
+}
+
+pub fn lost_control_planes_come_back_on_a_new_host() {
+    let lost = ["dog", "elk", "fox"];
+    let hosts = chain::take_or_build(&lost);
+    hosts.kubectl("create configmap before");
+    hosts.run("backup saved.tar").exits(0);
+    hosts.kubectl("create configmap after");
+
+    hosts.add(&["gnu"]);
+    lost.iter().for_each(|name| hosts.destroy(name));
+    chain::describe(&hosts, VERSION, &["gnu"]);
+    hosts.run("restore saved.tar -y").exits(0);
+    assert_eq!(markers(&hosts), "configmap/before");
+    hosts.kubectl("--kubeconfig kept get configmap before");
+    assert_eq!(hosts.ready_nodes(), ["bee", "cat", "gnu"]);
+    assert_eq!(etcd_members(&hosts, "gnu"), ["gnu"]);
+    assert_eq!(hosts.plan(), [""; 0]);
 }
 
 pub fn three_lost_control_planes_come_back_on_new_hosts_and_then_from_one_survivor() {

@@ -5,7 +5,7 @@ use hullwright_lab::{Lab, until};
 use crate::shared::{NODES, describe, lifeline, with_cluster};
 
 fn failed_checks(lab: &Lab) -> Vec<String> {
-    let result = lab.run("verify --timeout 20s -o json").exits(1).json();
+    let result = lab.run("verify --timeout 15s -o json").exits(1).json();
     let failed = result["checks"].as_array().unwrap().iter().filter(|check| check["ok"] == false);
     failed
         .map(|check| {

@@ -2,9 +2,11 @@
 
 use hullwright_lab::{Hosts, Ran, until};
 
+use crate::chain;
 use crate::shared::new_lab;
 
 const SHORT_LIVED: &str = "/run/short.yaml";
+const HAS_A_YEAR: &str = "for c in /etc/kubernetes/pki/*.crt /etc/kubernetes/pki/etcd/*.crt; do openssl x509 -checkend 31000000 -in $c; done";
 
 /// Has kubeadm itself reissue the control plane's certificates to last this long.
 fn shorten(hosts: &Hosts, lifetime: &str) {
@@ -40,28 +42,29 @@ fn api_certificate(hosts: &Hosts) -> String {
     )
 }
 
-pub fn certificates_are_renewed_when_near_their_end_and_past_it() {
-    let hosts = Hosts::preloaded(new_lab(), "1.34.3", &["ant", "bee"]);
-    hosts.describe_hosts(&["ant"], &["bee"], "");
-    hosts.apply();
-    let has_a_year = "for c in /etc/kubernetes/pki/*.crt /etc/kubernetes/pki/etcd/*.crt; do openssl x509 -checkend 31000000 -in $c; done";
-
-    shorten(&hosts, "240h");
-    assert!(hosts.try_on("ant", has_a_year).is_err());
-    assert_eq!(hosts.apply(), ["restart node ant"]);
-    hosts.on("ant", has_a_year);
-
+pub fn they_are_renewed_after_they_have_expired() {
+    let hosts = chain::take_or_build(&["ant"]);
     shorten(&hosts, "1s");
     expire_kubelet(&hosts, "bee");
     expire_kubelet(&hosts, "ant");
     until("the API's certificate is refused", || {
-        let tried = Ran::of(&mut hosts.kubectl_command("get nodes")).succeeded();
+        let direct = format!("--server https://{}:6443 get nodes", hosts.address("ant"));
+        let tried = Ran::of(&mut hosts.kubectl_command(&direct)).succeeded();
         tried.err().filter(|said| said.contains("expired")).ok_or("it works".into())
     });
     hosts.run("renew-certs -y").exits(0);
-    hosts.on("ant", has_a_year);
-    assert_eq!(hosts.ready_nodes(), ["ant", "bee"]);
+    hosts.on("ant", HAS_A_YEAR);
+    assert_eq!(hosts.ready_nodes(), ["ant", "bee", "cat"]);
     assert_eq!(hosts.plan(), [""; 0]);
+    chain::pass_on(hosts, &["ant"]);
+}
+
+pub fn they_are_renewed_near_their_end_and_when_asked() {
+    let hosts = chain::take_or_build(&["ant"]);
+    shorten(&hosts, "240h");
+    assert!(hosts.try_on("ant", HAS_A_YEAR).is_err());
+    assert_eq!(hosts.apply(), ["restart node ant"]);
+    hosts.on("ant", HAS_A_YEAR);
 
     let before = api_certificate(&hosts);
     hosts.run("renew-certs -y").exits(0);

@@ -93,8 +93,7 @@ pub fn is_empty(cloud: &Cloud) {
 fn a_team_builds_grows_and_deletes_a_cluster(cloud: &Cloud) {
     let teammate = cloud.teammate();
     File { keys: vec![cloud.public_key(), teammate.public_key()], ..File::small() }.save(cloud);
-    cloud.apply();
-    cloud.run("verify").exits(0);
+    cloud.run("apply -y").exits(0).says("ok  dns");
     assert_eq!(cloud.ready_nodes(), ["master-1", "worker-1"]);
     cloud.account().clear_calls();
     assert_eq!(cloud.plan(), [""; 0]);

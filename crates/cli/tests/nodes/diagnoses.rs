@@ -109,10 +109,7 @@ pub fn a_healthy_cluster_has_no_finding_by_any_way_in() {
 pub fn faults_on_workers_are_named_and_cured() {
     with_cluster(|lab| {
         let on = |node, rule, plant: &str, cure| fault(lab, false, node, rule, plant, cure);
-        on("worker-1", "kubelet-stopped", "systemctl stop kubelet", Cure::Automatic);
         on("worker-2", "runtime-stopped", "systemctl stop containerd", Cure::Automatic);
-        on("worker-1", "ip-forward-off", "sysctl net.ipv4.ip_forward=0", Cure::Automatic);
-        on("worker-2", "pod-route-missing", "ip route flush proto 104", Cure::Automatic);
         let driver = format!(
             "sed -i 's/SystemdCgroup = true/SystemdCgroup = false/' {CONTAINERD}; systemctl restart containerd"
         );
@@ -122,8 +119,6 @@ pub fn faults_on_workers_are_named_and_cured() {
                 .contains("SystemdCgroup = false")
         );
 
-        let flag = "echo KUBELET_EXTRA_ARGS=--network-plugin=cni >/etc/default/kubelet; systemctl restart kubelet";
-        on("worker-2", "kubelet-flag-removed", flag, Cure::Automatic);
         let config = "echo 'maxPods: [' >>/var/lib/kubelet/config.yaml; systemctl restart kubelet";
         on(
             "worker-1",
@@ -137,21 +132,27 @@ pub fn faults_on_workers_are_named_and_cured() {
             "mv /usr/lib/cni/bridge /root",
             Cure::ByHand("mv /root/bridge /usr/lib/cni"),
         );
+    });
+}
+
+/// Other scenarios plant most of these too, and cure them another way.
+pub fn more_faults_on_workers_are_named_and_cured() {
+    with_cluster(|lab| {
+        let on = |node, rule, plant: &str, cure| fault(lab, false, node, rule, plant, cure);
+        on("worker-1", "kubelet-stopped", "systemctl stop kubelet", Cure::Automatic);
+        on("worker-1", "ip-forward-off", "sysctl net.ipv4.ip_forward=0", Cure::Automatic);
+        on("worker-2", "pod-route-missing", "ip route flush proto 104", Cure::Automatic);
+        let flag = "echo KUBELET_EXTRA_ARGS=--network-plugin=cni >/etc/default/kubelet; systemctl restart kubelet";
+        on("worker-2", "kubelet-flag-removed", flag, Cure::Automatic);
         on("worker-1", "cni-not-installed", "rm /etc/cni/net.d/*", Cure::Apply);
         on("worker-2", "api-name-unresolved", "sed -i /hullwright/d /etc/hosts", Cure::Apply);
     });
 }
 
-pub fn faults_that_take_the_api_down_are_named_and_cured() {
+pub fn a_fault_that_takes_the_api_down_is_named_and_cured() {
     with_cluster(|lab| {
-        let on_master =
-            |rule, plant: &str, cure: Cure<'_>| fault(lab, true, "master-1", rule, plant, cure);
         let kubelet = format!("systemctl disable --now kubelet; {END_CONTROL_PLANE}");
-        on_master("kubelet-not-enabled", &kubelet, Cure::Automatic);
-        let cri = format!(
-            "sed -i '1a disabled_plugins = [\"io.containerd.grpc.v1.cri\"]' {CONTAINERD}; systemctl restart containerd; {END_CONTROL_PLANE}"
-        );
-        on_master("cri-plugin-disabled", &cri, Cure::Automatic);
+        fault(lab, true, "master-1", "kubelet-not-enabled", &kubelet, Cure::Automatic);
         recovers(lab);
     });
 }
@@ -160,6 +161,10 @@ pub fn faults_in_the_control_planes_own_files_are_named() {
     with_cluster(|lab| {
         let on_master =
             |rule, plant: &str, cure: Cure<'_>| fault(lab, true, "master-1", rule, plant, cure);
+        let cri = format!(
+            "sed -i '1a disabled_plugins = [\"io.containerd.grpc.v1.cri\"]' {CONTAINERD}; systemctl restart containerd; {END_CONTROL_PLANE}"
+        );
+        on_master("cri-plugin-disabled", &cri, Cure::Automatic);
         let flag = format!("sed -i '/- kube-apiserver$/a\\    - --insecure-port=0' {API_SERVER}");
         on_master(
             "static-pod-invalid",
@@ -316,7 +321,7 @@ pub fn apply_consults_the_rules_before_a_change_and_after_a_failure() {
             .says("error[kubelet-flag-removed] worker-1")
             .says("--ignore kubelet-flag-removed");
         assert_eq!(lab.kubectl("get nodes -l checked -o name"), "");
-        lab.run("apply -y --only worker-2 --timeout 25s")
+        lab.run("apply -y --only worker-2 --timeout 15s")
             .exits(1)
             .says("error[kubelet-flag-removed] worker-1");
         assert_eq!(lab.kubectl("get nodes -l checked -o name"), "node/worker-2");

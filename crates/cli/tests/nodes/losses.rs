@@ -118,9 +118,14 @@ pub fn an_unreachable_control_plane_stops_everything() {
         let before = NODES.map(|node| lifeline(lab, node));
         let unplugged = lab.unplug("master-1");
         describe(lab, "count: 3");
-        lab.run("apply -y").exits(1).says("master-1 exists but is unreachable");
-        lab.run("apply -y --allow-data-loss").exits(1).says("Nothing was changed");
-        assert_eq!(lab.json("status")["nodes"].as_array().unwrap().len(), 3);
+        // At once, as each spends its time waiting for the same silent node.
+        std::thread::scope(|scope| {
+            scope.spawn(|| lab.run("apply -y").exits(1).says("master-1 exists but is unreachable"));
+            scope.spawn(|| {
+                lab.run("apply -y --allow-data-loss").exits(1).says("Nothing was changed")
+            });
+            assert_eq!(lab.json("status")["nodes"].as_array().unwrap().len(), 3);
+        });
         drop(unplugged);
         until("it is back", || lab.run("ssh master-1 -- true").succeeded());
         assert_eq!(WORKERS.map(|node| lifeline(lab, node)), before[1..]);
@@ -131,11 +136,23 @@ pub fn an_unreachable_control_plane_stops_everything() {
     });
 }
 
-pub fn no_object_is_lost_with_etc_kubernetes() {
+fn no_object_is_lost(lose_the_files: impl FnOnce(&Lab)) {
     with_cluster(|lab| {
         let (before, workers) = (objects(lab), WORKERS.map(|node| lifeline(lab, node)));
         let old_kubeconfig = lab.home().join("old-kubeconfig");
         std::fs::copy(lab.state_folder().join("kubeconfig"), &old_kubeconfig).unwrap();
+        lose_the_files(lab);
+
+        assert_eq!(lab.apply(), ["restart node master-1"]);
+        assert_eq!(objects(lab), before);
+        assert_eq!(WORKERS.map(|node| lifeline(lab, node)), workers);
+        Ran::of(lab.kubectl_command("get nodes").env("KUBECONFIG", old_kubeconfig)).exits(0);
+        web_is_running(lab);
+    });
+}
+
+pub fn no_object_is_lost_with_etc_kubernetes_and_a_reboot() {
+    no_object_is_lost(|lab| {
         lab.ssh(
             "master-1",
             "rm -r /etc/kubernetes; systemctl restart kubelet; systemctl --no-block reboot",
@@ -143,18 +160,11 @@ pub fn no_object_is_lost_with_etc_kubernetes() {
         until("it has rebooted", || {
             lab.run("ssh master-1 -- test ! -e /run/cni-leases -a ! -e /run/hullwright").succeeded()
         });
-
-        assert_eq!(lab.apply(), ["restart node master-1"]);
-        assert_eq!(objects(lab), before);
-        assert_eq!(WORKERS.map(|node| lifeline(lab, node)), workers);
-        Ran::of(lab.kubectl_command("get nodes").env("KUBECONFIG", old_kubeconfig)).exits(0);
-        web_is_running(lab);
-
-        // And again without a reboot, while its pods are still running.
-        lab.ssh("master-1", "rm -r /etc/kubernetes");
-        assert_eq!(lab.apply(), ["restart node master-1"]);
-        assert_eq!(objects(lab), before);
     });
+}
+
+pub fn no_object_is_lost_with_etc_kubernetes_while_its_pods_run() {
+    no_object_is_lost(|lab| _ = lab.ssh("master-1", "rm -r /etc/kubernetes"));
 }
 
 pub fn a_destroyed_control_plane_needs_consent() {

@@ -1,6 +1,6 @@
 //! The program on real nodes. The tests need root, so they are ignored unless asked for. They run
-//! one at a time and in this order, and most share one cluster. Those under `long` are left out
-//! of CI.
+//! one at a time and in this order, and most share a cluster with their neighbours. Those under
+//! `long` are left out of CI.
 
 mod adopting;
 mod availability;
@@ -8,6 +8,7 @@ mod backups;
 mod building;
 mod canary;
 mod certificates;
+mod chain;
 mod changes;
 mod cloud_cast;
 mod cloud_integration;
@@ -39,16 +40,28 @@ mod sources;
 mod storage;
 mod upgrades;
 
+use std::time::Instant;
+
 use clouds::{aws, azure};
 use libtest_mimic::{Arguments, Trial};
 
 macro_rules! trials {
     ($prefix:literal: $($module:ident::$test:ident),* $(,)?) => {
         [$(Trial::test(concat!($prefix, stringify!($module), "::", stringify!($test)), || {
+            let _stopwatch = Stopwatch(Instant::now());
             $module::$test();
             Ok(())
         })),*]
     };
+}
+
+/// Prints how long a scenario took, also one that failed.
+struct Stopwatch(Instant);
+
+impl Drop for Stopwatch {
+    fn drop(&mut self) {
+        eprint!("({} s) ", self.0.elapsed().as_secs());
+    }
 }
 
 fn main() {
@@ -71,26 +84,32 @@ fn main() {
         operators::openshifts_operators_and_pools_are_judged_through_a_kubeconfig,
         diagnoses::any_cluster_is_examined_and_cured_through_one_login,
         diagnoses::apply_consults_the_rules_before_a_change_and_after_a_failure,
-        predictions::a_disabled_kubelet,
         changes::a_bad_change_is_undone_and_a_good_one_kept,
         releases::an_agent_runs_on_every_node_and_a_claim_binds,
-        diagnoses::faults_that_take_the_api_down_are_named_and_cured,
+        diagnoses::a_fault_that_takes_the_api_down_is_named_and_cured,
         scaling::workers_go_from_two_to_four_to_one,
         scaling::a_disruption_budget_or_a_local_volume_stops_a_removal,
         interruptions::the_second_of_two_runs_is_refused,
         interruptions::a_lease_from_another_machine_holds_until_it_expires,
         restarts::each_node_reboots,
-        restarts::the_cluster_stops_and_starts,
-        restarts::every_node_loses_power,
+        restarts::two_nodes_lose_power_and_the_third_is_stopped,
         losses::a_destroyed_worker_is_replaced,
         losses::an_unreachable_worker_is_skipped_until_replaced,
         losses::an_unreachable_control_plane_stops_everything,
-        losses::no_object_is_lost_with_etc_kubernetes,
+        losses::no_object_is_lost_with_etc_kubernetes_and_a_reboot,
         backups::a_destroyed_control_plane_is_restored,
         losses::a_destroyed_control_plane_needs_consent,
         interruptions::a_killed_apply_is_finished_beside_another_cluster,
+        // The shared cluster ends here.
         deleting::nothing_is_left_and_no_mount_is_crossed,
         deleting::nothing_is_left_of_a_failed_apply,
+        // One cluster passes along these four.
+        upgrades::no_request_fails_though_the_first_run_is_killed,
+        certificates::they_are_renewed_after_they_have_expired,
+        availability::no_write_is_lost_as_one_control_plane_becomes_three_that_lose_one,
+        backups::lost_control_planes_come_back_on_a_new_host,
+        // Each has hosts of its own.
+        adopting::it_is_adopted_made_reboot_proof_and_grown,
         own_hosts::a_team_runs_a_cluster_through_a_bastion_and_gives_the_hosts_back,
         microk8s::a_cluster_is_built_grown_shrunk_rebooted_and_deleted,
         sources::packages_and_images_come_through_a_bastion_and_a_proxy,
@@ -98,15 +117,14 @@ fn main() {
         azure::a_team_builds_grows_and_deletes_a_cluster,
         openshift::it_is_adopted_and_the_everyday_commands_work,
         openshift_faults::through_the_file_the_edit_is_refused_or_undone,
-        openshift_faults::by_hand_it_is_diagnosed_with_the_api_down_and_cured,
         openshift_azure::bad_credentials_and_a_misnamed_node_are_refused,
-        openshift_azure::the_change_lands_in_order_and_outlives_the_sync,
         openshift::delete_leaves_the_cluster_running,
-        edge::the_example_works_with_ec2_rights_alone,
     );
     let long = trials!("long::":
+        diagnoses::more_faults_on_workers_are_named_and_cured,
         diagnoses::faults_in_the_control_planes_own_files_are_named,
         predictions::a_sysctl_file_that_is_read_later,
+        predictions::a_disabled_kubelet,
         predictions::a_disabled_runtime,
         predictions::another_host_name_on_disk,
         predictions::a_config_that_has_not_been_loaded,
@@ -123,8 +141,11 @@ fn main() {
         releases::charts_come_from_a_repository_or_a_registry,
         releases::consul_has_an_agent_on_the_master_and_nothing_else,
         storage::data_survives_a_reboot_and_a_scale_down,
+        restarts::the_cluster_stops_and_starts,
+        restarts::every_node_loses_power,
         restarts::apply_waits_for_a_node_that_is_coming_back,
         restarts::verify_follows_a_pod_whose_node_reboots,
+        losses::no_object_is_lost_with_etc_kubernetes_while_its_pods_run,
         losses::dns_leaves_a_dead_worker_that_held_all_of_it,
         losses::a_wait_ends_with_the_power_of_the_machine_that_it_needs,
         losses::a_reset_control_plane_starts_empty_only_with_consent,
@@ -137,14 +158,12 @@ fn main() {
         host_faults::logins_fail_with_their_cause_and_succeed_by_every_way_in,
         host_faults::a_faulty_host_is_named_and_the_others_stay_whole,
         canary::no_secret_is_in_any_output_log_process_list_or_record,
-        adopting::it_is_adopted_made_reboot_proof_and_grown,
         adopting::one_with_hidden_workers_and_an_endpoint_in_hosts_files_is_adopted_and_grown,
-        availability::no_write_is_lost_as_control_planes_come_and_go,
+        availability::no_write_is_lost_as_each_control_plane_loses_power,
         availability::three_local_control_planes_are_replaced_rebooted_and_shrunk,
-        upgrades::no_request_fails_though_the_first_run_is_killed,
         backups::three_lost_control_planes_come_back_on_new_hosts_and_then_from_one_survivor,
         backups::a_backup_goes_over_a_live_cluster_and_outlives_delete,
-        certificates::certificates_are_renewed_when_near_their_end_and_past_it,
+        certificates::they_are_renewed_near_their_end_and_when_asked,
         certificates::names_follow_the_file_and_new_addresses_are_repaired,
         microk8s_upkeep::addons_and_a_release_follow_the_file,
         microk8s_upkeep::bad_flags_are_undone_and_good_ones_last_until_they_leave_the_file,
@@ -162,6 +181,7 @@ fn main() {
         sources::an_upgrade_moves_the_packages_to_the_next_minors_repository,
         sources::dnf_installs_holds_and_moves_the_packages,
         sources::a_bundle_builds_vxlan_across_two_routed_subnets,
+        edge::the_example_works_with_ec2_rights_alone,
         aws::nothing_works_without_the_gateway_route_or_the_overlay_rule,
         azure::nothing_works_without_the_gateway_route_or_the_overlay_rule,
         aws::a_cluster_is_stopped_guarded_pinged_and_reshaped,
@@ -170,13 +190,15 @@ fn main() {
         azure::three_control_planes_serve_behind_the_balancer,
         aws::the_trial_for_real_accounts_asks_first_and_always_deletes,
         azure::the_trial_for_real_accounts_asks_first_and_always_deletes,
+        openshift_faults::by_hand_it_is_diagnosed_with_the_api_down_and_cured,
         openshift_faults::in_the_node_groups_it_is_cured_through_one_login,
         openshift_faults::an_unusable_cloud_config_is_undone_on_a_node_and_on_the_master,
+        openshift_azure::the_change_lands_in_order_and_outlives_the_sync,
         openshift_azure::it_outlives_the_masters_reboot_and_is_taken_out_again,
     );
     let trials = usual.into_iter().chain(long).map(|trial| trial.with_ignored_flag(true)).collect();
     let arguments = Arguments { test_threads: Some(1), ..Arguments::from_args() };
     let conclusion = libtest_mimic::run(&arguments, trials);
-    drop((shared::take(), microk8s::take(), openshift::take()));
+    drop((shared::take(), chain::take(), microk8s::take(), openshift::take()));
     conclusion.exit();
 }

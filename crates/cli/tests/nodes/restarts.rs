@@ -58,14 +58,23 @@ pub fn verify_follows_a_pod_whose_node_reboots() {
     });
 }
 
+fn stop_and_start(lab: &Lab) {
+    lab.run("stop -y").exits(0);
+    assert!(!lab.remains().iter().any(|remain| remain.ends_with("cmdline")));
+    assert_eq!(lab.json("status")["healthy"], false);
+    lab.run("verify").exits(1).says("the cluster is stopped");
+    assert!(lab.plan().iter().all(|change| change.starts_with("restart ")));
+    lab.run("start -y").exits(0);
+}
+
 pub fn the_cluster_stops_and_starts() {
+    survives(stop_and_start);
+}
+
+pub fn two_nodes_lose_power_and_the_third_is_stopped() {
     survives(|lab| {
-        lab.run("stop -y").exits(0);
-        assert!(!lab.remains().iter().any(|remain| remain.ends_with("cmdline")));
-        assert_eq!(lab.json("status")["healthy"], false);
-        lab.run("verify").exits(1).says("the cluster is stopped");
-        assert!(lab.plan().iter().all(|change| change.starts_with("restart ")));
-        lab.run("start -y").exits(0);
+        ["master-1", "worker-1"].iter().for_each(|node| lab.cut_power(node));
+        stop_and_start(lab);
     });
 }
 

@@ -1,10 +1,11 @@
 //! From one minor to the next.
 
 use hullwright_core::software::Image;
-use hullwright_lab::{Hosts, Lab, until};
+use hullwright_lab::{Lab, until};
 use serde_json::json;
 
-use crate::shared::{deployment, new_lab};
+use crate::chain;
+use crate::shared::{VERSION, deployment};
 
 /// Two replicas that say when they are ready, outlast their endpoints, and have a budget.
 fn serve(lab: &Lab) -> String {
@@ -30,12 +31,8 @@ fn versions(lab: &Lab) -> String {
 }
 
 pub fn no_request_fails_though_the_first_run_is_killed() {
-    let hosts = Hosts::preloaded(new_lab(), "1.33.4", &["ant", "bee", "cat"]);
-    let describe = |version: &str| {
-        hosts.describe_hosts(&["ant"], &["bee", "cat"], &format!("version: {version}"))
-    };
-    describe("1.33.4");
-    hosts.apply();
+    let hosts = chain::build("1.33.4", &["ant"]);
+    let describe = |version: &str| chain::describe(&hosts, version, &["ant"]);
     let fetch = format!("curl -sS --max-time 5 http://{}:8080", serve(&hosts));
     until("the Service answers", || hosts.try_on("ant", &fetch));
     hosts.on(
@@ -68,4 +65,8 @@ pub fn no_request_fails_though_the_first_run_is_killed() {
     assert!(images.contains("kube-proxy:v1.34.3") && !images.contains("v1.33"), "{images}");
     assert_eq!(hosts.ready_nodes(), ["ant", "bee", "cat"]);
     assert_eq!(hosts.plan(), [""; 0]);
+
+    hosts.kubectl("delete deployment,service,poddisruptionbudget web");
+    hosts.preload(VERSION);
+    chain::pass_on(hosts, &["ant"]);
 }
