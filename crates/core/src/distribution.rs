@@ -6,6 +6,7 @@ use hullwright_facts::ProposedConfig;
 
 use crate::adoption::Particulars;
 use crate::cluster::{Cluster, DistributionName, Pool};
+use crate::health::Health;
 use crate::kubeadm::Kubeadm;
 use crate::machine::Role;
 use crate::observed::{ApiFacts, HostFacts, Observed};
@@ -130,6 +131,11 @@ pub trait Distribution: Send + Sync {
     /// The files of a backup, each with the script that prints it on a serving control plane.
     fn backup_parts(&self) -> Vec<(&'static str, Script)> {
         Vec::new()
+    }
+
+    /// What is wrong with the data store's list of members.
+    fn datastore_health(&self, _: &Observed) -> Health {
+        Health::default()
     }
 
     /// What is wrong with the add-ons that it installs.

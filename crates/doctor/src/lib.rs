@@ -21,6 +21,7 @@ mod remark;
 mod report;
 mod rule;
 mod rules;
+mod superseded;
 mod updating;
 
 pub use cure::{ApiPatch, Cure, Edit, LineEdit};

@@ -6,6 +6,7 @@ use hullwright_facts::{Facts, Mention, Origin, Sign, pattern, same_host};
 
 use crate::present::{changed_between, is_named_as_past, is_steady, machine_of, outdates};
 use crate::remark;
+use crate::superseded::is_superseded;
 
 pub(crate) static KUBELET_STARTED: Sign = Sign::printed(&[
     "successfully registered node",
@@ -116,7 +117,7 @@ pub(crate) fn stands(facts: &Facts, mention: &Mention, until: &[Until]) -> bool 
     let service =
         facts.machine(&mention.host).and_then(|machine| machine.unit_active(&mention.about));
     let unready = facts.cluster.node(&mention.host).map(|node| node.ready.value() != Some(&true));
-    !(service == Some(true) && unready == Some(false))
+    !(service == Some(true) && unready == Some(false) || is_superseded(facts, mention))
 }
 
 pub(crate) fn may_be_same_host(one: &str, other: &str) -> bool {

@@ -27,6 +27,8 @@ pub(crate) enum Part {
     Bootstrap,
     NodeHealth,
     NetworkPlugin,
+    /// Packets between nodes' pods.
+    PodNetwork,
     Dns,
     Volumes,
     Scheduling,
@@ -44,7 +46,8 @@ impl Part {
             Kubelet => &[Etcd, NodeHealth],
             Etcd => &[ControlPlane],
             ControlPlane => &[Api, Bootstrap, Pods],
-            NodeHealth => &[Scheduling, Dns],
+            NodeHealth => &[Scheduling, PodNetwork],
+            PodNetwork => &[Dns],
             NetworkPlugin => &[NodeHealth],
             Volumes => &[Scheduling],
             Scheduling | Dns => &[Pods],

@@ -51,6 +51,12 @@ pub enum Reply {
     Conflict,
 }
 
+/// A request that the server has turned down.
+pub(crate) struct Refusal {
+    pub code: u16,
+    pub message: String,
+}
+
 impl Api {
     pub async fn connect(
         connections: Arc<dyn Reach>,
@@ -192,6 +198,23 @@ impl Api {
 
     pub async fn post(&self, path: &str, object: &Value) -> Result<Reply> {
         self.send(Method::POST, path, "application/json", Some(object)).await
+    }
+
+    /// Why the server would not create the object. Before 1.13 it may create it.
+    pub(crate) async fn dry_run(
+        &self,
+        collection: &str,
+        object: &Value,
+    ) -> Result<Option<Refusal>> {
+        let path = format!("{collection}?dryRun=All");
+        let answer = self.request(Method::POST, &path, "application/json", Some(object)).await?;
+        Ok(answer.err().map(|it| Refusal { code: it.code, message: it.message }))
+    }
+
+    /// Why the server does not give what is at this path.
+    pub(crate) async fn refusal_of(&self, path: &str) -> Result<Option<Refusal>> {
+        let answer = self.request(Method::GET, path, "application/json", None).await?;
+        Ok(answer.err().map(|it| Refusal { code: it.code, message: it.message }))
     }
 
     /// Creates the object, or makes it so.

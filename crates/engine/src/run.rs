@@ -4,6 +4,7 @@ use std::mem::take;
 use std::time::{Duration, Instant};
 
 use hullwright_core::Result;
+use hullwright_core::health::Health;
 use hullwright_core::observed::Observed;
 use hullwright_core::plan::{self, Approved, Backend, Goal, Look, Op, Plan, Question, Step, Verb};
 
@@ -24,8 +25,8 @@ pub struct Outcome {
     pub proposal: PlanSummary,
     /// The checks of `verify`, if it ran.
     pub checks: Vec<Check>,
-    /// What the quick health check found, if it ran in its place.
-    pub problems: Vec<String>,
+    /// What the quick health check found, if it ran in its place, and what neither checked.
+    pub health: Health,
     /// What `doctor` finds, if a check failed or there are problems.
     pub causes: Vec<hullwright_doctor::Finding>,
 }
@@ -102,11 +103,11 @@ impl Session {
         &self,
         proposal: PlanSummary,
         checks: Vec<Check>,
-        problems: Vec<String>,
+        health: Health,
     ) -> Outcome {
-        let is_well = problems.is_empty() && checks.iter().all(|check| check.ok);
+        let is_well = health.problems.is_empty() && checks.iter().all(|check| check.ok);
         let causes = if is_well { Vec::new() } else { self.errors(&[]).await };
-        Outcome { proposal, checks, problems, causes }
+        Outcome { proposal, checks, health, causes }
     }
 }
 
@@ -115,11 +116,13 @@ impl<C: Command> Live<'_, C> {
         let session = self.session;
         match self.terms.then {
             Then::Done => {
-                return Ok(session.outcome(self.summary(&done), Vec::new(), Vec::new()).await);
+                return Ok(session
+                    .outcome(self.summary(&done), Vec::new(), Health::default())
+                    .await);
             }
             Then::VerifyIfChanged if done.changes.is_empty() => {
-                let problems = session.lasting_problems(&self.observed).await?;
-                return Ok(session.outcome(self.summary(&done), Vec::new(), problems).await);
+                let health = session.lasting_health(&self.observed).await?;
+                return Ok(session.outcome(self.summary(&done), Vec::new(), health).await);
             }
             Then::VerifyIfChanged => {
                 self.observed.inventory = session.connections.refresh().await?
@@ -136,9 +139,10 @@ impl<C: Command> Live<'_, C> {
             let is_there = change.target.kind == "node" && self.observed.machine(name).is_some();
             change.action() != Verb::Remove || !is_there || self.destroyed.contains(name)
         });
-        let checks =
+        let (checks, unchecked) =
             session.verify_changed(&self.observed, &done.skipped, Urgency::AfterChange).await?;
-        Ok(session.outcome(self.summary(&done), checks, Vec::new()).await)
+        let health = Health { unchecked, ..Health::default() };
+        Ok(session.outcome(self.summary(&done), checks, health).await)
     }
 
     fn summary(&self, plan: &Plan) -> PlanSummary {

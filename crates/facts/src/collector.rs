@@ -6,6 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use crate::cluster::api::{self, ApiError, ApiList, LogRequest, Pending};
+use crate::health::Health;
 use crate::infra::terraform::Terraform;
 use crate::mention::Mentions;
 use crate::node::openshift::MasterPod;
@@ -82,6 +83,14 @@ impl Collector {
     /// Takes in a node as a change would leave it.
     pub fn read_proposal(&mut self, name: &str, proposal: &crate::ProposedConfig) {
         proposal.read(name, &mut self.facts);
+    }
+
+    /// Takes in a health check. What it had no way to try is `status`'s to say.
+    pub fn read_health(&mut self, health: Health) {
+        self.facts.problems.extend(health.problems);
+        let failed = health.unchecked.into_iter().filter(|it| it.failed);
+        let unseen = failed.map(|it| Unseen::new("cluster", it.reason, "hullwright verify"));
+        self.facts.unseen.extend(unseen);
     }
 
     /// Records a node that could not be examined. `command` is what the user can run to look.

@@ -22,6 +22,8 @@ pub struct Facts {
     pub infra: Infrastructure,
     /// Lines of code or configuration that hold a credential, with what kind it is.
     pub credentials: Vec<(&'static str, Origin)>,
+    /// What the health check of a live cluster has found.
+    pub problems: Vec<crate::health::Problem>,
     pub unseen: Vec<Unseen>,
     /// Whether any pasted text or file was read.
     pub has_text: bool,

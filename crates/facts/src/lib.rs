@@ -18,6 +18,7 @@ pub mod cluster;
 mod collector;
 mod fact;
 mod facts;
+pub mod health;
 pub mod infra;
 mod mention;
 pub mod node;

@@ -27,7 +27,8 @@ pub fn planned(plan: &PlanSummary, exit_code: bool) -> Report {
 
 /// The end of a command that should leave the cluster working.
 pub async fn running(session: &Session, outcome: &Outcome, terminal: &Terminal) -> Result<Report> {
-    let Outcome { proposal: plan, checks, problems, causes } = outcome;
+    let Outcome { proposal: plan, checks, health, causes } = outcome;
+    let problems = health.texts();
     let changed = !plan.changes.is_empty();
     let mut report = Report::new(
         if changed { String::new() } else { proposal::text(plan) },
@@ -35,6 +36,9 @@ pub async fn running(session: &Session, outcome: &Outcome, terminal: &Terminal) 
     );
     report.text += &inspect::checks_text(checks);
     report.json["checks"] = json!(checks);
+    report.text += &inspect::unchecked_text(&health.unchecked);
+    report.json["problems"] = json!(problems);
+    report.json["unchecked"] = json!(health.unchecked);
     report.text.extend(causes.iter().map(|cause| format!("\n{cause}")));
     report.json["findings"] = json!(causes);
 

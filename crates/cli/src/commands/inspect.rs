@@ -1,16 +1,27 @@
 //! The commands that only look.
 
+use hullwright_core::health::Unchecked;
 use hullwright_core::machine::{MachineSpec, Power};
 use hullwright_core::observed::Observed;
-use hullwright_core::{Error, Result, health};
+use hullwright_core::{Error, Result};
 use hullwright_engine::{Check, ObserveMode, Session};
 use serde_json::json;
 
 use crate::report::{Report, table};
 
 pub async fn verify(session: &Session) -> Result<Report> {
-    let checks = session.verify().await?;
-    Ok(Report::new(checks_text(&checks), json!({"checks": checks})).failing(failed_checks(&checks)))
+    let (checks, unchecked) = session.verify().await?;
+    let text = checks_text(&checks) + &unchecked_text(&unchecked);
+    let json = json!({"checks": checks, "unchecked": unchecked});
+    Ok(Report::new(text, json).failing(failed_checks(&checks)))
+}
+
+pub fn unchecked_text(unchecked: &[Unchecked]) -> String {
+    if unchecked.is_empty() {
+        return String::new();
+    }
+    let rows = unchecked.iter().map(|it| [it.aspect.name().into(), it.reason.clone()]);
+    format!("Not checked:\n{}", table("  ", rows))
 }
 
 pub fn checks_text(checks: &[Check]) -> String {
@@ -33,7 +44,8 @@ pub fn failed_checks(checks: &[Check]) -> Option<Error> {
 pub async fn status(session: &Session) -> Result<Report> {
     let observed = session.observe(ObserveMode::Glance).await?;
     let record = session.record(&observed)?;
-    let problems = health::problems(&record, &observed);
+    let health = session.health(&observed).await?;
+    let (problems, unchecked) = (health.texts(), health.unchecked);
     // Someone else's installer may have chosen another port, which only `api.endpoint` tells.
     let driver = session.distribution();
     let named = record.cluster.api.users_endpoint(driver.api_port()).filter(|_| !driver.installs());
@@ -70,12 +82,19 @@ pub async fn status(session: &Session) -> Result<Report> {
         if healthy { "healthy" } else { "not healthy" }
     );
     text.extend(problems.iter().map(|problem| format!("  {problem}\n")));
+    text += &unchecked_text(&unchecked);
     text.extend(endpoint.iter().map(|endpoint| format!("API: {endpoint}\n")));
     text += &format!("\n{}", table("", rows));
-    Ok(Report::new(
-        text,
-        json!({"name": name, "id": id, "healthy": healthy, "problems": problems, "endpoint": endpoint, "nodes": nodes}),
-    ))
+    let json = json!({
+        "name": name, "id": id, "healthy": healthy, "problems": problems, "unchecked": unchecked,
+        "endpoint": endpoint, "nodes": nodes,
+    });
+    let hint = match observed.is_stopped() {
+        true => "`hullwright start` brings it back",
+        false => "`hullwright doctor` looks for the cause",
+    };
+    let error = (!healthy).then(|| Error::failed("the cluster is not healthy").hint(hint));
+    Ok(Report::new(text, json).failing(error))
 }
 
 fn state_of(observed: &Observed, name: &str) -> &'static str {

@@ -64,7 +64,7 @@ pub fn etcd_members(hosts: &Hosts, on: &str) -> Vec<String> {
 #[track_caller]
 fn is_healthy(hosts: &Hosts) {
     until("the cluster is healthy", || {
-        let status = hosts.json("status");
+        let status = hosts.run("status -o json").json();
         (status["healthy"] == true).then_some(()).ok_or(status["problems"].to_string())
     });
 }

@@ -5,11 +5,11 @@ use std::fs;
 use std::sync::Arc;
 use std::time::Duration;
 
+use hullwright_core::Result;
 use hullwright_core::cloud_integration::Integration;
 use hullwright_core::cluster::DistributionName;
 use hullwright_core::cluster_file::{ClusterFile, template};
 use hullwright_core::software::Image;
-use hullwright_core::{Result, health};
 use hullwright_engine::{
     DoctorTarget, Event, Intent, ObserveMode, Outcome, PlanSummary, Session, Ui,
 };
@@ -146,7 +146,7 @@ impl Scene {
         let session = self.session();
         let trouble = async || {
             let observed = session.observe(ObserveMode::Glance).await?;
-            let mut found = health::problems(&session.record(&observed)?, &observed);
+            let mut found = session.health(&observed).await?.texts();
             let report = DoctorTarget::managed(&session)
                 .diagnose(hullwright_doctor::collector(jiff::Timestamp::now()))
                 .await?;

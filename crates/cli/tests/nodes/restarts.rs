@@ -61,7 +61,7 @@ pub fn verify_follows_a_pod_whose_node_reboots() {
 fn stop_and_start(lab: &Lab) {
     lab.run("stop -y").exits(0);
     assert!(!lab.remains().iter().any(|remain| remain.ends_with("cmdline")));
-    assert_eq!(lab.json("status")["healthy"], false);
+    assert_eq!(lab.run("status -o json").exits(1).json()["healthy"], false);
     lab.run("verify").exits(1).says("the cluster is stopped");
     assert!(lab.plan().iter().all(|change| change.starts_with("restart ")));
     lab.run("start -y").exits(0);

@@ -5,6 +5,7 @@ use std::net::Ipv4Addr;
 use serde_json::Value;
 
 use super::node::Node;
+use crate::health::{Aspect, Health};
 use crate::observed::{Observed, items};
 use crate::shell::Script;
 use crate::{Error, Result};
@@ -41,6 +42,29 @@ pub fn peer_url(address: Ipv4Addr) -> String {
 /// Whether the node's member has just answered with the quorum behind it.
 pub fn serves(node: Node<'_>) -> bool {
     node.0.lists("etcd", "serving")
+}
+
+/// A control plane whose own member does not serve is named by itself.
+pub fn health(observed: &Observed) -> Health {
+    let mut health = Health::default();
+    let Some(members) = EtcdMembers::find(observed) else {
+        let reason = "no control plane has listed etcd's members";
+        health.skipped(Aspect::EtcdMembers, reason);
+        health.skipped(Aspect::EtcdAlarms, reason);
+        return health;
+    };
+    for peer @ Peer { name, url, .. } in &members.0 {
+        if name.is_empty() {
+            health
+                .problem(Aspect::EtcdMembers, format!("etcd's member at {url} has never started"));
+        } else if !peer.votes {
+            health.problem(Aspect::EtcdMembers, format!("etcd's member {name} is only a learner"));
+        } else if !observed.control_planes().any(|it| peer.is_of(&it.name, Some(it.address))) {
+            let reason = format!("etcd's member {name} is on none of the control planes");
+            health.skipped(Aspect::EtcdMembers, reason);
+        }
+    }
+    health
 }
 
 pub fn majority(voters: usize) -> usize {

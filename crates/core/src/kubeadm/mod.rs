@@ -20,6 +20,7 @@ mod stored;
 mod token;
 mod upgrade;
 
+pub(crate) use etcd::script as etcd_script;
 use node::Node;
 
 use crate::cluster::Cluster;
@@ -205,6 +206,10 @@ impl Distribution for Kubeadm {
         let mut script = Script::new();
         script.text(include_str!("is_installed.sh")).append(&join::reset());
         script.run(["systemctl", "--quiet", "disable", "--now", "kubelet"]).clone()
+    }
+
+    fn datastore_health(&self, observed: &Observed) -> crate::health::Health {
+        etcd::health(observed)
     }
 
     fn addon_problems(&self, api: &ApiFacts) -> Vec<String> {

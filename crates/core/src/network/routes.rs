@@ -39,6 +39,15 @@ fn first_three(line: &str) -> &str {
     spaces.nth(2).map_or(line, |(end, _)| &line[..end])
 }
 
+pub fn are_ours(cluster: &crate::cluster::Cluster) -> bool {
+    matches!(cluster.network.plugin, Plugin::Routes | Plugin::Vxlan)
+}
+
+/// Our routes on a node, as `ip route` prints them.
+pub fn running(host: &crate::observed::HostFacts) -> &str {
+    host.section("routes")
+}
+
 pub fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()> {
     let plugin = scene.cluster.network.plugin;
     let (is_tunnelled, target) =

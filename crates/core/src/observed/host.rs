@@ -70,6 +70,7 @@ fn sections(distribution: &dyn Distribution) -> Vec<(&'static str, String)> {
         ),
     ];
     sections.push(crate::plan::access::section());
+    sections.push((crate::health::host::SECTION, crate::health::host::script()));
     sections.extend(network::sections());
     sections.extend(crate::releases::sections());
     sections.extend(crate::storage::sections());

@@ -1,6 +1,7 @@
 //! The rules, one to a file. Among findings of equal rank, the order here decides which comes first.
 
 mod cloud;
+mod health;
 mod kubeadm;
 mod microk8s;
 mod network;
@@ -18,7 +19,7 @@ use hullwright_facts::Sign;
 
 use crate::rule::Rule;
 
-pub(crate) static GROUPS: [(&str, &[&Rule]); 12] = [
+pub(crate) static GROUPS: [(&str, &[&Rule]); 13] = [
     ("Nodes", node::RULES),
     ("Clouds", cloud::RULES),
     ("kubeadm, certificates and kubeconfigs", kubeadm::RULES),
@@ -31,6 +32,7 @@ pub(crate) static GROUPS: [(&str, &[&Rule]); 12] = [
     ("What a reboot or time will break", reboot::RULES),
     ("Security", security::RULES),
     ("Symptoms", symptoms::RULES),
+    ("Whether a new workload can run and be reached", health::RULES),
 ];
 
 /// Lines that tell of health, so that a paste with nothing else still counts as judged.

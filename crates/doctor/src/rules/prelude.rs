@@ -1,5 +1,6 @@
 //! What nearly every rule uses.
 
+pub(crate) use hullwright_facts::health::Aspect;
 pub(crate) use hullwright_facts::node::{Layout, UnitState, Version};
 pub(crate) use hullwright_facts::{Api, Facts, Mention, NodeFacts, Origin, Sign, pattern};
 

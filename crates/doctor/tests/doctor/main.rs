@@ -1,6 +1,7 @@
 //! Doctor from the outside: text, readouts and API pages in, a report out.
 
 mod api;
+mod health;
 mod inputs;
 mod limits;
 mod microk8s;

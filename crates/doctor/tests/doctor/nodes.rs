@@ -73,6 +73,14 @@ pub const FAULTS: &[(&str, &[Change], bool)] = &[
     ),
     ("kubelet-down", &[KUBELET_FAILING], true),
     (
+        "etcd-data-corrupt",
+        &[(
+            "log journal of kubelet\n",
+            "log container etcd\n{\"level\":\"panic\",\"msg\":\"failed to open database\",\"error\":\"invalid database\"}\n",
+        )],
+        false,
+    ),
+    (
         "runtime-stopped",
         &[
             (CONTAINERD_UP, "Id=containerd.service\nActiveState=inactive\nUnitFileState=enabled"),

@@ -85,3 +85,23 @@ fn a_manifest_that_was_caught_in_mid_write_or_is_gone_is_no_fault() {
         "clean"
     );
 }
+
+#[test]
+fn a_line_that_is_older_than_the_file_it_blames_is_no_fault() {
+    const JOURNAL: &str = "log journal of kubelet\n";
+    const MANIFEST: &str = "/etc/kubernetes/manifests/kube-scheduler.yaml";
+    // Each is 30 s old, and the kubelet's zone is five and a half hours from UTC.
+    let by_kubelet = format!(
+        "{JOURNAL}E1225 18:59:14.2 file.go:1] Could not process manifest file {MANIFEST}\n"
+    );
+    let by_itself =
+        "log container kube-scheduler\n2026-12-25T13:29:14.2Z stderr F Error: unknown flag: --a\n";
+    for line in [&by_kubelet, by_itself] {
+        let written = |ago: i64| {
+            let (old, new) =
+                (format!("1798205220 {MANIFEST}"), format!("{} {MANIFEST}", CLOCK - ago));
+            outcome(&examine(&[(JOURNAL, line), (&old, &new)], 0))
+        };
+        assert_eq!([written(40), written(20)], ["static-pod-invalid", "clean"], "{line}");
+    }
+}

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::join_all;
+use hullwright_core::health::{Aspect, Health};
 use hullwright_core::machine::{Power, Role};
 use hullwright_core::{Context, Error, Result, Secret, lease, shell};
 use hullwright_doctor::{Report, diagnose};
@@ -22,6 +23,7 @@ pub use fix::Fixed;
 
 use crate::api::Api;
 use crate::connections::Reach;
+use crate::verify::health::Checker;
 use crate::{ObserveMode, Session};
 
 const PROBE_DEADLINE: Duration = Duration::from_secs(60);
@@ -82,11 +84,30 @@ impl<'a> DoctorTarget<'a> {
             }
             None => None,
         };
+        if let Some(api) = &api {
+            let reached = Vec::from_iter(readouts.keys().map(String::as_str));
+            collector.read_health(self.health(api, &reached).await);
+        }
         let leases = readouts
             .values()
             .filter_map(|readout| Some(readout.section("lease")?.to_owned()))
             .collect();
         Ok(Examination { report: diagnose(&collector.finish()), api, leases })
+    }
+
+    async fn health(&self, api: &Api, reached: &[&str]) -> Health {
+        let reach = self.reach();
+        let checked = match &self.0 {
+            Way::Managed(session) => {
+                async { session.health(&session.observe(ObserveMode::Glance).await?).await }.await
+            }
+            _ => Checker { api, reach: reach.as_deref() }.unrecorded(reached).await,
+        };
+        checked.unwrap_or_else(|error| {
+            let mut health = Health::default();
+            health.unknown(Aspect::Nodes, format!("whether a new workload can run: {error}"));
+            health
+        })
     }
 
     fn reach(&self) -> Option<Arc<dyn Reach>> {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use hullwright_core::health::{Health, Problem};
 use hullwright_core::settings::{Transaction, Vital};
 use hullwright_core::{Error, Result};
 use hullwright_providers::Progress;
@@ -11,6 +12,8 @@ use super::standing::NodeHealth;
 use super::trial::{Ability, Trial};
 use crate::Session;
 use crate::api::Api;
+use crate::verify::health::Checker;
+use crate::wait::unless;
 
 const PAUSE: Duration = Duration::from_secs(1);
 /// For a node to be as it was. Static pods take longer, as the old one may need 30 s to end.
@@ -37,6 +40,8 @@ pub struct Baseline {
     states: Vec<State>,
     standing: Option<NodeHealth>,
     ability: Ability,
+    /// None if the change disturbs nothing.
+    health: Option<Health>,
 }
 
 pub struct Failed {
@@ -135,6 +140,9 @@ impl Session {
         if standing.is_ready() && edit.disturbs {
             baseline.ability = self.trial(&api, &edit.machine.name, trial_image)?.measure().await;
         }
+        if edit.disturbs {
+            baseline.health = Some(self.health_around(&edit.machine.name).await?);
+        }
         Ok(Baseline { standing: Some(standing), ..baseline })
     }
 
@@ -193,7 +201,10 @@ impl Session {
                         match self.in_the_cluster(transaction, baseline, &mut heard, trial).await {
                             Err(error) => error.into(),
                             Ok(()) if steady >= soak => {
-                                return self.heed_complaints(transaction).await;
+                                match self.is_as_healthy(&edit.machine.name, baseline).await {
+                                    Ok(()) => return self.heed_complaints(transaction).await,
+                                    Err(error) => error.into(),
+                                }
                             }
                             Ok(()) => {
                                 Error::failed("all is well; watching that it stays so").into()
@@ -236,6 +247,18 @@ impl Session {
             now.has_reported_since(before, first, edit.restarts_kubelet)?;
         }
         tried
+    }
+
+    async fn health_around(&self, node: &str) -> Result<Health> {
+        Checker { api: &self.api()?, reach: Some(&*self.connections) }.around(node).await
+    }
+
+    async fn is_as_healthy(&self, node: &str, baseline: &Baseline) -> Result<()> {
+        let Some(before) = &baseline.health else { return Ok(()) };
+        let is_new = |now: &Problem| {
+            !before.problems.iter().any(|was| (was.aspect, &was.node) == (now.aspect, &now.node))
+        };
+        unless(self.health_around(node).await?.problems.into_iter().find(is_new).map(|it| it.text))
     }
 
     async fn heed_complaints(&self, transaction: Transaction<'_>) -> Result<(), Failed> {

@@ -10,6 +10,7 @@ use tokio::time::{Instant, sleep, timeout};
 use crate::api::Api;
 use crate::pods::trouble;
 use crate::verify::Objects;
+use crate::verify::sizing::put_pod;
 
 /// How long each ability is given to show itself before the change.
 const PATIENCE: [(Ability, Duration); 3] = [
@@ -101,7 +102,7 @@ impl Trial {
         let path = objects.pod_path(&self.node);
         if !self.is_made {
             let owner = api.put(&objects.owner_path(), &objects.owner()).await?;
-            api.put(&path, &objects.pod(&self.node, &owner)).await?;
+            put_pod(api, objects.namespace, &path, objects.pod(&self.node, &owner)).await?;
             self.is_made = true;
         }
         let pod = api.fetch(&path).await?;

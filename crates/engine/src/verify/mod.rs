@@ -1,9 +1,12 @@
 //! Proves that a cluster works, by using it.
 
 mod agents;
+pub(crate) mod health;
 mod objects;
 mod reconnecting;
 mod recovery;
+mod remainder;
+pub(crate) mod sizing;
 mod storage;
 mod stranded_dns;
 mod traffic;
@@ -14,11 +17,12 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use futures::future::{join_all, try_join_all};
+use hullwright_core::health::Unchecked;
 use hullwright_core::machine::Power;
 use hullwright_core::observed::{NodeObject, Observed, items};
 use hullwright_core::plan::Step;
 use hullwright_core::{Error, Result};
-pub(crate) use objects::{LABEL, Objects};
+pub(crate) use objects::{LABEL, Objects, restricted};
 use serde::Serialize;
 use serde_json::Value;
 use traffic::Traffic;
@@ -55,7 +59,8 @@ pub(crate) enum Urgency {
 }
 
 impl Session {
-    pub async fn verify(&self) -> Result<Vec<Check>> {
+    /// Also gives what was not checked.
+    pub async fn verify(&self) -> Result<(Vec<Check>, Vec<Unchecked>)> {
         self.verify_changed(&self.observe(ObserveMode::Settle).await?, &[], Urgency::Steady).await
     }
 
@@ -64,7 +69,7 @@ impl Session {
         observed: &Observed,
         skipped: &[(String, String)],
         urgency: Urgency,
-    ) -> Result<Vec<Check>> {
+    ) -> Result<(Vec<Check>, Vec<Unchecked>)> {
         let record = self.record(observed)?;
         let (started, limit) = (Instant::now(), Duration::from_secs(urgency as u64));
         let nodes: Vec<&str> = record
@@ -87,7 +92,7 @@ impl Session {
         {
             // A change has done all that it was asked to; `verify` was asked whether pods work.
             match urgency {
-                Urgency::AfterChange => return Ok(vec![joined]),
+                Urgency::AfterChange => return Ok((vec![joined], Vec::new())),
                 Urgency::Steady => checks.push(failed(NODES_READY, &joined.detail)),
             }
         } else {
@@ -145,10 +150,12 @@ impl Session {
                 Err(_) => failed(VIRTUAL_IP, &format!("not tried, as {NODES_READY} failed")),
             });
         }
+        let mut unchecked = Vec::new();
         if observed.api.is_ok() {
+            unchecked = self.verify_remainder(observed, skipped, urgency, &mut checks).await?;
             reconnecting::explain(&mut checks, observed, started.elapsed());
         }
-        Ok(checks)
+        Ok((checks, unchecked))
     }
 
     /// Also gives the nodes that are Ready, so that the other checks can go on with those.
@@ -266,12 +273,11 @@ async fn create(api: &Api, objects: &Objects, nodes: &[&str]) -> Result<String> 
     let owner = api.put(&objects.owner_path(), &objects.owner()).await?;
     // First, so that its rules and its name spread while the pods start.
     let service = api.put(&objects.service_path(), &objects.service(&owner)).await?;
-    try_join_all(
-        nodes
-            .iter()
-            .map(async |node| api.put(&objects.pod_path(node), &objects.pod(node, &owner)).await),
-    )
-    .await?;
+    let put = async |node: &&str| {
+        let (path, pod) = (objects.pod_path(node), objects.pod(node, &owner));
+        sizing::put_pod(api, objects.namespace, &path, pod).await
+    };
+    try_join_all(nodes.iter().map(put)).await?;
     service["spec"]["clusterIP"]
         .as_str()
         .map(String::from)

@@ -6,6 +6,17 @@ pub const PORT: u16 = 8080;
 pub const LABEL: &str = "hullwright/verify";
 const LIFETIME_SECONDS: u32 = 900;
 
+/// A container's `securityContext` that the strictest Pod Security Standard admits.
+pub fn restricted() -> Value {
+    json!({
+        "runAsNonRoot": true,
+        "runAsUser": 65534,
+        "allowPrivilegeEscalation": false,
+        "capabilities": {"drop": ["ALL"]},
+        "seccompProfile": {"type": "RuntimeDefault"},
+    })
+}
+
 pub struct Objects {
     pub name: String,
     pub namespace: &'static str,
@@ -36,6 +47,8 @@ impl Objects {
     /// A Job that runs nothing, expires, and takes what it owns with it. So the cluster cleans
     /// up even if we are killed.
     pub fn owner(&self) -> Value {
+        let container =
+            json!({"name": "none", "image": self.image, "securityContext": restricted()});
         json!({
             "apiVersion": "batch/v1",
             "kind": "Job",
@@ -44,7 +57,7 @@ impl Objects {
                 "parallelism": 0,
                 "activeDeadlineSeconds": LIFETIME_SECONDS,
                 "ttlSecondsAfterFinished": 0,
-                "template": {"spec": {"restartPolicy": "Never", "containers": [{"name": "none", "image": self.image}]}},
+                "template": {"spec": {"restartPolicy": "Never", "containers": [container]}},
             },
         })
     }
@@ -76,13 +89,7 @@ impl Objects {
                     "image": self.image,
                     "imagePullPolicy": "IfNotPresent",
                     "command": ["sh", "-c", format!("echo ok >/tmp/index.html && exec httpd -f -p {PORT} -h /tmp")],
-                    "securityContext": {
-                        "runAsNonRoot": true,
-                        "runAsUser": 65534,
-                        "allowPrivilegeEscalation": false,
-                        "capabilities": {"drop": ["ALL"]},
-                        "seccompProfile": {"type": "RuntimeDefault"},
-                    },
+                    "securityContext": restricted(),
                 }],
             },
         })

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use hullwright_core::Result;
-use hullwright_core::health;
+use hullwright_core::health::Health;
 use hullwright_core::observed::{NodeObject, Observed, items};
 use hullwright_core::plan::Step;
 use jiff::Timestamp;
@@ -17,24 +17,24 @@ const RECENT: Duration = Duration::from_secs(120);
 
 impl Session {
     /// What is wrong, once a cluster that is coming back by itself has had the time to.
-    pub(crate) async fn lasting_problems(&self, observed: &Observed) -> Result<Vec<String>> {
-        let record = self.record(observed)?;
-        let mut problems = health::problems(&record, observed);
-        if problems.is_empty() || !is_recovering(observed, Timestamp::now()) {
-            return Ok(problems);
+    pub(crate) async fn lasting_health(&self, observed: &Observed) -> Result<Health> {
+        let mut health =
+            self.timed(Step::CLUSTER, "check the health", self.health(observed)).await?;
+        if health.problems.is_empty() || !is_recovering(observed, Timestamp::now()) {
+            return Ok(health);
         }
         let limit = Duration::from_secs(Urgency::Steady as u64);
         let wait = async |progress| {
             self.wait_for("it", limit, &progress, async || {
                 tokio::time::sleep(Duration::from_secs(1)).await;
-                problems = health::problems(&record, &self.observe(ObserveMode::Glance).await?);
-                unless(problems.first().cloned())
+                health = self.health(&self.observe(ObserveMode::Glance).await?).await?;
+                unless(health.texts().into_iter().next())
             })
             .await
         };
         // The problems last seen say more than the wait's own failure.
         let _ = self.task(Step::CLUSTER, "wait for the cluster to recover", wait).await;
-        Ok(problems)
+        Ok(health)
     }
 }
 

@@ -81,7 +81,8 @@ impl<'a> Claim<'a> {
             if index == self.pods_made {
                 // A disk takes minutes to move to another machine.
                 let nodes = if node.is_empty() { self.nodes } else { &[node.as_str()] };
-                self.api.put(&path, &self.pod(role, shell, nodes, &owner)).await?;
+                let pod = self.pod(role, shell, nodes, &owner);
+                super::sizing::put_pod(self.api, self.objects.namespace, &path, pod).await?;
                 self.pods_made += 1;
             }
             let pod = self.api.fetch(&path).await?;

@@ -11,7 +11,7 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 use jiff::Timestamp;
 
-pub use placement::{Placement, Requirement, Resources, Taint, Toleration};
+pub use placement::{Placement, Requirement, Resources, Taint, Toleration, quantity};
 
 use crate::facts::short_name;
 use crate::node::Version;

@@ -172,7 +172,7 @@ impl Resources {
 }
 
 /// A Kubernetes quantity such as `250m` or `30Gi`.
-pub(crate) fn quantity(written: &str) -> Option<f64> {
+pub fn quantity(written: &str) -> Option<f64> {
     let (number, suffix) =
         written.split_at(written.trim_end_matches(|c: char| c.is_ascii_alphabetic()).len());
     let power = |letter| "KMGTPE".find(letter).map(|at| at as i32 + 1);

@@ -4,6 +4,7 @@ pub mod certificate_expired;
 pub mod certificate_san_missing;
 pub mod clock_skew;
 pub mod duplicate_node_name;
+pub mod etcd_data_corrupt;
 pub mod join_token_expired;
 pub mod kubeconfig_missing;
 pub mod kubeconfig_stale;
@@ -21,6 +22,7 @@ pub static RULES: &[&Rule] = &[
     &certificate_san_missing::RULE,
     &kubernetes_files_missing::RULE,
     &api_name_unresolved::RULE,
+    &etcd_data_corrupt::RULE,
     &static_pod_invalid::RULE,
     &join_token_expired::RULE,
     &duplicate_node_name::RULE,

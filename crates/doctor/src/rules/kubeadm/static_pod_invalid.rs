@@ -9,7 +9,8 @@ Cause: A static pod's manifest does not parse, or gives its program a flag, valu
     rejects.
 Evidence: The program's last words in its container log, or the kubelet's complaint about the \
     manifest.
-Cure: Undo the last edit in /etc/kubernetes/manifests. Keep no backups in that folder: the kubelet \
+Cure: Undo the last edit in /etc/kubernetes/manifests, or on a cluster that hullwright built run \
+    `hullwright apply`. Keep no backups in that folder: the kubelet \
     runs them too.";
 
 static REJECTED: Sign = Sign::printed(&[
@@ -19,7 +20,8 @@ static REJECTED: Sign = Sign::printed(&[
     "error: invalid",
     "command failed * err=",
     "error verifying flags",
-]);
+])
+.unless(&["invalid database"]);
 static UNREADABLE: Sign = Sign::printed(&[
     "could not process manifest file",
     "cant process manifest file",

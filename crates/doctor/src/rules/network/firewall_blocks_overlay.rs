@@ -4,7 +4,7 @@ use hullwright_facts::infra::{FirewallRule, Peer, Protocol};
 
 pub static RULE: Rule = Rule::new("firewall-blocks-overlay", Kind::Cause, EXPLAIN, check)
     .watching(&[&ON_8472, &ON_4789, &NO_OVERLAY, &LOGGED, &VXLAN_POOL])
-    .breaks(&[Part::Dns]);
+    .breaks(&[Part::PodNetwork]);
 
 const EXPLAIN: &str = "\
 Cause: The nodes reach each other over TCP, but the overlay's UDP is dropped (8472 for Flannel and \

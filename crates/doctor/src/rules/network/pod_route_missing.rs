@@ -1,7 +1,7 @@
 use crate::rules::prelude::*;
 
 pub static RULE: Rule =
-    Rule::new("pod-route-missing", Kind::Cause, EXPLAIN, check).breaks(&[Part::Dns]);
+    Rule::new("pod-route-missing", Kind::Cause, EXPLAIN, check).breaks(&[Part::PodNetwork]);
 
 const EXPLAIN: &str = "\
 Cause: With a plain bridge network, each node needs a route to every other node's pod range, and one \

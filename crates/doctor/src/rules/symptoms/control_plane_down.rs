@@ -9,7 +9,8 @@ pub static RULE: Rule = Rule::new("control-plane-down", Kind::Symptom, EXPLAIN, 
 const EXPLAIN: &str = "\
 Cause: A part of the control plane is not running. Possible causes: static-pod-invalid, \
     node-address-changed, disk-full, certificate-expired, or etcd without a quorum.
-Evidence: A live node with the part's manifest but not its process.
+Evidence: A live node with the part's manifest but not its process, a part that fails its own \
+    health check, or a leader's lease that nobody renews.
 Cure: The container's log tells a bad flag, a lost address, a full disk and a certificate apart. \
     Give it to doctor.";
 
@@ -36,6 +37,10 @@ fn master_down(facts: &Facts, machine: &NodeFacts) -> Option<Finding> {
 }
 
 fn check(facts: &Facts) -> Vec<Finding> {
+    [not_running(facts), crate::rules::health::on_nodes(facts, Aspect::ControlPlane)].concat()
+}
+
+fn not_running(facts: &Facts) -> Vec<Finding> {
     per_machine(facts, |machine| {
         if machine.layout == Layout::OpenShift3 {
             return master_down(facts, machine);

@@ -20,5 +20,6 @@ fn check(facts: &Facts) -> Vec<Finding> {
                 .run(format!("kubectl describe node {}", quote_or(&node.name, "NODE"))),
         )
     };
-    facts.cluster.nodes.values().filter_map(finding).collect()
+    let listed = facts.cluster.nodes.values().filter_map(finding);
+    listed.chain(crate::rules::health::on_nodes(facts, Aspect::Nodes)).collect()
 }
