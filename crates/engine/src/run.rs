@@ -185,7 +185,7 @@ impl<C: Command> Backend for Live<'_, C> {
         self.session.ui.approve(question, &self.summary(plan))?;
         self.session.take_lease(self.claim).await?;
         // Someone may have changed the cluster while the user read the plan.
-        if self.claim.age() >= NO_TIME_FOR_A_RIVAL {
+        if self.session.ui.is_interactive() || self.claim.age() >= NO_TIME_FOR_A_RIVAL {
             self.seen = None;
         }
         Ok(())

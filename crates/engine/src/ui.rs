@@ -56,6 +56,11 @@ pub trait Ui: Send + Sync {
     /// Work that is not shown as a task, such as looking at a node, has just ended.
     fn took(&self, _subject: &str, _title: &str, _elapsed: Duration) {}
 
+    /// Whether [`Ui::approve`] waits for a person.
+    fn is_interactive(&self) -> bool {
+        false
+    }
+
     /// Shows the plan, and fails unless it may run. Asked again if a later stage finds more to do.
     fn approve(&self, question: Question, proposal: &PlanSummary) -> Result<()>;
 }

@@ -13,6 +13,7 @@ mod ran;
 mod remains;
 pub mod soak;
 mod stand_in;
+mod terminal;
 mod usage;
 
 use std::collections::BTreeMap;

@@ -246,6 +246,10 @@ impl Ui for Terminal {
         self.state().spans.push(span);
     }
 
+    fn is_interactive(&self) -> bool {
+        self.can_ask()
+    }
+
     fn approve(&self, question: Question, proposal: &PlanSummary) -> Result<()> {
         let heading = match question {
             Question::Plan => "",

@@ -19,7 +19,7 @@ fn apply_with_consent(lab: &Lab, why: &str) {
     let plan = lab.json("plan");
     assert_eq!(
         changes(&plan)[..3],
-        ["replace node master-1", "update node worker-1", "update node worker-2"]
+        ["replace node master-1", "replace node worker-1", "replace node worker-2"]
     );
     assert_eq!(plan["changes"][0]["dataLoss"], true);
     lab.run("apply -y").exits(1).says(why).says("--allow-data-loss");

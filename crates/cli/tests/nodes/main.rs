@@ -3,6 +3,7 @@
 //! `long` are left out of CI.
 
 mod adopting;
+mod approvals;
 mod availability;
 mod backups;
 mod building;
@@ -78,6 +79,8 @@ fn main() {
         commands::kubeconfigs_work_with_kubectl,
         commands::a_loaded_image_runs_on_every_node,
         commands::nothing_changes_unasked_or_under_another_id,
+        approvals::a_yes_covers_only_what_was_shown,
+        approvals::a_record_that_cannot_be_read_refuses_delete,
         diagnoses::a_healthy_cluster_has_no_finding_by_any_way_in,
         diagnoses::faults_on_workers_are_named_and_cured,
         diagnoses::faults_in_the_api_are_named_through_a_kubeconfig_alone,

@@ -35,13 +35,10 @@ pub fn plan(scene: &PlanContext<'_>, api: &ApiFacts, draft: &mut PlanBuilder) ->
     settings::plan(scene, draft, &|_, _| true, &|member, editor| {
         azure::own_file(editor)?;
         let host = Host(editor.host);
-        editor.spare(|path| {
-            let stays = is_still_read(member, host, path);
-            spared
-                .borrow_mut()
-                .extend(stays.then(|| (Target::node(member.name()), path.to_owned())));
-            stays
-        });
+        let paths = editor.spare(|path| is_still_read(member, host, path));
+        spared
+            .borrow_mut()
+            .extend(paths.into_iter().map(|path| (Target::node(member.name()), path)));
         restart_readers(editor);
         Ok(())
     })?;

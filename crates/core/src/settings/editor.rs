@@ -163,10 +163,12 @@ impl<'a> Editor<'a> {
     }
 
     /// Leaves in place, for a later change to give back, files that are no longer declared.
-    pub fn spare(&mut self, is_needed: impl Fn(&str) -> bool) {
-        for (path, noted) in self.found.note.files.iter().filter(|(path, _)| is_needed(path)) {
-            self.note.files.entry(path.clone()).or_insert_with(|| noted.clone());
-        }
+    /// Gives those that would have gone.
+    pub fn spare(&mut self, is_needed: impl Fn(&str) -> bool) -> Vec<String> {
+        let mut spared = self.found.note.files.clone();
+        spared.retain(|path, _| is_needed(path) && !self.note.files.contains_key(path));
+        self.note.files.extend(spared.clone());
+        spared.into_keys().collect()
     }
 
     pub fn restarts(&self, unit: &str) -> bool {

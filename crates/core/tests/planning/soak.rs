@@ -19,10 +19,11 @@ use crate::NOTHING;
 use crate::addons::bind_on;
 use crate::changes::{ARMED, KUBELET};
 use crate::host::{Host, Kind};
+use crate::story::{End, tell};
 use crate::world::World;
 
 const ROUNDS: usize = 20;
-const STAGES: usize = 32;
+
 const OBJECT: &str = "/api/v1/namespaces/default/configmaps/soak";
 const KEEPER: &str = "worker-2";
 
@@ -86,28 +87,17 @@ fn play(world: &mut World, round: &Round) {
 }
 
 /// Says whether it ran. It may refuse only by naming a node that is cut off, and may skip no other.
-fn apply_for(world: &mut World, mut steps: usize) -> bool {
+fn apply_for(world: &mut World, steps: usize) -> bool {
     let cut_off = world.hosts.iter().filter(|(_, host)| host.cut_off).map(|(name, _)| name.clone());
     let cut_off = Vec::from_iter(cut_off);
-    for _ in 0..STAGES {
-        let plan = match world.plan() {
-            Ok(plan) => plan,
-            Err(error) => {
-                assert!(cut_off.iter().any(|name| error.message.contains(name)), "{error}");
-                return false;
-            }
-        };
-        assert!(!plan.changes.iter().any(|change| change.loses_data()), "{:?}", plan.changes);
-        assert!(plan.skipped.iter().all(|(name, _)| cut_off.contains(name)));
-        if plan.steps.is_empty() || steps == 0 {
-            return true;
-        }
-        for step in plan.steps.iter().take(steps) {
-            world.run(step);
-            steps -= 1;
-        }
-    }
-    panic!("it does not converge: {:#?}", world.plan());
+    let end = tell(world, steps, false, &mut |world, _, _| {
+        assert!(world.plan().unwrap().skipped.iter().all(|(name, _)| cut_off.contains(name)));
+        true
+    });
+    let End::Refused(error) = end else { return true };
+    let is_named = cut_off.iter().any(|name| error.message.contains(name));
+    assert!(is_named && !error.message.contains("lose data"), "{error}");
+    false
 }
 
 /// Whatever was done to the kernel must have something on the disk that brings it back.
