@@ -16,6 +16,24 @@ pub fn read(text: &str) -> Result<Value> {
     serde_saphyr::from_str_with_options(text, options).context("it is not YAML")
 }
 
+/// The documents of a stream. Each starts with its own `---`, which YAML allows in no
+/// value at the start of a line.
+pub fn split(manifests: &str) -> Vec<&str> {
+    let mut starts = vec![0];
+    let mut position = 0;
+    for line in manifests.split_inclusive('\n') {
+        let rest = line.strip_prefix("---");
+        if position > 0
+            && rest.is_some_and(|rest| rest.chars().next().is_none_or(char::is_whitespace))
+        {
+            starts.push(position);
+        }
+        position += line.len();
+    }
+    starts.push(position);
+    starts.windows(2).map(|ends| &manifests[ends[0]..ends[1]]).collect()
+}
+
 /// With sorted keys.
 pub fn write(value: &Value) -> Result<String> {
     let mut sorted = value.clone();

@@ -3,6 +3,7 @@
 use hullwright_core::cloud::InfraPlan;
 use hullwright_core::cluster::Cluster;
 use hullwright_core::cluster_file::ClusterFile;
+use hullwright_core::data::Survey;
 use hullwright_core::machine::Role;
 use hullwright_core::observed::Observed;
 use hullwright_core::plan::{self, Goal, Op, Plan, Request, Step, operations};
@@ -32,21 +33,14 @@ pub(crate) struct Wanted<'a> {
 
 impl Command for Wanted<'_> {
     async fn plan(&self, goal: &Goal, observed: &Observed) -> Result<Plan> {
-        let request = Request {
-            cluster: &self.cluster,
-            file: self.file,
-            only: self.intent.only,
-            replace: self.replace,
-            now: jiff::Timestamp::now(),
-            entropy: Secret::new(random()?),
-        };
-        let infra = match self.session.provider.infrastructure() {
-            Some(cloud) => {
-                cloud.review(&self.cluster, &plan::nodes(&request, goal, observed)?).await?
+        let mut survey = Survey::default();
+        loop {
+            let plan = self.plan_from(goal, observed, &survey).await?;
+            if plan.unsurveyed.is_empty() {
+                return Ok(plan);
             }
-            None => InfraPlan::default(),
-        };
-        plan::plan(&request, goal, observed, &infra)
+            self.session.survey(&plan.unsurveyed, observed.api.as_ref().ok(), &mut survey).await;
+        }
     }
 
     async fn check(&self, goal: &Goal, observed: &Observed, plan: &Plan) -> Result<()> {
@@ -65,6 +59,25 @@ impl Command for Wanted<'_> {
 }
 
 impl Wanted<'_> {
+    async fn plan_from(&self, goal: &Goal, observed: &Observed, survey: &Survey) -> Result<Plan> {
+        let request = Request {
+            cluster: &self.cluster,
+            file: self.file,
+            only: self.intent.only,
+            replace: self.replace,
+            now: jiff::Timestamp::now(),
+            entropy: Secret::new(random()?),
+            survey,
+        };
+        let infra = match self.session.provider.infrastructure() {
+            Some(cloud) => {
+                cloud.review(&self.cluster, &plan::nodes(&request, goal, observed)?).await?
+            }
+            None => InfraPlan::default(),
+        };
+        plan::plan(&request, goal, observed, &infra)
+    }
+
     pub(crate) async fn converge(
         &self,
         claim: &LeaseRequest,

@@ -6,6 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use ipnet::Ipv4Net;
 use serde_json::Value;
 
+use crate::data::Volume;
 use crate::distribution::Distribution;
 use crate::{cloud_integration, record, releases, storage};
 
@@ -14,7 +15,6 @@ const NODES: &str = "/api/v1/nodes";
 #[derive(Debug, Clone, Default)]
 pub struct ApiFacts {
     pub nodes: BTreeMap<String, NodeObject>,
-    pub local_volumes: Vec<LocalVolume>,
     pub record: Option<String>,
     /// The objects that the distribution asked for, by path. One that does not exist is left out.
     pub objects: BTreeMap<String, Value>,
@@ -24,20 +24,13 @@ pub struct ApiFacts {
 #[derive(Debug, Clone, PartialEq)]
 pub struct NodeObject(pub Value);
 
-/// A bound volume whose data lies on one node.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct LocalVolume {
-    pub claim: String,
-    pub node: String,
-}
-
 /// The elements of a JSON list that may be absent.
 pub fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 
 impl ApiFacts {
-    pub(crate) const VOLUMES: &str = "/api/v1/persistentvolumes";
+    pub const VOLUMES: &str = "/api/v1/persistentvolumes";
 
     pub fn paths(distribution: &dyn Distribution) -> Vec<String> {
         let ours = [NODES.into(), Self::VOLUMES.into(), record::secret_path()];
@@ -63,37 +56,18 @@ impl ApiFacts {
         self.objects.get(path).map_or(&[], |list| items(&list["items"]))
     }
 
+    pub(crate) fn volumes(&self) -> impl Iterator<Item = Volume<'_>> {
+        self.listed(Self::VOLUMES).iter().map(Volume)
+    }
+
     /// `objects` holds the answer for each of [`ApiFacts::paths`] that exists.
     pub fn read(mut objects: BTreeMap<String, Value>) -> Self {
-        let volumes = objects.get(Self::VOLUMES).map_or(&[][..], |list| items(&list["items"]));
-        let local_volumes = volumes.iter().flat_map(LocalVolume::read).collect();
         let mut take = |path: &str| objects.remove(path).unwrap_or_default();
         let nodes = NodeObject::taken_from(take(NODES));
         let record = take(&record::secret_path())["data"][record::SECRET_KEY]
             .as_str()
             .and_then(|encoded| String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?).ok());
-        Self { nodes, local_volumes, record, objects }
-    }
-}
-
-impl LocalVolume {
-    fn read(volume: &Value) -> Vec<Self> {
-        let spec = &volume["spec"];
-        let on_a_node = spec["local"].is_object() || spec["hostPath"].is_object();
-        if volume["status"]["phase"] != "Bound" || !on_a_node {
-            return Vec::new();
-        }
-        let part = |key: &str| spec["claimRef"][key].as_str().unwrap_or_default();
-        let claim = format!("{}/{}", part("namespace"), part("name"));
-        items(&spec["nodeAffinity"]["required"]["nodeSelectorTerms"])
-            .iter()
-            .flat_map(|term| {
-                items(&term["matchExpressions"]).iter().chain(items(&term["matchFields"]))
-            })
-            .filter(|rule| rule["operator"] == "In")
-            .flat_map(|rule| items(&rule["values"]))
-            .filter_map(|node| Some(Self { claim: claim.clone(), node: node.as_str()?.into() }))
-            .collect()
+        Self { nodes, record, objects }
     }
 }
 

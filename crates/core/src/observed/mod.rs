@@ -5,7 +5,7 @@ mod host;
 
 use std::collections::BTreeMap;
 
-pub use api::{ApiFacts, LocalVolume, NodeObject, items};
+pub use api::{ApiFacts, NodeObject, items};
 pub use host::{HostFacts, Identity};
 
 use crate::Result;

@@ -137,9 +137,12 @@ impl PlanBuilder {
                 append(&mut change.reason, &step.title);
             }
         }
+        for change in &mut self.changes {
+            change.losses().named().iter().for_each(|said| append(&mut change.reason, said));
+        }
         let (stage, steps) = self.stages.pop_first().unwrap_or((Stage::Record, Vec::new()));
         let is_last = stage == Stage::Record;
-        Plan { changes: self.changes, steps, is_last, skipped, left_alone: Vec::new() }
+        Plan { changes: self.changes, steps, is_last, skipped, ..Plan::default() }
     }
 
     fn change_of(&mut self, target: Target) -> &mut Change {

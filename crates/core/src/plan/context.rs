@@ -1,15 +1,16 @@
 //! Each node that is, was or is to be in the cluster, and what becomes of it.
 
-use std::cmp::Reverse;
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use super::ownership::Proof;
 use super::{Goal, Request, hosts};
 use crate::cluster::{Cluster, Pool};
+use crate::data::{Act, Doomed, lost_with};
 use crate::machine::{Machine, MachineSpec, Role};
 use crate::observed::{ApiFacts, HostFacts, NodeObject, Observed};
 use crate::record::Record;
-use crate::storage::VERIFY_CLAIM_PREFIX;
 use crate::{Error, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,6 +55,8 @@ pub struct PlanContext<'a> {
     pub has_data: bool,
     /// The control planes come first.
     pub members: Vec<PlannedNode<'a>>,
+    /// What was asked of `data` that it had too few answers for.
+    pub(crate) unsurveyed: RefCell<Vec<Arc<Act>>>,
 }
 
 impl PlannedNode<'_> {
@@ -88,6 +91,7 @@ impl<'a> PlanContext<'a> {
             record,
             has_data,
             members: Vec::new(),
+            unsurveyed: RefCell::default(),
         };
         scene.members = scene.cast();
         if let Some(only) = request.only
@@ -108,17 +112,6 @@ impl<'a> PlanContext<'a> {
             .iter()
             .filter(|member| member.fate == NodeAction::Stays && member.selected);
         staying.filter_map(|member| Some((member, member.host?)))
-    }
-
-    /// The claims whose data lies on this node.
-    pub fn claims_on(&self, node: &str) -> Vec<&'a str> {
-        let volumes = self.api.iter().flat_map(|api| &api.local_volumes);
-        let claims = volumes.filter(|volume| volume.node == node).map(|it| it.claim.as_str());
-        // That of a `verify` which was cut short stays bound until it expires.
-        let is_verifys = |claim: &str| {
-            claim.strip_prefix("kube-system/").is_some_and(|it| it.starts_with(VERIFY_CLAIM_PREFIX))
-        };
-        claims.filter(|claim| !is_verifys(claim)).collect()
     }
 
     /// The record as it should stand from now on.
@@ -211,15 +204,9 @@ impl<'a> PlanContext<'a> {
             // Those cheapest to lose go last. Being unreachable or stopped does not count.
             members.sort_by_key(|member| {
                 let half_removed = member.object.is_some_and(NodeObject::is_cordoned_by_us);
-                (
-                    member.proof.is_none(),
-                    member.machine.is_none(),
-                    Reverse(!self.claims_on(member.name()).is_empty()),
-                    half_removed,
-                    member.number(),
-                )
+                (member.proof.is_none(), member.machine.is_none(), half_removed, member.number())
             });
-            members.iter_mut().skip(count).for_each(|member| member.fate = NodeAction::Leaves);
+            self.choose_surplus(members, count);
             if let Some(pool) = pool {
                 let free = (1..)
                     .map(|number| format!("{name}-{number}"))
@@ -243,6 +230,24 @@ impl<'a> PlanContext<'a> {
             (member.spec.role, is_former_host, member.spec.pool.clone(), member.number())
         });
         members
+    }
+
+    /// From the last, sparing those that hold data while there are others. Only as many are looked
+    /// at as that takes.
+    fn choose_surplus(&self, members: &mut [PlannedNode<'a>], count: usize) {
+        let mut surplus = members.len().saturating_sub(count);
+        for spares in [true, false] {
+            for member in members.iter_mut().rev().filter(|it| it.fate != NodeAction::Leaves) {
+                let holds_data = |member: &PlannedNode<'_>| {
+                    member.proof.is_some()
+                        && lost_with(self, Doomed::Disk(member)).is_ok_and(|it| it.names_any())
+                };
+                if surplus > 0 && !(spares && holds_data(member)) {
+                    member.fate = NodeAction::Leaves;
+                    surplus -= 1;
+                }
+            }
+        }
     }
 
     fn member(&self, spec: MachineSpec) -> PlannedNode<'a> {

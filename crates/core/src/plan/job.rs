@@ -19,6 +19,10 @@ pub enum Job {
     Keys,
     Routes,
     Volumes,
+    /// Gives empty folders to volumes whose own have gone.
+    EmptyVolumes(Losses),
+    /// Removes the file that a killed `verify` left in a volume.
+    RemoveProofs,
     Record,
     KeepCa,
     /// Starts a new cluster's first control plane.
@@ -77,6 +81,8 @@ impl Job {
             Self::Keys => "keys",
             Self::Routes => "routes",
             Self::Volumes => "volumes",
+            Self::EmptyVolumes(_) => "empty-volumes",
+            Self::RemoveProofs => "proofs",
             Self::Record => "record",
             Self::KeepCa => "keep-pki",
             Self::Init | Self::Rebuild | Self::Reinit(_) => "init",
@@ -116,6 +122,8 @@ impl Job {
             | Self::Keys
             | Self::Routes
             | Self::Volumes
+            | Self::EmptyVolumes(_)
+            | Self::RemoveProofs
             | Self::Record
             | Self::KeepCa
             | Self::Init
@@ -152,6 +160,7 @@ impl Job {
     pub fn losses(&self) -> Option<&Losses> {
         match self {
             Self::Reinit(losses)
+            | Self::EmptyVolumes(losses)
             | Self::DisableAddon(losses)
             | Self::Reset(losses)
             | Self::Leave(losses)

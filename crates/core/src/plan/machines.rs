@@ -64,7 +64,8 @@ pub fn plan(scene: &PlanContext<'_>, infra: &InfraPlan, draft: &mut PlanBuilder)
                 .membership(Verb::Replace, name, reason)
                 .lose(&lost_with(scene, Doomed::Datastore)?);
         } else if member.recorded && scene.has_data {
-            draft.membership(Verb::Replace, name, "its machine is gone");
+            let losses = lost_with(scene, Doomed::FormerDisk(name))?;
+            draft.membership(Verb::Replace, name, "its machine is gone").lose(&losses);
         } else {
             let (role, version) = (member.spec.role.as_str(), &scene.cluster.version);
             let shape = member.pool.and_then(|pool| pool.machine.as_ref());

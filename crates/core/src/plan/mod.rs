@@ -23,6 +23,8 @@ pub(crate) mod restoring;
 mod run;
 mod step;
 
+use std::sync::Arc;
+
 pub use approval::{Approved, Question};
 pub use builder::{PlanBuilder, Stage};
 use change::Coverage;
@@ -38,6 +40,7 @@ pub use step::{BundleFile, Handover, Op, Step, StepId};
 
 use crate::cloud::InfraPlan;
 use crate::cluster::{Cluster, Source};
+use crate::data::{Act, Survey};
 use crate::machine::{MachineNetwork, MachineSpec};
 use crate::observed::Observed;
 use crate::{Result, Secret, network};
@@ -53,6 +56,8 @@ pub struct Request<'a> {
     pub now: jiff::Timestamp,
     /// Random bytes, for a join token.
     pub entropy: Secret<[u8; 32]>,
+    /// The answers for an earlier plan's [`Plan::unsurveyed`].
+    pub survey: &'a Survey,
 }
 
 #[derive(Debug, Default)]
@@ -67,6 +72,8 @@ pub struct Plan {
     pub skipped: Vec<(String, String)>,
     /// Machines that would go if they were provably ours.
     pub left_alone: Vec<String>,
+    /// While there are any, the plan is provisional: they are surveyed, and it is made again.
+    pub unsurveyed: Vec<Arc<Act>>,
 }
 
 /// The nodes that the cluster is to have, for its provider to review.
@@ -115,7 +122,8 @@ pub fn plan(
     crate::cloud_integration::plan(&scene, &mut draft)?;
     crate::releases::plan(&scene, &mut draft)?;
     recording::plan(&scene, &mut draft);
-    Ok(Plan { left_alone: scene.left_alone(), ..draft.finish(scene.skipped()) })
+    let (left_alone, unsurveyed) = (scene.left_alone(), scene.unsurveyed.take());
+    Ok(Plan { left_alone, unsurveyed, ..draft.finish(scene.skipped()) })
 }
 
 /// What the provider must supply for this cluster's machines to share.

@@ -33,13 +33,14 @@ pub fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()> {
             draft.step(Stage::Machines, name, "destroy the machine", destroy(member, losses)?, &[]);
             continue;
         }
-        announce(scene, draft, member, &losses);
+        announce(scene, draft, member);
 
         let mut after = turn.take().unwrap_or_else(|| await_the_rest(scene, draft));
         // The pods of a host that is dead have nothing left to finish.
         let is_dead = |node: &NodeObject| scene.is_abandoned(member) && node.not_ready().is_some();
         if member.machine.is_some() && member.object.is_some_and(|node| !is_dead(node)) {
-            let drain = Op::Drain { returning: false };
+            let drain = Op::Evacuate(losses.clone());
+            losses = losses.checked();
             after = vec![draft.step(Stage::Removals, name, "drain", drain, &after)];
         }
         if member.is_control_plane() {
@@ -73,35 +74,32 @@ fn dispose(
     scene: &PlanContext<'_>,
     draft: &mut PlanBuilder,
     member: &PlannedNode<'_>,
-    losses: Losses,
+    mut losses: Losses,
     after: &[StepId],
 ) -> Result<StepId> {
-    let (name, destroy) = (member.name(), destroy(member, losses.clone())?);
+    let name = member.name();
     if !scene.cluster.borrows_machines() {
+        let destroy = destroy(member, losses)?;
         return Ok(draft.step(Stage::Removals, name, "destroy the machine", destroy, after));
     }
     let mut after = after.to_vec();
     let driver = scene.cluster.distribution.driver();
     if let Some(host) = member.host.filter(|host| hosts::may_reset(driver, &scene.cluster.id, host))
     {
-        let (title, reset) = hosts::give_back(driver, host, true, losses);
+        let (title, reset) = hosts::give_back(driver, host, true, losses.clone());
+        losses = losses.checked();
         after = vec![draft.step(Stage::Removals, name, title, reset, &after)];
     }
-    Ok(draft.step(Stage::Removals, name, "forget the host", destroy, &after))
+    Ok(draft.step(Stage::Removals, name, "forget the host", destroy(member, losses)?, &after))
 }
 
 fn why_replaced<'a>(member: &PlannedNode<'a>) -> &'a str {
     member.outdated.unwrap_or("as asked")
 }
 
-fn announce(
-    scene: &PlanContext<'_>,
-    draft: &mut PlanBuilder,
-    member: &PlannedNode<'_>,
-    losses: &Losses,
-) {
+fn announce(scene: &PlanContext<'_>, draft: &mut PlanBuilder, member: &PlannedNode<'_>) {
     let pool = &member.spec.pool;
-    let (verb, mut reason) = match (member.fate, member.pool) {
+    let (verb, reason) = match (member.fate, member.pool) {
         (NodeAction::IsReplaced, _) => (Verb::Replace, why_replaced(member).into()),
         _ if scene.cluster.borrows_machines() => (Verb::Remove, hosts::farewell(scene, member)),
         (_, Some(kept)) => {
@@ -111,10 +109,6 @@ fn announce(
         }
         (_, None) => (Verb::Remove, format!("pool {pool} is no longer in the file")),
     };
-    let claims = losses.claims();
-    if !claims.is_empty() {
-        reason = format!("{reason}; it holds the data of claim {}", claims.join(", "));
-    }
     draft.membership(verb, member.name(), reason);
 }
 

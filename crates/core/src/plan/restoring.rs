@@ -77,6 +77,16 @@ pub fn announce(
     }
     if let Origin::Backup(backup) = origin {
         departed(scene, &backup.nodes).for_each(|name| forget(draft, name));
+        for node in backup.nodes.iter().map(|name| Some(name.as_str())).chain([None]) {
+            let lost = lost_with(scene, Doomed::Unrestored(backup, node))?;
+            if lost.is_empty() {
+                continue;
+            }
+            let holder = node.map_or(target.clone(), Target::node);
+            draft.explain(holder.clone(), "").lose(&lost);
+            draft.add_reason(&holder, "a backup does not hold the contents of volumes");
+        }
+        crate::storage::foresee_restore(scene, draft);
     }
     Ok((target, losses))
 }

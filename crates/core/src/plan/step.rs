@@ -114,7 +114,7 @@ pub enum Op {
     },
     /// As `Put`, for several objects by their paths.
     PutAll(Secret<Vec<(String, Value)>>),
-    Install(Box<crate::releases::Install>),
+    Install(Box<crate::releases::Install>, Losses),
     Uninstall(Owned<crate::releases::Uninstall>, Losses),
     MergePatch {
         path: String,
@@ -133,6 +133,8 @@ pub enum Op {
         /// Pods that no controller would make again are spared if the node is coming back.
         returning: bool,
     },
+    /// Drains a node that is not coming back, and so also of the pods that are among these.
+    Evacuate(Losses),
     /// Lifts the cordon, if it is ours.
     Uncordon,
     /// Until the node's own API server is ready. Later steps go through that one.
@@ -198,14 +200,16 @@ impl Op {
             | Self::Handover(_)
             | Self::Put { .. }
             | Self::PutAll(_)
-            | Self::Install(_)
+            | Self::Install(..)
             | Self::MergePatch { .. }
             | Self::Mark(_)
             | Self::Initialise
             | Self::ForgoInitialising
             | Self::Uncordon
             | Self::Backup => Disruption::None,
-            Self::StartMachine | Self::Reboot | Self::Drain { .. } => Disruption::Restart,
+            Self::StartMachine | Self::Reboot | Self::Drain { .. } | Self::Evacuate(_) => {
+                Disruption::Restart
+            }
             Self::StopMachine => Disruption::Stop,
             Self::Prune | Self::DeleteCluster | Self::DestroyMachine(..) | Self::Uninstall(..) => {
                 Disruption::Destroy
@@ -220,7 +224,10 @@ impl Op {
 
     pub fn losses(&self) -> Option<&Losses> {
         match self {
-            Self::DestroyMachine(_, losses) | Self::Uninstall(_, losses) => Some(losses),
+            Self::DestroyMachine(_, losses)
+            | Self::Evacuate(losses)
+            | Self::Install(_, losses)
+            | Self::Uninstall(_, losses) => Some(losses),
             Self::Job { job, .. } => job.losses(),
             _ => None,
         }
@@ -249,7 +256,7 @@ impl Op {
             Self::Handover(_) => Job::Join.name(),
             Self::Upload { .. } => "upload",
             Self::Put { .. } | Self::PutAll(_) => "put",
-            Self::Install(_) => "install-release",
+            Self::Install(..) => "install-release",
             Self::Uninstall(..) => "uninstall-release",
             Self::MergePatch { .. } => "patch",
             Self::Delete(_) => "delete",
@@ -257,7 +264,7 @@ impl Op {
             Self::Initialise => "initialise",
             Self::ForgoInitialising => "forgo-initialising",
             Self::RollOut(_) => "roll-out",
-            Self::Drain { .. } => "drain",
+            Self::Drain { .. } | Self::Evacuate(_) => "drain",
             Self::Uncordon => "uncordon",
             Self::AwaitApi | Self::AwaitRegistered | Self::AwaitReady | Self::AwaitVersion(_) => {
                 "wait"

@@ -15,15 +15,12 @@ pub use tolerations::{NO_DAEMON_SET, tolerate, tolerations};
 
 use crate::cluster::{Release, Secrets};
 use crate::data::{Doomed, lost_with};
-use crate::observed::{ApiFacts, items};
 use crate::plan::ownership;
 use crate::plan::{Op, PlanBuilder, PlanContext, Stage, Step, Target, Verb};
 use crate::settings::changed_lines;
 use crate::{Result, Secret, document};
 
-const CLAIMS: &str =
-    "/api/v1/persistentvolumeclaims?labelSelector=app.kubernetes.io%2Fmanaged-by%3DHelm";
-pub(crate) const OBJECTS: [&str; 3] = [Revision::OURS, DAEMON_SETS, CLAIMS];
+pub(crate) const OBJECTS: [&str; 2] = [Revision::OURS, DAEMON_SETS];
 
 /// A release to install, or to upgrade if it is there.
 #[derive(Debug, Clone)]
@@ -53,21 +50,14 @@ pub(crate) fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<(
     if scene.request.only.is_some() || scene.api.is_none() && !starts_empty {
         return Ok(());
     }
-    let listed =
-        scene.api.filter(|_| !starts_empty).and_then(|api| api.objects.get(Revision::OURS));
-    let mut installed = listed.map(Revision::newest_of_each).unwrap_or_default();
-    installed.retain(|revision| revision.is_of(&cluster.id));
+    let installed = if starts_empty { Vec::new() } else { installed(scene) };
     let mut last = None;
 
-    let is_declared = |it: &&Revision| cluster.releases.iter().any(|release| it.is(release));
-    let gone = installed.iter().filter(|it| !is_declared(it) && scene.goal.removes());
-    for release in gone.filter_map(|it| ownership::release(it, &cluster.id)) {
+    for revision in undeclared(scene).filter(|_| !starts_empty) {
+        let Some(release) = ownership::release(&revision, &cluster.id) else { continue };
         let Uninstall { name, namespace, .. } = &*release;
-        let losses = lost_with(scene, Doomed::Release { namespace, name })?;
-        let mut reason = format!("it is no longer declared in namespace {namespace}");
-        if !losses.is_empty() {
-            reason = format!("{reason}; claim {} goes with it", losses.claims().join(", "));
-        }
+        let losses = lost_with(scene, Doomed::Release(&revision))?;
+        let reason = format!("it is no longer declared in namespace {namespace}");
         draft.foresee(Verb::Remove, target(name), reason);
         let (targets, title) = ([target(name)], format!("uninstall release {name}"));
         let action = Op::Uninstall(release, losses);
@@ -98,8 +88,9 @@ pub(crate) fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<(
                 "upgrade"
             }
         };
+        let losses = lost_with(scene, Doomed::Superseded(&install))?;
         let (title, action) =
-            (format!("{verb} release {}", release.name), Op::Install(install.into()));
+            (format!("{verb} release {}", release.name), Op::Install(install.into(), losses));
         last = Some(draft.step_for(
             [target(&release.name)],
             Stage::Releases,
@@ -110,6 +101,21 @@ pub(crate) fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<(
         ));
     }
     Ok(())
+}
+
+/// The newest revision of each of ours.
+fn installed(scene: &PlanContext<'_>) -> Vec<Revision> {
+    let listed = scene.api.and_then(|api| api.objects.get(Revision::OURS));
+    let mut installed = listed.map(Revision::newest_of_each).unwrap_or_default();
+    installed.retain(|revision| revision.is_of(&scene.cluster.id));
+    installed
+}
+
+/// Those that this run removes.
+pub(crate) fn undeclared(scene: &PlanContext<'_>) -> impl Iterator<Item = Revision> {
+    let removes = scene.goal.removes() && scene.request.only.is_none();
+    let is_declared = |it: &Revision| scene.cluster.releases.iter().any(|release| it.is(release));
+    installed(scene).into_iter().filter(move |revision| removes && !is_declared(revision))
 }
 
 impl Install {
@@ -181,22 +187,8 @@ fn fault(
 }
 
 /// Whether Helm made this object for the release.
-fn belongs(object: &Value, namespace: &str, name: &str) -> bool {
+pub fn belongs(object: &Value, namespace: &str, name: &str) -> bool {
     let annotations = &object["metadata"]["annotations"];
     annotations["meta.helm.sh/release-name"] == name
         && annotations["meta.helm.sh/release-namespace"] == namespace
-}
-
-/// The bound claims that uninstalling it would delete.
-pub(crate) fn claims_of(api: &ApiFacts, namespace: &str, name: &str) -> Vec<String> {
-    let all = api.objects.get(CLAIMS).map_or(&[][..], |list| items(&list["items"]));
-    let goes = |claim: &&Value| {
-        belongs(claim, namespace, name)
-            && claim["status"]["phase"] == "Bound"
-            && claim["metadata"]["annotations"]["helm.sh/resource-policy"] != "keep"
-    };
-    all.iter()
-        .filter(goes)
-        .filter_map(|it| it["metadata"]["name"].as_str().map(Into::into))
-        .collect()
 }

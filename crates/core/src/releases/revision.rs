@@ -66,6 +66,28 @@ impl Revision {
         newest.filter(|revision| revision.status != "uninstalled").collect()
     }
 
+    /// The one to roll back to. None if the release has never worked, or is being removed.
+    pub fn last_good(history: &[Self]) -> Option<&Self> {
+        let newest = |status: &str| history.iter().rfind(|revision| revision.status == status);
+        history.last().filter(|last| !last.status.starts_with("uninstall"))?;
+        newest("deployed").or_else(|| newest("superseded"))
+    }
+
+    /// The one that Helm would upgrade from, once what is pending has been settled.
+    pub fn base(history: &[Self]) -> Option<&Self> {
+        let good = Self::last_good(history)?;
+        let settled = history.iter().rfind(|revision| !revision.is_pending());
+        if good.status == "deployed" { Some(good) } else { settled }
+    }
+
+    pub fn is_pending(&self) -> bool {
+        self.status.starts_with("pending-")
+    }
+
+    pub(crate) fn made(&self, object: &Value) -> bool {
+        super::belongs(object, &self.namespace, &self.name)
+    }
+
     pub fn is(&self, release: &Release) -> bool {
         (&self.name, &self.namespace) == (&release.name, &release.namespace)
     }

@@ -23,7 +23,7 @@ pub fn tolerations(cluster: &Cluster) -> Vec<Value> {
 pub fn tolerate(manifests: &str, tolerations: &[Value]) -> Result<String> {
     let mut output = String::new();
     let mut found = 0;
-    for text in documents(manifests) {
+    for text in document::split(manifests) {
         let mut object =
             if text.contains("DaemonSet") { document::read(text)? } else { Value::Null };
         let before = object.clone();
@@ -46,23 +46,6 @@ pub fn is_covered(wanted: &Value, present: &[Value]) -> bool {
             && is_any_or(&own["key"], &wanted["key"])
             && is_any_or(&own["effect"], &wanted["effect"])
     })
-}
-
-/// Each starts with its own `---`, which YAML allows in no value at the start of a line.
-fn documents(manifests: &str) -> Vec<&str> {
-    let mut starts = vec![0];
-    let mut position = 0;
-    for line in manifests.split_inclusive('\n') {
-        let rest = line.strip_prefix("---");
-        if position > 0
-            && rest.is_some_and(|rest| rest.chars().next().is_none_or(char::is_whitespace))
-        {
-            starts.push(position);
-        }
-        position += line.len();
-    }
-    starts.push(position);
-    starts.windows(2).map(|ends| &manifests[ends[0]..ends[1]]).collect()
 }
 
 /// Counts the DaemonSets that stay once the release is installed.

@@ -7,7 +7,7 @@ mod volumes;
 pub use class::is_default;
 pub(crate) use class::{Class, plan as plan_class, plan_in as plan_class_in};
 pub use provisioner::{LOCAL_PATH, provisioner_objects};
-pub(crate) use volumes::sections;
+pub(crate) use volumes::{KEPT_CLAIM, foresee_restore, sections};
 pub use volumes::{VERIFY_CLAIM_PREFIX, is_stocked_volume};
 
 use crate::cluster::Storage;
@@ -16,7 +16,7 @@ use crate::plan::{PlanBuilder, PlanContext, Target};
 pub const CLASS: &str = "local";
 pub const CLASSES: &str = "/apis/storage.k8s.io/v1/storageclasses";
 pub(crate) const OBJECTS: [&str; 3] = [CLASSES, volumes::OURS, provisioner::DEPLOYMENT];
-const FOLDER: &str = "/var/lib/hullwright-volumes";
+pub(crate) const FOLDER: &str = "/var/lib/hullwright-volumes";
 /// On each object that we made.
 const OWNER: &str = "hullwright/storage";
 
@@ -43,14 +43,13 @@ pub(crate) fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> crate::R
     };
     if scene.request.only.is_none() {
         plan_class(api, draft, CLASS, class)?;
-        provisioner::plan(scene, api, draft, wanted == Some(Storage::LocalPath));
+        provisioner::plan(scene, api, draft, wanted == Some(Storage::LocalPath))?;
     }
     let per_node = match wanted {
         Some(Storage::LocalVolumes { per_node }) => per_node,
         Some(Storage::LocalPath) | None => 0,
     };
-    volumes::plan(scene, api, draft, per_node as usize);
-    Ok(())
+    volumes::plan(scene, api, draft, per_node as usize)
 }
 
 fn target() -> Target {

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::{FOLDER, OWNER, target};
 use crate::cluster::Cluster;
+use crate::data::{Doomed, lost_with};
 use crate::manifest::{Manifest, path_of};
 use crate::observed::ApiFacts;
 use crate::plan::ownership;
@@ -36,7 +37,7 @@ pub(super) fn plan(
     api: &ApiFacts,
     draft: &mut PlanBuilder,
     is_wanted: bool,
-) {
+) -> Result<()> {
     let found = api.objects.get(DEPLOYMENT);
     // One that someone else installed serves as well, and is left alone.
     let is_ours = found.is_some_and(|it| it["metadata"]["labels"][OWNER].is_string());
@@ -53,7 +54,10 @@ pub(super) fn plan(
             &[],
         );
     } else if !is_wanted && is_ours {
-        draft.foresee(Verb::Replace, target(), "the local-path provisioner is removed");
+        let losses = lost_with(scene, Doomed::Namespace("local-path-storage"))?;
+        draft
+            .foresee(Verb::Replace, target(), "the local-path provisioner is removed")
+            .lose(&losses);
         let mut last = None;
         for part in
             PARTS.iter().filter_map(|path| ownership::labelled(found?, OWNER, path.to_string()))
@@ -69,6 +73,7 @@ pub(super) fn plan(
             ));
         }
     }
+    Ok(())
 }
 
 /// Each with its API path. The Deployment is the last, so that it stands for all of them.

@@ -4,38 +4,65 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::{CLASS, FOLDER, OWNER, target};
-use crate::Secret;
+use crate::cluster::Storage;
+use crate::data::{Doomed, Volume, lost_with};
 use crate::observed::{ApiFacts, HostFacts};
-use crate::plan::ownership;
-use crate::plan::{Job, NodeAction, Op, PlanBuilder, PlanContext, PlannedNode, Stage, Step, Verb};
+use crate::plan::{
+    Goal, Job, NodeAction, Op, PlanBuilder, PlanContext, PlannedNode, Stage, Step, StepId, Target,
+    Verb, ownership,
+};
 use crate::shell::{Script, command};
+use crate::{Result, Secret};
 
 pub const OURS: &str = "/api/v1/persistentvolumes?labelSelector=hullwright%2Fstorage";
 pub const VERIFY_CLAIM_PREFIX: &str = "hullwright-verify-";
+/// No such claim exists. A volume is given to it so that no other can have it.
+pub const KEPT_CLAIM: (&str, &str) = ("kube-system", "hullwright-kept");
 const NODE: &str = "hullwright/node";
 /// Tells a folder that went with its machine from one on a disk that is not mounted.
 const MACHINE: &str = "hullwright/machine";
 /// Nothing enforces it. It is large so that a claim of any likely size binds.
 const CAPACITY: &str = "1Ti";
 
-struct Volume<'a>(&'a Value);
-
 pub fn sections() -> Vec<(&'static str, String)> {
-    vec![("volumes", command(["ls", FOLDER]))]
+    let used = format!(
+        "if [ -d {FOLDER} ]; then find -H {FOLDER} -mindepth 1 -maxdepth 1 ! -empty -printf '%f\\n'; fi"
+    );
+    vec![("volumes", command(["ls", FOLDER])), ("used-volumes", used)]
 }
 
 pub fn is_stocked_volume(volume: &Value) -> bool {
     volume["metadata"]["labels"][OWNER].is_string()
 }
 
-pub fn plan(scene: &PlanContext<'_>, api: &ApiFacts, draft: &mut PlanBuilder, per_node: usize) {
+/// What that takes is known only once the restored API answers.
+pub fn foresee_restore(scene: &PlanContext<'_>, draft: &mut PlanBuilder) {
+    if matches!(scene.cluster.storage, Some(Storage::LocalVolumes { .. })) {
+        let reason = "volumes that have been used since the backup are kept from other claims";
+        draft.foresee(Verb::Update, target(), reason);
+    }
+}
+
+pub fn plan(
+    scene: &PlanContext<'_>,
+    api: &ApiFacts,
+    draft: &mut PlanBuilder,
+    per_node: usize,
+) -> Result<()> {
     let all = api.listed(OURS).iter().filter(|it| it["metadata"]["deletionTimestamp"].is_null());
     let mut by_node = std::collections::BTreeMap::<_, Vec<_>>::new();
-    all.map(Volume).for_each(|volume| by_node.entry(volume.note(NODE)).or_default().push(volume));
+    all.map(Volume).for_each(|it| by_node.entry(note(it, NODE)).or_default().push(it));
 
-    let (mut stocked, mut surplus) = (Vec::new(), Vec::new());
+    let (mut stocked, mut surplus, mut unchecked) = (Vec::new(), Vec::new(), Vec::new());
     for member in &scene.members {
         let volumes = by_node.remove(member.name()).unwrap_or_default();
+        let is_used =
+            |it: &Volume<'_>| member.host.is_some_and(|host| host.lists("used-volumes", it.name()));
+        // The API can be older than the disk, as after a restore.
+        let (misoffered, volumes): (Vec<_>, Vec<_>) =
+            volumes.into_iter().partition(|it| it.is_free() && is_used(it));
+        misoffered.into_iter().filter(|_| member.selected).for_each(|it| withhold(draft, it));
+        let free = volumes.iter().copied().filter(|volume| volume.is_free());
         match (member.fate, member.host) {
             _ if !member.selected => {}
             (NodeAction::Arrives | NodeAction::IsReplaced, _) if per_node > 0 => {
@@ -44,25 +71,37 @@ pub fn plan(scene: &PlanContext<'_>, api: &ApiFacts, draft: &mut PlanBuilder, pe
             (NodeAction::Stays, Some(host)) => {
                 // Those in use first, so that a lower count takes only free ones.
                 let (mut kept, spent): (Vec<_>, Vec<_>) =
-                    volumes.into_iter().partition(|volume| !volume.is_spent());
-                kept.sort_by_key(Volume::is_free);
+                    volumes.iter().copied().partition(|volume| !volume.is_spent());
+                kept.sort_by_key(|volume| volume.is_free());
                 let extra = kept.split_off(per_node.min(kept.len()));
-                let (free, in_use): (Vec<_>, Vec<_>) = extra.into_iter().partition(Volume::is_free);
-                let is_void = |it: &Volume<'_>| it.was_verifys() || it.is_lost(member, host);
-                surplus.extend(free.into_iter().chain(spent.into_iter().filter(is_void)));
+                let (free, in_use): (Vec<_>, Vec<_>) =
+                    extra.into_iter().partition(|it| it.is_free());
+                surplus.extend(free.into_iter().map(|volume| (volume, None)));
+                let is_void = |it: &Volume<'_>| it.is_verifys() || is_lost(*it, member, host);
+                let void = Vec::from_iter(spent.into_iter().filter(is_void));
+                let littered = Vec::from_iter(void.iter().copied().filter(is_used));
+                let emptied = remove_proofs(draft, member.name(), &littered);
+                surplus.extend(void.into_iter().map(|volume| (volume, emptied)));
                 let wanted = per_node.saturating_sub(kept.len());
                 kept.extend(in_use);
+                let (lost, kept): (Vec<_>, Vec<_>) =
+                    kept.into_iter().partition(|it| it.is_in_use() && is_lost(*it, member, host));
+                start_empty(scene, draft, member, &lost)?;
                 if stock(scene, draft, (member, host), &kept, wanted) {
                     stocked.push(member.name());
                 }
             }
+            (NodeAction::Stays, None) if matches!(scene.goal, Goal::FinishRestore(_)) => {
+                unchecked.extend(free)
+            }
             // No claim must bind there while it is drained.
-            (NodeAction::Leaves, _) => surplus.extend(volumes.into_iter().filter(Volume::is_free)),
+            (NodeAction::Leaves, _) => surplus.extend(free.map(|volume| (volume, None))),
             _ => {}
         }
     }
     let of_former_nodes = by_node.into_values().flatten().filter(|_| scene.request.only.is_none());
-    surplus.extend(of_former_nodes.filter(|volume| volume.is_free() || volume.is_spent()));
+    let of_former_nodes = of_former_nodes.filter(|volume| volume.is_free() || volume.is_spent());
+    surplus.extend(of_former_nodes.map(|volume| (volume, None)));
 
     if !stocked.is_empty() {
         draft.foresee(
@@ -76,21 +115,75 @@ pub fn plan(scene: &PlanContext<'_>, api: &ApiFacts, draft: &mut PlanBuilder, pe
         draft.foresee(Verb::Update, target(), reason);
     }
     let mut last = None;
-    for volume in surplus {
-        let Some(ours) = ownership::labelled(volume.0, OWNER, path(volume.name())) else {
-            continue;
-        };
-        let delete = Op::Delete(ours.unused());
-        let title = format!("withdraw volume {}", volume.name());
-        last = Some(draft.step_for(
-            [target()],
+    for (volume, emptied) in surplus {
+        last = withdraw(
+            draft,
             Stage::Addons,
-            Step::CLUSTER,
-            title,
-            delete,
-            last.as_slice(),
-        ));
+            volume,
+            &Vec::from_iter(last.into_iter().chain(emptied)),
+        );
     }
+    for volume in unchecked {
+        let reason = "free volumes are withdrawn from nodes whose disks cannot be checked";
+        draft.foresee(Verb::Update, target(), reason);
+        withdraw(draft, Stage::Recovery, volume, &[]);
+    }
+    Ok(())
+}
+
+/// Its folder stays.
+fn withdraw(
+    draft: &mut PlanBuilder,
+    stage: Stage,
+    volume: Volume<'_>,
+    after: &[StepId],
+) -> Option<StepId> {
+    let delete = Op::Delete(ownership::labelled(volume.0, OWNER, path(volume.name()))?.unused());
+    let title = format!("withdraw volume {}", volume.name());
+    Some(draft.step_for([target()], stage, Step::CLUSTER, title, delete, after))
+}
+
+/// Before all else. Kubernetes then shows it as Released.
+fn withhold(draft: &mut PlanBuilder, volume: Volume<'_>) {
+    let ((namespace, claim), name) = (KEPT_CLAIM, volume.name());
+    let patch = json!({
+        // So that it fails if a claim has bound it meanwhile.
+        "metadata": {"resourceVersion": volume.0["metadata"]["resourceVersion"]},
+        "spec": {"claimRef": {"namespace": namespace, "name": claim, "uid": claim}},
+    });
+    let reason = format!("volume {name} holds files, so it is kept and offered to no claim");
+    draft.foresee(Verb::Update, target(), reason);
+    let (title, op) = (format!("keep volume {name}"), Op::MergePatch { path: path(name), patch });
+    draft.step_for([target()], Stage::Recovery, Step::CLUSTER, title, op, &[]);
+}
+
+/// What a killed `verify` has left would later pass for someone's data.
+fn remove_proofs(draft: &mut PlanBuilder, node: &str, volumes: &[Volume<'_>]) -> Option<StepId> {
+    volumes.first()?;
+    let mut script = Script::new();
+    for volume in volumes {
+        script.run(["rm", "-f", &format!("{FOLDER}/{}/proof", volume.name())]);
+    }
+    let (title, job) = ("remove what a verify has left", Op::job(Job::RemoveProofs, script));
+    Some(draft.step_for([target()], Stage::Addons, node, title, job, &[]))
+}
+
+/// Until then the claims' pods cannot start, which is better than starting unasked on nothing.
+fn start_empty(
+    scene: &PlanContext<'_>,
+    draft: &mut PlanBuilder,
+    member: &PlannedNode<'_>,
+    lost: &[Volume<'_>],
+) -> Result<()> {
+    if lost.is_empty() {
+        return Ok(());
+    }
+    let losses = lost_with(scene, Doomed::Contents(&Vec::from_iter(lost.iter().map(|it| it.0))))?;
+    let holder = Target::node(member.name());
+    draft.explain(holder.clone(), "volumes whose folders went with its former machine start empty");
+    let names = Vec::from_iter(lost.iter().map(|volume| volume.name().to_owned()));
+    offer(draft, holder, member, Job::EmptyVolumes(losses), &names);
+    Ok(())
 }
 
 /// Makes `count` more volumes, and the folders that the kept ones lack. Says whether there was work.
@@ -101,9 +194,9 @@ fn stock(
     kept: &[Volume<'_>],
     count: usize,
 ) -> bool {
-    let (node, machine) = (member.name(), machine_of(member));
+    let node = member.name();
     let lacks_folder = |it: &&Volume<'_>| {
-        it.is_lost(member, host) || it.is_free() && !host.lists("volumes", it.name())
+        is_lost(**it, member, host) || it.is_free() && !host.lists("volumes", it.name())
     };
     let mut names: Vec<String> =
         kept.iter().filter(lacks_folder).map(|it| it.name().into()).collect();
@@ -114,28 +207,31 @@ fn stock(
     };
     let is_unused = |name: &String| !host.lists("volumes", name);
     names.extend((0..).map(fresh).filter(is_unused).take(count));
-    if names.is_empty() {
-        return false;
+    if !names.is_empty() {
+        offer(draft, target(), member, Job::Volumes, &names);
     }
+    !names.is_empty()
+}
+
+fn offer(
+    draft: &mut PlanBuilder,
+    target: Target,
+    member: &PlannedNode<'_>,
+    job: Job,
+    names: &[String],
+) {
+    let (node, machine) = (member.name(), machine_of(member));
     // Any user in a pod may write to its volume, and nobody on the node may enter one.
     let mut script = Script::new();
     script.run(["install", "-d", "-m", "700", FOLDER]);
     let folders = names.iter().map(|name| format!("{FOLDER}/{name}"));
     script.run(["install", "-d", "-m", "777"].map(String::from).into_iter().chain(folders));
     script.run(["sync", FOLDER]);
-    let job = Op::job(Job::Volumes, script);
-    let made =
-        draft.step_for([target()], Stage::Addons, node, "make folders for volumes", job, &[]);
+    let (title, job) = ("make folders for volumes", Op::job(job, script));
+    let made = draft.step_for([target.clone()], Stage::Addons, node, title, job, &[]);
     let objects = names.iter().map(|name| (path(name), object(name, node, machine))).collect();
-    draft.step_for(
-        [target()],
-        Stage::Addons,
-        node,
-        "offer its volumes",
-        Op::PutAll(Secret::new(objects)),
-        &[made],
-    );
-    true
+    let put = Op::PutAll(Secret::new(objects));
+    draft.step_for([target], Stage::Addons, node, "offer its volumes", put, &[made]);
 }
 
 fn machine_of<'a>(member: &PlannedNode<'a>) -> &'a str {
@@ -163,32 +259,11 @@ fn object(name: &str, node: &str, machine: &str) -> Value {
     })
 }
 
-impl<'a> Volume<'a> {
-    fn name(&self) -> &'a str {
-        self.0["metadata"]["name"].as_str().unwrap_or_default()
-    }
+fn note<'a>(volume: Volume<'a>, key: &str) -> &'a str {
+    volume.0["metadata"]["annotations"][key].as_str().unwrap_or_default()
+}
 
-    fn note(&self, key: &str) -> &'a str {
-        self.0["metadata"]["annotations"][key].as_str().unwrap_or_default()
-    }
-
-    fn is_free(&self) -> bool {
-        self.0["spec"]["claimRef"].is_null()
-    }
-
-    /// Its claim has been deleted, and its data waits for its owner.
-    fn is_spent(&self) -> bool {
-        !self.is_free() && self.0["status"]["phase"] == "Released"
-    }
-
-    fn was_verifys(&self) -> bool {
-        let claim = &self.0["spec"]["claimRef"];
-        claim["namespace"] == "kube-system"
-            && claim["name"].as_str().is_some_and(|name| name.starts_with(VERIFY_CLAIM_PREFIX))
-    }
-
-    /// Whether its folder went with a machine that has been replaced.
-    fn is_lost(&self, member: &PlannedNode<'_>, host: &HostFacts) -> bool {
-        self.note(MACHINE) != machine_of(member) && !host.lists("volumes", self.name())
-    }
+/// Whether its folder went with a machine that has been replaced.
+fn is_lost(volume: Volume<'_>, member: &PlannedNode<'_>, host: &HostFacts) -> bool {
+    note(volume, MACHINE) != machine_of(member) && !host.lists("volumes", volume.name())
 }

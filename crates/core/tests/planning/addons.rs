@@ -9,12 +9,12 @@ use serde_json::{Value, json};
 
 use crate::NOTHING;
 use crate::host::Kind;
-use crate::world::World;
+use crate::world::{World, merge};
 
-const VOLUMES: &str = "/api/v1/persistentvolumes";
+pub const VOLUMES: &str = "/api/v1/persistentvolumes";
 const CLASSES: &str = "/apis/storage.k8s.io/v1/storageclasses";
-const REVISIONS: &str = "/api/v1/secrets";
-const CLAIMS: &str = "/api/v1/persistentvolumeclaims";
+pub const REVISIONS: &str = "/api/v1/secrets";
+pub const CLAIMS: &str = "/api/v1/persistentvolumeclaims";
 
 pub fn read_files(cluster: &mut Cluster) {
     for release in &mut cluster.releases {
@@ -39,31 +39,40 @@ pub fn list(objects: &mut BTreeMap<String, Value>) {
     }
 }
 
-fn below<'a>(objects: &'a BTreeMap<String, Value>, kind: &str) -> impl Iterator<Item = &'a Value> {
+pub fn below<'a>(
+    objects: &'a BTreeMap<String, Value>,
+    kind: &str,
+) -> impl Iterator<Item = &'a Value> {
     let start = format!("{kind}/");
     objects.iter().filter(move |(path, _)| path.starts_with(&start)).map(|(_, object)| object)
 }
 
 pub fn act(world: &mut World, action: &Op) {
     match action {
-        Op::PutAll(objects) => world.objects.extend(objects.reveal().iter().cloned()),
+        Op::PutAll(objects) => {
+            for (path, object) in objects.reveal() {
+                merge(world.objects.entry(path.clone()).or_default(), object);
+            }
+        }
         Op::Uninstall(gone, _) => {
             world.objects.remove(&format!("{REVISIONS}/{}", gone.name)).unwrap();
         }
-        Op::Install(install) => {
+        Op::Install(install, _) => {
             let release = &install.release;
             let ours =
                 format!("{},name={},version=1,status=deployed", install.labels(1), release.name);
             let labels: BTreeMap<_, _> =
                 ours.split(',').filter_map(|it| it.split_once('=')).collect();
-            let secret = json!({"metadata": {"namespace": release.namespace, "labels": labels}});
+            let metadata = json!({"namespace": release.namespace, "labels": labels});
+            let secret =
+                json!({"metadata": metadata, "manifests": install.values.reveal()["manifests"]});
             world.objects.insert(format!("{REVISIONS}/{}", release.name), secret);
         }
         other => panic!("{other:?} is no add-on's"),
     }
 }
 
-fn built(fields: &str) -> World {
+pub fn built(fields: &str) -> World {
     let mut world = World::new(Kind::Container, fields);
     assert_eq!(world.apply(), []);
     world
@@ -92,23 +101,16 @@ fn a_release_follows_its_values_and_the_pools_taints() {
 }
 
 #[test]
-fn only_our_own_releases_are_removed_and_their_data_needs_consent() {
+fn only_our_own_releases_are_removed() {
     let mut world = built("releases: [{name: ours, chart: a}, {name: theirs, chart: a}]");
     let labels =
         &mut world.objects.get_mut(&format!("{REVISIONS}/theirs")).unwrap()["metadata"]["labels"];
     labels["hullwright/cluster"] = "another-cluster".into();
     world.describe("");
     assert_eq!(world.changes(), ["remove ours"]);
-
-    let owner =
-        json!({"meta.helm.sh/release-name": "ours", "meta.helm.sh/release-namespace": "default"});
-    let claim =
-        json!({"metadata": {"name": "data", "annotations": owner}, "status": {"phase": "Bound"}});
-    world.objects.insert(format!("{CLAIMS}/data"), claim);
-    assert_eq!(world.changes(), ["remove ours!"]);
 }
 
-fn with_volumes(workers: u32, each: u32) -> String {
+pub fn with_volumes(workers: u32, each: u32) -> String {
     format!(
         "pools: [{{name: master, role: control-plane}}, {{name: worker, role: worker, count: {workers}}}]\n\
          storage: {{volumesPerNode: {each}}}"

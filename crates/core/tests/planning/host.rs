@@ -166,7 +166,11 @@ impl Host {
                 .map(|(path, content)| (path.clone(), hex::encode(Sha256::digest(content))))
                 .collect(),
             sections: Secret::new(
-                sections.into_iter().chain(crate::changes::sections(self)).collect(),
+                sections
+                    .into_iter()
+                    .chain(crate::changes::sections(self))
+                    .chain([crate::data::section(self)])
+                    .collect(),
             ),
         }
     }

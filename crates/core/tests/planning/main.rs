@@ -3,6 +3,7 @@
 mod addons;
 mod changes;
 mod cloud_integration;
+mod data;
 mod etcd;
 mod host;
 mod life_cycle;

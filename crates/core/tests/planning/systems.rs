@@ -107,6 +107,7 @@ impl Site {
             replace: None,
             now: jiff::Timestamp::UNIX_EPOCH,
             entropy: Secret::new([0; 32]),
+            survey: &Default::default(),
         };
         let api_endpoint = (Ipv4Addr::LOCALHOST, 1).into();
         let site = Some(SiteFacts { cluster_id: ID.into(), api_endpoint, up: true, uplink: false });

@@ -7,6 +7,7 @@ use std::net::Ipv4Addr;
 use hullwright_core::cloud::InfraPlan;
 use hullwright_core::cluster::DistributionName;
 use hullwright_core::cluster_file::ClusterFile;
+use hullwright_core::data::Survey;
 use hullwright_core::machine::{Inventory, Machine, Power, Role, SiteFacts};
 use hullwright_core::observed::{ApiFacts, NodeObject, Observed};
 use hullwright_core::plan::{self, Goal, Op, Plan, Request, Step};
@@ -88,10 +89,18 @@ impl World {
 
     pub fn plan(&self) -> Result<Plan> {
         let observed = self.observe();
+        crate::data::surveyed(self, &observed, |survey| self.plan_from(&observed, survey))
+    }
+
+    pub fn plan_from(&self, observed: &Observed, survey: &Survey) -> Result<Plan> {
         let recorded = observed.record()?.map(|record| record.cluster);
         let mut cluster = ClusterFile::parse("cluster.yaml", self.file.as_bytes())?
             .resolve(ID, recorded.as_ref())?;
         crate::addons::read_files(&mut cluster);
+        let machines =
+            observed.inventory.machines.iter().filter(|it| self.outdated.contains(&it.id));
+        let outdated = machines.map(|it| (it.name.clone(), "its type changes".into())).collect();
+        let infra = InfraPlan { outdated, ..InfraPlan::default() };
         let request = Request {
             cluster: &cluster,
             file: &self.file,
@@ -99,11 +108,9 @@ impl World {
             replace: self.replace.as_deref(),
             now: jiff::Timestamp::UNIX_EPOCH,
             entropy: Secret::new(std::array::from_fn(|index| index as u8)),
+            survey,
         };
-        let machines =
-            observed.inventory.machines.iter().filter(|it| self.outdated.contains(&it.id));
-        let outdated = machines.map(|it| (it.name.clone(), "its type changes".into())).collect();
-        plan::plan(&request, &self.goal, &observed, &InfraPlan { outdated, ..InfraPlan::default() })
+        plan::plan(&request, &self.goal, observed, &infra)
     }
 
     /// Each as `ACTION NAME`, with `!` if it loses data.
@@ -133,7 +140,7 @@ impl World {
         self.hosts.values().find(|host| self.etcd.serves_on(host, &self.hosts))
     }
 
-    fn observe(&self) -> Observed {
+    pub fn observe(&self) -> Observed {
         let mut objects = self.objects.clone();
         crate::addons::list(&mut objects);
         objects
@@ -334,7 +341,7 @@ impl World {
                 let node = self.nodes.get_mut(name).unwrap();
                 merge(node, &marks.patch(&NodeObject(node.clone())).unwrap().0);
             }
-            Op::Drain { .. } => {
+            Op::Drain { .. } | Op::Evacuate(_) => {
                 merge(self.nodes.get_mut(name).unwrap(), &cordon("yes".into()));
                 self.drained.insert(name.into());
             }
@@ -351,7 +358,7 @@ impl World {
                 self.etcd.serves_on(&self.hosts[name], &self.hosts),
                 "{name} does not serve"
             ),
-            Op::PutAll(_) | Op::Install(_) | Op::Uninstall(..) => crate::addons::act(self, action),
+            Op::PutAll(_) | Op::Install(..) | Op::Uninstall(..) => crate::addons::act(self, action),
             other => panic!("`apply` has no use for {other:?}"),
         }
     }

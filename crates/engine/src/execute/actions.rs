@@ -32,6 +32,9 @@ static JOBS: Semaphore = Semaphore::const_new(256);
 
 impl Session {
     pub(super) async fn perform(&self, node: &str, action: &Op, progress: Progress) -> Result<()> {
+        if let Some(approved) = action.losses() {
+            Box::pin(self.confirm_losses(approved)).await?;
+        }
         let provider = &self.provider;
         match action {
             Op::RaiseSite(site) => provider.raise_site(site, progress).await,
@@ -79,8 +82,8 @@ impl Session {
                 .await
             }
             Op::PutAll(objects) => self.put_all(objects.reveal(), &progress).await,
-            Op::Install(install) => self.install(install, progress).await,
-            Op::Uninstall(release, _) => self.uninstall(release, progress).await,
+            Op::Install(install, _) => Box::pin(self.install(install, progress)).await,
+            Op::Uninstall(release, _) => Box::pin(self.uninstall(release, progress)).await,
             Op::MergePatch { path, patch } => {
                 self.write(&progress, async || self.api()?.merge(path, patch).await.map(drop)).await
             }
@@ -90,7 +93,8 @@ impl Session {
             Op::Mark(marks) => self.write(&progress, async || self.mark(node, marks).await).await,
             Op::Initialise => self.initialise(node, &progress).await,
             Op::ForgoInitialising => self.forgo_initialising(node, &progress).await,
-            Op::Drain { returning } => self.drain(node, *returning, &progress).await,
+            Op::Drain { .. } => self.drain(node, None, &progress).await,
+            Op::Evacuate(losses) => self.drain(node, Some(losses), &progress).await,
             Op::Uncordon => self.write(&progress, async || self.uncordon(node).await).await,
 
             Op::AwaitApi => {

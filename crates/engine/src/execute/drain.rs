@@ -3,31 +3,32 @@
 use std::time::Duration;
 
 use futures::future::join_all;
+use hullwright_core::data::{Losses, Pod};
 use hullwright_core::observed::{NodeObject, items};
 use hullwright_core::{Error, Result};
 use hullwright_providers::Progress;
 use serde_json::{Value, json};
 
 use crate::Session;
-use crate::pods::is_static;
 use crate::wait::unless;
 
 const DRAIN_DEADLINE: Duration = Duration::from_secs(180);
 
 impl Session {
+    /// `leaving` is what a node that is not coming back may lose.
     pub(super) async fn drain(
         &self,
         node: &str,
-        returning: bool,
+        leaving: Option<&Losses>,
         progress: &Progress,
     ) -> Result<()> {
         // One that is leaving may have lost its Node already, with its place in the data store.
-        if !returning && matches!(self.api()?.get(&NodeObject::path(node)).await, Ok(None)) {
+        if leaving.is_some() && matches!(self.api()?.get(&NodeObject::path(node)).await, Ok(None)) {
             return Ok(());
         }
         self.write(progress, async || self.cordon(node).await).await?;
         let emptied = self.wait_for("its pods to leave", DRAIN_DEADLINE, progress, async || {
-            self.evict_all(node, returning).await
+            self.evict_all(node, leaving).await
         });
         let Err(error) = emptied.await else { return Ok(()) };
         let outcome = match self.uncordon(node).await {
@@ -58,19 +59,24 @@ impl Session {
     }
 
     /// Succeeds once no pod is left to evict.
-    async fn evict_all(&self, node: &str, returning: bool) -> Result<()> {
+    async fn evict_all(&self, node: &str, leaving: Option<&Losses>) -> Result<()> {
         let api = self.api()?;
-        let pods = api.fetch(&format!("/api/v1/pods?fieldSelector=spec.nodeName%3D{node}")).await?;
+        let pods = api.fetch(&Pod::list_path(node)).await?;
         // A kubelet that is gone never confirms that a pod has ended.
         let confirms = self.node(node).await?.not_ready().is_none();
         let is_old = api.get("/apis/policy/v1").await?.is_none();
         let version = if is_old { "policy/v1beta1" } else { "policy/v1" };
-        let evictions = items(&pods["items"]).iter().filter(|pod| must_leave(pod, returning)).map(
+        let evictions = items(&pods["items"]).iter().filter(|pod| must_leave(Pod(pod), leaving.is_some())).map(
             async |pod| {
                 let field = |key: &str| pod["metadata"][key].as_str().unwrap_or_default();
                 let (namespace, name) = (field("namespace"), field("name"));
                 if !field("deletionTimestamp").is_empty() {
                     return confirms.then(|| format!("pod {namespace}/{name} is ending"));
+                }
+                if Pod(pod).is_irreplaceable() && !leaving.is_some_and(|it| it.covers(&Pod(pod).loss())) {
+                    return Some(format!(
+                        "pod {namespace}/{name} is not evicted: it has no controller, and has come since the plan"
+                    ));
                 }
                 let eviction = json!({
                     "apiVersion": version,
@@ -105,14 +111,11 @@ impl Session {
     }
 }
 
-fn must_leave(pod: &Value, returning: bool) -> bool {
-    let controller =
-        items(&pod["metadata"]["ownerReferences"]).iter().find(|owner| owner["controller"] == true);
-    let finished = matches!(pod["status"]["phase"].as_str(), Some("Succeeded" | "Failed"));
-    match controller.and_then(|owner| owner["kind"].as_str()) {
-        _ if finished || is_static(pod) => false,
+fn must_leave(pod: Pod<'_>, for_good: bool) -> bool {
+    match pod.controller() {
+        _ if pod.is_finished() => false,
         Some("DaemonSet" | "Node") => false,
         Some(_) => true,
-        None => !returning,
+        None => for_good,
     }
 }

@@ -5,6 +5,7 @@ mod cloud_nodes;
 mod drain;
 mod handover;
 mod machines;
+mod survey;
 
 use hullwright_core::plan::{Approved, Op, Step, StepId};
 use hullwright_core::{Error, Result};
@@ -44,6 +45,7 @@ impl Session {
                     let work = Box::pin(self.perform(subject, action, progress));
                     match action {
                         Op::Drain { .. }
+                        | Op::Evacuate(_)
                         | Op::AwaitApi
                         | Op::AwaitRegistered
                         | Op::AwaitReady

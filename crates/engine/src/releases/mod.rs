@@ -2,27 +2,28 @@
 
 pub(crate) mod files;
 mod helm;
+mod removal;
+mod troubles;
+mod undo;
 
-use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::time::Duration;
+use std::sync::Arc;
 
 use helm::Helm;
 pub use helm::POST_RENDER_ARGUMENT;
 use hullwright_core::cluster::{Chart, Cluster, Release};
-use hullwright_core::observed::{Observed, items};
+use hullwright_core::data::chart_objects;
+use hullwright_core::observed::Observed;
 use hullwright_core::plan::{Change, Verb};
 use hullwright_core::releases::{Install, NO_DAEMON_SET, Revision, Uninstall};
 use hullwright_core::{Context, Error, Result};
 use hullwright_providers::Progress;
 use serde_json::Value;
-use tokio::time::{Instant, sleep};
+use tokio::time::Instant;
+use troubles::Troubles;
 
 use crate::Session;
 use crate::api::Api;
-use crate::pods;
-
-const PODS_SHOWN: usize = 3;
 
 impl Session {
     /// Fails if the plan would install over a release that is someone else's.
@@ -51,38 +52,69 @@ impl Session {
     pub(crate) async fn uninstall(&self, gone: &Uninstall, progress: Progress) -> Result<()> {
         let (api, Uninstall { name, namespace, cluster_id }) = (self.api()?, gone);
         let history = history(&api, namespace, name).await?;
-        if !history.last().is_some_and(|newest| newest.is_of(cluster_id)) {
+        let Some(newest) = history.last().filter(|newest| newest.is_of(cluster_id)) else {
             return disclaim(&api, &history).await;
-        }
-        let helm = self.helm(&api, namespace, progress).await?;
-        helm.run(&["uninstall", name, "--wait"], "").await.map(drop)
+        };
+        let helm = self.helm(&api, namespace, progress.clone()).await?;
+        self.remove_release(&helm, newest, &progress).await
+    }
+
+    /// Its objects and its hooks.
+    pub(crate) async fn objects_of(&self, revision: &Revision) -> Result<Value> {
+        let Revision { name, namespace, number, .. } = revision;
+        let helm = self.helm(&self.api()?, namespace, Arc::new(|_| ())).await?;
+        let which = format!("--revision={number}");
+        let get = async |part: &str| helm.run(&["get", part, name, &which], "").await;
+        let (objects, hooks) = tokio::try_join!(get("manifest"), get("hooks"))?;
+        chart_objects(&format!("{objects}\n---\n{hooks}"), namespace)
+    }
+
+    /// The objects and the hooks that it would have. `upgrade --dry-run` refuses a pending release.
+    pub(crate) async fn render_chart(&self, install: &Install, is_upgrade: bool) -> Result<Value> {
+        let (api, Release { name, namespace, .. }) = (self.api()?, &install.release);
+        let helm = self.helm(&api, namespace, Arc::new(|_| ())).await?;
+        let history = history(&api, namespace, name).await?;
+        let version = version(&helm, &install.release, history.last()).await?;
+        let mut arguments = self.chart_arguments("template", install, version)?;
+        arguments.push(format!("--is-upgrade={is_upgrade}").into());
+        let values = install.values.reveal().to_string();
+        let run =
+            async |flag: &str| helm.run(&[&arguments[..], &[flag.into()]].concat(), &values).await;
+        let manifests = match run("--dry-run=server").await {
+            // The server does not know the kinds that a new chart is about to define.
+            Err(error) if !is_upgrade => run("--dry-run=client").await.or(Err(error)),
+            rendered => rendered,
+        };
+        chart_objects(&manifests?, namespace)
     }
 
     async fn install_unmasked(&self, install: &Install, progress: Progress) -> Result<()> {
         let (api, release) = (self.api()?, &install.release);
         let Release { name, namespace, .. } = release;
         let helm = self.helm(&api, namespace, progress.clone()).await?;
-        let mut before = history(&api, namespace, name).await?.pop();
-        check_owner(release, &install.cluster_id, before.as_ref())?;
+        let found = history(&api, namespace, name).await?;
+        check_owner(release, &install.cluster_id, found.last())?;
+        let version = version(&helm, release, found.last()).await?;
+        let mut arguments = self.chart_arguments("upgrade", install, version)?;
 
-        // Helm refuses to touch what a killed run has left half done.
-        let mend = match before.as_ref().map(|newest| newest.status.as_str()) {
-            Some("pending-install" | "uninstalling") => Some("uninstall"),
-            Some("pending-upgrade" | "pending-rollback") => Some("rollback"),
-            _ => None,
-        };
-        if let Some(verb) = mend {
-            progress("settling what an interrupted run left");
-            helm.run(&[verb, name], "").await?;
-            before = history(&api, namespace, name).await?.pop();
-        }
+        let is_retry = self.settle_release(&helm, &found, &progress).await?;
+        let before = history(&api, namespace, name).await?.pop();
+        let left = self.deadline.map(|end| end.saturating_duration_since(Instant::now()).as_secs());
+        let timeout = format!("--timeout={}s", left.unwrap_or(release.timeout_seconds).max(1));
+        let waiting = [timeout, "--wait".into(), "--wait-for-jobs".into()];
+        let labels = install.labels(before.as_ref().map_or(1, |it| it.number + 1));
+        // The file is the whole truth: of values, and of fields that someone has edited.
+        let always = "--install --create-namespace --reset-values --server-side=true --force-conflicts --hide-notes";
+        let mut flags = Vec::from_iter(always.split(' ').map(String::from).chain(waiting.clone()));
+        flags.push(format!("--labels={labels}"));
+        flags.extend(install.tolerations.as_deref().map(|it| helm.post_renderer(it)).transpose()?);
+        arguments.extend(flags.into_iter().map(Into::into));
 
-        let arguments = self.arguments(&helm, install, before.as_ref()).await?;
         let values = install.values.reveal().to_string();
-        let mut troubles = Vec::new();
+        let mut troubles = Troubles::from_now(&api, release, is_retry).await;
         let outcome = tokio::select! {
             outcome = helm.run(&arguments, &values) => outcome,
-            never = watch_pods(&api, namespace, &mut troubles, &progress) => never,
+            never = troubles.watch(&progress) => never,
         };
         let Err(error) = outcome else { return Ok(()) };
         if error.message.contains(NO_DAEMON_SET) {
@@ -91,40 +123,68 @@ impl Session {
             ))
             .hint("switch the chart's agent on in `values`, or remove `everyNode`"));
         }
-        let state = after_failure(&api, install, before.as_ref()).await;
+        let troubles = troubles.report().await;
+        let state = self.after_failure(&helm, install, before.as_ref(), &waiting, &progress).await;
         let state =
             state.unwrap_or_else(|error| format!("How it stands now is not known: {error}"));
-        let troubles: String = troubles.iter().map(|line| format!("\n  {line}")).collect();
         Err(Error::failed(format!("{error}{troubles}\n{state}")).hint(
             "correct the release in the cluster file, or raise its `timeout`, and apply again",
         ))
     }
 
-    async fn arguments(
+    /// Takes the failed change back, puts the labels right, and says how the release stands.
+    async fn after_failure(
         &self,
         helm: &Helm,
         install: &Install,
         before: Option<&Revision>,
+        waiting: &[String],
+        progress: &Progress,
+    ) -> Result<String> {
+        let (api, Release { name, namespace, .. }) = (self.api()?, &install.release);
+        let failed = history(&api, namespace, name).await?;
+        if before.is_some() && failed.last() == before {
+            return Ok("The release is as it was.".into());
+        }
+        let undone = self.undo_release(helm, &failed, waiting, progress).await;
+        let history = history(&api, namespace, name).await?;
+        let Some(newest) = history.last() else {
+            return Ok("The release is not installed.".into());
+        };
+        if !newest.is_of(&install.cluster_id) {
+            disclaim(&api, &history).await?;
+        }
+        match undone {
+            Ok(kept) if !kept.is_empty() => {
+                Ok(format!("The release is left as it is, because undoing this would lose {kept}."))
+            }
+            Ok(_) => {
+                if newest.is_of(&install.cluster_id)
+                    && before.is_some_and(Revision::is_as_we_left_it)
+                {
+                    api.merge(&newest.path(), &newest.claim()).await?;
+                }
+                Ok("The release was rolled back.".into())
+            }
+            // A rollback has the same timeout as the upgrade, and may miss it too.
+            Err(_) if failed.last().is_some_and(|it| newest.number > it.number) => {
+                Ok("The release was rolled back, but was not healthy again in time.".into())
+            }
+            Err(error) => {
+                Ok(format!("Its revision {} is {}: {error}", newest.number, newest.status))
+            }
+        }
+    }
+
+    /// For a command of Helm's that takes a name, a chart and values.
+    fn chart_arguments(
+        &self,
+        command: &str,
+        install: &Install,
+        version: Option<String>,
     ) -> Result<Vec<OsString>> {
         let release = &install.release;
-        let left = self.deadline.map(|end| end.saturating_duration_since(Instant::now()).as_secs());
-        let mut flags = vec![
-            format!("--labels={}", install.labels(before.map_or(1, |it| it.number + 1))),
-            format!("--timeout={}s", left.unwrap_or(release.timeout_seconds).max(1)),
-        ];
-        // The file is the whole truth: of values, and of fields that someone has edited.
-        let always = "--install --create-namespace --reset-values --server-side=true --force-conflicts \
-                      --wait --wait-for-jobs --rollback-on-failure --cleanup-on-fail --hide-notes";
-        flags.extend(always.split_whitespace().map(String::from));
-        flags.extend(install.tolerations.as_deref().map(|it| helm.post_renderer(it)).transpose()?);
-
-        let mut version = release.version.clone();
-        let is_installed = before.is_some_and(|it| it.status != "uninstalled");
-        if version.is_none() && is_installed && !matches!(release.chart, Chart::Path(_)) {
-            version = installed_version(helm, release).await?;
-        }
-        flags.extend(version.map(|version| format!("--version={version}")));
-
+        let mut flags = Vec::from_iter(version.map(|version| format!("--version={version}")));
         // Absolute, as Helm takes `a/b` for a chart in one of the user's repositories.
         let on_disk = |path: &str| {
             std::path::absolute(self.folder().join(path)).context(format!("cannot find {path}"))
@@ -149,7 +209,7 @@ impl Session {
             flags.push(format!("--values=\"{path}\""));
         }
         flags.push("--values=-".into());
-        let start = ["upgrade".into(), release.name.clone().into(), chart];
+        let start = [command.into(), release.name.clone().into(), chart];
         Ok(start.into_iter().chain(flags.into_iter().map(Into::into)).collect())
     }
 
@@ -180,8 +240,16 @@ fn check_owner(release: &Release, cluster_id: &str, newest: Option<&Revision>) -
     .hint("choose another name, or add `takeOver: true` to replace its chart and values with the file's"))
 }
 
-/// None if the release is of another chart, whose version says nothing about this one.
-async fn installed_version(helm: &Helm, release: &Release) -> Result<Option<String>> {
+/// The file's, or else the one that is installed, unless that is of another chart.
+async fn version(
+    helm: &Helm,
+    release: &Release,
+    newest: Option<&Revision>,
+) -> Result<Option<String>> {
+    let is_installed = newest.is_some_and(|it| it.status != "uninstalled");
+    if release.version.is_some() || !is_installed || matches!(release.chart, Chart::Path(_)) {
+        return Ok(release.version.clone());
+    }
     let said = helm.run(&["get", "metadata", &release.name, "--output=json"], "").await?;
     let metadata: Value = serde_json::from_str(&said).context("cannot read Helm's answer")?;
     let name = match &release.chart {
@@ -191,69 +259,10 @@ async fn installed_version(helm: &Helm, release: &Release) -> Result<Option<Stri
     Ok(metadata["version"].as_str().filter(|_| metadata["chart"].as_str() == name).map(Into::into))
 }
 
-/// Puts the labels right after Helm's rollback, and says how the release stands.
-async fn after_failure(api: &Api, install: &Install, before: Option<&Revision>) -> Result<String> {
-    let release = &install.release;
-    let history = history(api, &release.namespace, &release.name).await?;
-    let Some(newest) = history.last() else { return Ok("The release is not installed.".into()) };
-    if Some(newest) == before {
-        return Ok("The release is as it was.".into());
-    }
-    if !newest.is_of(&install.cluster_id) {
-        disclaim(api, &history).await?;
-    }
-    if newest.status != "deployed" {
-        // A rollback has the same timeout as the upgrade, and may miss it too.
-        let has_rolled_back = before.is_some_and(|before| newest.number > before.number + 1);
-        return Ok(match has_rolled_back {
-            true => "The release was rolled back, but was not healthy again in time.".into(),
-            false => format!("Its revision {} is {}.", newest.number, newest.status),
-        });
-    }
-    if newest.is_of(&install.cluster_id) && before.is_some_and(Revision::is_as_we_left_it) {
-        api.merge(&newest.path(), &newest.claim()).await?;
-    }
-    Ok("The release was rolled back.".into())
-}
-
 /// For a release that is its first owner's again, after we failed to take it over.
 async fn disclaim(api: &Api, history: &[Revision]) -> Result<()> {
     for revision in history {
         api.merge(&revision.path(), &Revision::disclaim()).await?;
     }
     Ok(())
-}
-
-/// Keeps in `troubles` why new pods are not ready, which a rollback would take with it. Never ends.
-async fn watch_pods<T>(
-    api: &Api,
-    namespace: &str,
-    troubles: &mut Vec<String>,
-    progress: &Progress,
-) -> T {
-    let path = format!("/api/v1/namespaces/{namespace}/pods");
-    let uid = |pod: &Value| pod["metadata"]["uid"].to_string();
-    let known = api.fetch(&path).await.unwrap_or_default();
-    let known: BTreeSet<_> = items(&known["items"]).iter().map(uid).collect();
-    loop {
-        sleep(Duration::from_secs(2)).await;
-        let list = api.fetch(&path).await.unwrap_or_default();
-        let new = items(&list["items"]).iter().filter(|pod| !known.contains(&uid(pod)));
-        let stuck = new.filter(|pod| !pods::is_ready(pod) && !pods::is_over(pod));
-        let line = |pod: &Value| {
-            let name = pod["metadata"]["name"].as_str().unwrap_or_default();
-            format!("pod {name}: {}", pods::trouble(pod))
-        };
-        let lines: Vec<_> = stuck.map(line).collect();
-        // The rollback's own new pods are only starting, and must not push the cause out.
-        let (telling, starting): (Vec<_>, Vec<_>) = lines.into_iter().partition(|line| {
-            !["ContainerCreating", "has not started it"].iter().any(|it| line.ends_with(it))
-        });
-        if let Some(first) = telling.first().or(starting.first()) {
-            progress(first);
-        }
-        if !telling.is_empty() {
-            *troubles = telling.into_iter().take(PODS_SHOWN).collect();
-        }
-    }
 }

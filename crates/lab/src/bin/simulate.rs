@@ -132,6 +132,7 @@ impl Backend for Run<'_> {
             replace: None,
             now: Timestamp::now(),
             entropy: Secret::new([0; 32]),
+            survey: &Default::default(),
         };
         let infra =
             self.cloud.review(&self.cluster, &plan::nodes(&request, goal, &observed)?).await?;

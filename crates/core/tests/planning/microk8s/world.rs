@@ -110,6 +110,7 @@ impl World {
             replace: None,
             now: jiff::Timestamp::UNIX_EPOCH,
             entropy: Secret::new([0; 32]),
+            survey: &Default::default(),
         };
         plan::plan(&request, &self.goal, &observed, &Default::default())
     }
@@ -383,12 +384,10 @@ impl World {
                 let node = self.nodes.get_mut(name).unwrap();
                 merge(node, &marks.patch(&NodeObject(node.clone())).unwrap().0);
             }
-            Op::Drain { returning: false } if !self.nodes.contains_key(name) => {}
-            Op::Drain { returning } => {
-                assert!(
-                    !returning || self.cordoned().iter().all(|out| *out == name),
-                    "two are out"
-                );
+            Op::Evacuate(_) if !self.nodes.contains_key(name) => {}
+            Op::Evacuate(_) => merge(self.nodes.get_mut(name).unwrap(), &cordon("yes".into())),
+            Op::Drain { .. } => {
+                assert!(self.cordoned().iter().all(|out| *out == name), "two are out");
                 merge(self.nodes.get_mut(name).unwrap(), &cordon("yes".into()));
             }
             Op::Uncordon => merge(self.nodes.get_mut(name).unwrap(), &cordon(Value::Null)),

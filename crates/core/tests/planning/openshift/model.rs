@@ -317,6 +317,7 @@ impl Model {
             replace: None,
             now,
             entropy,
+            survey: &Default::default(),
         };
         plan::plan(&request, &self.goal, &observed, &Default::default())
     }
@@ -361,7 +362,11 @@ impl Model {
                 let node = self.objects.get_mut(&NodeObject::path(&step.subject)).unwrap();
                 merge(node, &marks.patch(&NodeObject(node.clone())).unwrap().0);
             }
-            Op::Drain { .. } | Op::DestroyMachine(..) | Op::AwaitApi | Op::DeleteCluster => {}
+            Op::Drain { .. }
+            | Op::Evacuate(_)
+            | Op::DestroyMachine(..)
+            | Op::AwaitApi
+            | Op::DeleteCluster => {}
             other => panic!("{other:?} has no place on OpenShift"),
         }
         self.sync();
