@@ -57,7 +57,15 @@ pub fn data_survives_a_reboot_and_a_scale_down() {
         assert_eq!(lab.kubectl("get persistentvolumes -o name").lines().count(), 7);
         lab.ssh("worker-3", "ls /var/lib/hullwright-volumes/*/precious");
 
+        lab.run("replace worker-3 -y").exits(1).says("of the deleted claim default/data");
+        let released =
+            r#"get pv -o jsonpath={.items[?(@.status.phase=="Released")].metadata.name}"#;
+        let released = lab.kubectl(released);
+        lab.kubectl(&format!("delete persistentvolume {released}"));
+        lab.run("replace worker-3 -y").exits(1).says(&format!("hullwright-volumes/{released}"));
+
         // The shared cluster's workers are the first two.
+        lab.ssh("worker-3", "rm /var/lib/hullwright-volumes/*/precious");
         workers(1);
         lab.apply();
     });

@@ -6,6 +6,32 @@ move_aside() {
   install -d -m 700 "$aside${1%/*}"
   mv "$1" "$aside$1"
 }
+# Only kubeadm's own: the API server may need the user's files beside them to start at all.
+move_kubernetes_aside() {
+  for own in pki manifests tmp admin.conf super-admin.conf kubelet.conf bootstrap-kubelet.conf \
+    controller-manager.conf scheduler.conf; do
+    move_aside "/etc/kubernetes/$own"
+  done
+}
+# Declared files may also lie among kubeadm's. The copies outlast a job that is killed.
+spared=/var/lib/hullwright/spared
+spare_declared() {
+  [ -e /var/lib/hullwright/settings/watched ] || return 0
+  install -d -m 700 "$spared"
+  while read -r _ declared; do
+    case $declared in /etc/kubernetes/*) ;; *) continue ;; esac
+    if [ -f "$declared" ]; then cp -a --parents "$declared" "$spared"; fi
+  done </var/lib/hullwright/settings/watched
+  sync --file-system "$spared"
+}
+put_back_declared() {
+  if [ -d "$spared/etc/kubernetes" ]; then
+    mkdir -p /etc/kubernetes
+    cp -a "$spared/etc/kubernetes/." /etc/kubernetes
+    sync --file-system /etc/kubernetes
+  fi
+  rm -rf "$spared"
+}
 # Ends the containers that match a filter, or all of them. etcd loses nothing by it.
 end_containers() {
   ctr --namespace k8s.io containers list --quiet "$@" |

@@ -8,7 +8,9 @@ if [ -e /etc/kubernetes/manifests/etcd.yaml ] || [ -e /var/lib/etcd/member ]; th
   move_aside /etc/kubernetes/admin.conf
   move_aside /var/lib/hullwright/pki
 fi
+spare_declared
 kubeadm reset --force --cri-socket unix:///run/containerd/containerd.sock
+put_back_declared
 # kubeadm leaves these, and the node may get another pod range.
 rm -rf "$cni_config" /run/cni-leases/hullwright
 ip link delete cni0 2>/dev/null || true

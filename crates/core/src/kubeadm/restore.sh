@@ -5,7 +5,9 @@ if [ -d "$staging/pki" ]; then
   if ! cmp -s "$staging/pki/ca.crt" /etc/kubernetes/pki/ca.crt; then
     # The control plane is then built anew, around the backup's authorities.
     end_containers
-    move_aside /etc/kubernetes
+    spare_declared
+    move_kubernetes_aside
+    put_back_declared
     move_aside /var/lib/kubelet/pki
   fi
   move_aside "$kept"
