@@ -15,6 +15,11 @@ pub const DURATION: SignedDuration = SignedDuration::from_secs(90);
 /// What [`swap_on_node`] prints if the node's lease is no longer the one that was read.
 pub const CHANGED: &str = "changed";
 
+/// Prints the lease, and nothing if there is none. It fails if there is one that cannot be read.
+pub fn read_on_node() -> String {
+    format!("[ ! -e {PATH_ON_NODE} ] || cat {PATH_ON_NODE} || [ ! -e {PATH_ON_NODE} ]")
+}
+
 pub fn swap_on_node(current: Option<&str>, new: Option<&str>) -> Script {
     let mut script = Script::new();
     script

@@ -1,6 +1,6 @@
 //! `backup` and `restore`.
 
-use std::io::{Cursor, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::PoisonError;
 
@@ -11,12 +11,13 @@ use hullwright_core::machine::Machine;
 use hullwright_core::observed::Observed;
 use hullwright_core::plan::{Goal, Origin, Unpacked};
 use hullwright_core::record::Record;
-use hullwright_core::shell::{self, Script};
+use hullwright_core::shell::Script;
 use hullwright_core::version::Version;
 use hullwright_core::{Context, Error, Result};
-use tokio::io::AsyncWriteExt;
+use tokio::io::BufWriter;
 
 use crate::apply::Wanted;
+use crate::backup_contents;
 use crate::backup_file::{self, Opened};
 use crate::lease::LeaseRequest;
 use crate::{Intent, ObserveMode, Outcome, Session};
@@ -30,8 +31,7 @@ pub struct Backup {
 impl Backup {
     /// `key` is a file of age identities. Blocks.
     pub fn open(path: &Path, key: Option<&Path>) -> Result<Self> {
-        let opened = backup_file::open(path, key)?;
-        let record = Record::parse(opened.parts.reveal().get(RECORD).map_or("", String::as_str))?;
+        let (opened, record) = backup_file::open(path, key, backup_contents::check)?;
         Ok(Self { opened, record })
     }
 
@@ -89,11 +89,14 @@ impl Session {
         path: Option<&Path>,
         encrypt_to: &[String],
     ) -> Result<PathBuf> {
-        let path = match path {
-            Some(file) if !file.is_dir() => file.into(),
+        let (folder, names): (PathBuf, Vec<PathBuf>) = match path {
+            Some(file) if !file.is_dir() => {
+                (backup_file::folder_of(file).into(), vec![file.into()])
+            }
             folder => {
                 let folder = folder.map_or_else(|| (self.backup_folder)(), |it| Ok(it.into()))?;
-                self.new_name_in(&folder, if encrypt_to.is_empty() { "tar" } else { "tar.age" })
+                let extension = if encrypt_to.is_empty() { "tar" } else { "tar.age" };
+                (folder.clone(), self.new_names_in(&folder, extension))
             }
         };
         // The record can be ahead of the data, while an upgrade is pending.
@@ -105,8 +108,7 @@ impl Session {
         }
         // Files with no name: a run that is killed leaves no key behind.
         let scratch = || {
-            let folder = backup_file::folder_of(&path);
-            tempfile::tempfile_in(folder).context(format!("cannot write in {}", folder.display()))
+            tempfile::tempfile_in(&folder).context(format!("cannot write in {}", folder.display()))
         };
         let mut stored = scratch()?;
         stored.write_all(record.to_json().as_bytes()).context("cannot write the backup")?;
@@ -115,22 +117,23 @@ impl Session {
             let fetched = self.download(node, &script, scratch()?).await;
             parts.push((name, fetched.context(format!("cannot fetch {name}"))?));
         }
-        let (target, recipients) = (path.clone(), backup_file::recipients(encrypt_to)?);
-        tokio::task::spawn_blocking(move || backup_file::write(&target, parts, &recipients))
-            .await
-            .context("cannot write the backup")??;
+        let recipients = backup_file::recipients(encrypt_to)?;
+        let write = move || {
+            let check = |parts: &_, snapshot: &_| backup_contents::check(parts, snapshot).map(drop);
+            backup_file::write(&folder, names, parts, &recipients, check)
+        };
+        let path =
+            tokio::task::spawn_blocking(write).await.context("cannot write the backup")??;
         self.backups.lock().unwrap_or_else(PoisonError::into_inner).push(path.clone());
         Ok(path)
     }
 
-    fn new_name_in(&self, folder: &Path, extension: &str) -> PathBuf {
+    /// Several, as other backups may begin in the same second.
+    fn new_names_in(&self, folder: &Path, extension: &str) -> Vec<PathBuf> {
         let stem = format!("{}-{}", self.name, jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ"));
-        let numbered = (2..).map(|number| format!("{stem}-{number}"));
-        let mut paths = [stem.clone()]
-            .into_iter()
-            .chain(numbered)
-            .map(|stem| folder.join(format!("{stem}.{extension}")));
-        paths.find(|path| path.symlink_metadata().is_err()).expect("numbers do not run out")
+        let numbered = (2..1000).map(|number| format!("{stem}-{number}"));
+        let stems = [stem.clone()].into_iter().chain(numbered);
+        stems.map(|stem| folder.join(format!("{stem}.{extension}"))).collect()
     }
 
     async fn download(
@@ -139,20 +142,9 @@ impl Session {
         script: &Script,
         file: std::fs::File,
     ) -> Result<std::fs::File> {
-        let (mut file, mut complaint) = (tokio::fs::File::from_std(file), Vec::new());
-        let session = hullwright_host::Session {
-            command: Some(&shell::command(["sh", "-c", &script.render()])),
-            terminal: None,
-            input: Box::new(Cursor::new([])),
-            stdout: &mut file,
-            stderr: &mut complaint,
-        };
-        if self.host(node).await?.attach(session).await? != 0 {
-            let complaint = String::from_utf8_lossy(&complaint);
-            return Err(Error::failed(complaint.lines().last().unwrap_or("the command failed")));
-        }
-        file.flush().await.context("cannot write the backup")?;
-        Ok(file.into_std().await)
+        let mut file = BufWriter::with_capacity(1 << 20, tokio::fs::File::from_std(file));
+        self.host(node).await?.download(&script.render(), &mut file).await?.printed()?;
+        Ok(file.into_inner().into_std().await)
     }
 
     /// Builds the cluster that `file` describes on the backup's data.

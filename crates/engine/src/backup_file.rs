@@ -1,10 +1,13 @@
 //! A backup on disk: a tar archive, perhaps encrypted with age. Every call blocks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
+use age::secrecy::ExposeSecret;
+use age_core::format::{FileKey, Stanza};
 use hullwright_core::backup::{MANIFEST, Manifest, SNAPSHOT};
 use hullwright_core::{Context, Error, Result, Secret};
 use sha2::{Digest, Sha256};
@@ -15,11 +18,12 @@ const PART_LIMIT: u64 = 4 * 1024 * 1024;
 const PARTS_LIMIT: usize = 64;
 
 type Recipient = Box<dyn age::Recipient + Send>;
+type Parts = BTreeMap<String, String>;
 
 /// A backup whose every file has its checksum.
 pub struct Opened {
     pub manifest: Manifest,
-    pub parts: Secret<BTreeMap<String, String>>,
+    pub parts: Secret<Parts>,
     pub snapshot: NamedTempFile,
 }
 
@@ -40,9 +44,16 @@ pub fn recipients(keys: &[String]) -> Result<Vec<Recipient>> {
     keys.iter().map(parse).collect()
 }
 
-/// The file appears whole or not at all, readable by its owner alone, and replaces nothing.
-pub fn write(path: &Path, mut parts: Vec<(&str, File)>, recipients: &[Recipient]) -> Result<()> {
-    let what = || format!("cannot write {}", path.display());
+/// Takes the first of `names` in `folder` that is free. The file appears only once it has been
+/// read back and has passed `check`, readable by its owner alone.
+pub fn write(
+    folder: &Path,
+    names: impl IntoIterator<Item = PathBuf>,
+    mut parts: Vec<(&str, File)>,
+    recipients: &[Recipient],
+    check: impl FnOnce(&Parts, &File) -> Result<()>,
+) -> Result<PathBuf> {
+    let what = || format!("cannot write a backup in {}", folder.display());
     let mut files = BTreeMap::new();
     for (name, file) in &mut parts {
         file.rewind().context(what())?;
@@ -50,20 +61,69 @@ pub fn write(path: &Path, mut parts: Vec<(&str, File)>, recipients: &[Recipient]
     }
     let manifest = Manifest::new(jiff::Timestamp::now(), files);
 
-    let file = NamedTempFile::new_in(folder_of(path)).context(what())?;
-    let output = BufWriter::new(file.as_file());
+    let mut file = NamedTempFile::new_in(folder).context(what())?;
+    let (output, sealing) = (BufWriter::new(file.as_file()), OnceLock::new());
     let written = if recipients.is_empty() {
         archive(output, &manifest, parts)
     } else {
-        age::Encryptor::with_recipients(recipients.iter().map(|key| &**key as &dyn age::Recipient))
+        let recipients = Vec::from_iter(recipients.iter().map(|it| Witness(it, &sealing)));
+        age::Encryptor::with_recipients(recipients.iter().map(|key| key as &dyn age::Recipient))
             .context("cannot encrypt the backup")?
             .wrap_output(output)
             .and_then(|output| archive(output, &manifest, parts)?.finish())
     };
     written.and_then(|mut output| output.flush()).context(what())?;
     file.as_file().sync_all().context(what())?;
-    file.persist_noclobber(path).map_err(|failure| failure.error).context(what())?;
-    File::open(folder_of(path)).and_then(|folder| folder.sync_all()).context(what())
+
+    let snapshot = tempfile::tempfile_in(folder).context(what())?;
+    let stored = BufReader::new(file.reopen().context(what())?);
+    let read = match recipients.first() {
+        None => unpack(stored, &snapshot),
+        Some(first) => age::Decryptor::new_buffered(stored)
+            .and_then(|it| {
+                it.decrypt([&Witness(first, &sealing) as &dyn age::Identity].into_iter())
+            })
+            .context("cannot decrypt it")
+            .and_then(|stored| unpack(stored, &snapshot)),
+    };
+    read.and_then(|(_, parts)| check(parts.reveal(), &snapshot))
+        .context("the backup could not be restored, so it was not kept")?;
+
+    for path in names {
+        match file.persist_noclobber(&path) {
+            Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists => file = taken.file,
+            kept => {
+                kept.map_err(|failure| failure.error).context(what())?;
+                let synced = File::open(folder).and_then(|folder| folder.sync_all());
+                synced.inspect_err(|_| _ = std::fs::remove_file(&path)).context(what())?;
+                return Ok(path);
+            }
+        }
+    }
+    Err(Error::failed(format!("{}: its name has been taken meanwhile", what())))
+}
+
+/// A recipient that notes the file's own key, since we lack the private key to read it back with.
+struct Witness<'a>(&'a Recipient, &'a OnceLock<FileKey>);
+
+impl age::Recipient for Witness<'_> {
+    fn wrap_file_key(
+        &self,
+        key: &FileKey,
+    ) -> Result<(Vec<Stanza>, HashSet<String>), age::EncryptError> {
+        self.1.get_or_init(|| copy_of(key));
+        self.0.wrap_file_key(key)
+    }
+}
+
+impl age::Identity for Witness<'_> {
+    fn unwrap_stanza(&self, _: &Stanza) -> Option<Result<FileKey, age::DecryptError>> {
+        self.1.get().map(copy_of).map(Ok)
+    }
+}
+
+fn copy_of(key: &FileKey) -> FileKey {
+    FileKey::new(Box::new(*key.expose_secret()))
 }
 
 pub fn folder_of(path: &Path) -> &Path {
@@ -88,7 +148,12 @@ fn archive<W: Write>(output: W, manifest: &Manifest, parts: Vec<(&str, File)>) -
     tar.into_inner()
 }
 
-pub fn open(path: &Path, identity: Option<&Path>) -> Result<Opened> {
+/// Also gives what `check` makes of its parts.
+pub fn open<T>(
+    path: &Path,
+    identity: Option<&Path>,
+    check: impl FnOnce(&Parts, &File) -> Result<T>,
+) -> Result<(Opened, T)> {
     let refusal = |why: &str, hint: &str| {
         Error::usage(format!("cannot restore {}: {why}. Nothing was changed.", path.display()))
             .hint(hint)
@@ -96,8 +161,9 @@ pub fn open(path: &Path, identity: Option<&Path>) -> Result<Opened> {
     let unreadable = |error: io::Error| refusal(&error.to_string(), "check the path");
     let mut input = BufReader::new(File::open(path).map_err(unreadable)?);
     let is_encrypted = input.fill_buf().map_err(unreadable)?.starts_with(b"age-encryption.org/");
+    let snapshot = NamedTempFile::new().context("cannot create a temporary file")?;
     let read = match identity {
-        _ if !is_encrypted => unpack(input),
+        _ if !is_encrypted => unpack(input, snapshot.as_file()),
         None => return Err(refusal("it is encrypted", "add --decrypt-with KEYFILE")),
         Some(identity) => {
             let identities = identities(identity)?;
@@ -107,11 +173,17 @@ pub fn open(path: &Path, identity: Option<&Path>) -> Result<Opened> {
                     let why = format!("it was not encrypted to the key in {}", identity.display());
                     return Err(refusal(&why, "use the key whose public half `backup` was given"));
                 }
-                other => other.context("cannot decrypt it").and_then(unpack),
+                other => {
+                    other.context("cannot decrypt it").and_then(|it| unpack(it, snapshot.as_file()))
+                }
             }
         }
     };
-    read.map_err(|error| {
+    let checked = read.and_then(|(manifest, parts)| {
+        let found = check(parts.reveal(), snapshot.as_file())?;
+        Ok((Opened { manifest, parts, snapshot }, found))
+    });
+    checked.map_err(|error| {
         let hint = "it is damaged, or is not from `hullwright backup`; try another copy";
         refusal(&error.message, error.hint.as_deref().unwrap_or(hint))
     })
@@ -134,7 +206,7 @@ fn identities(path: &Path) -> Result<Vec<Box<dyn age::Identity + Send + Sync>>> 
 }
 
 /// No name in the archive is ever used as a path.
-fn unpack(input: impl Read) -> Result<Opened> {
+fn unpack(input: impl Read, mut snapshot: impl Write) -> Result<(Manifest, Secret<Parts>)> {
     // The library's message would quote the bytes that it could not read.
     let broken = |_| Error::failed("it is not a whole archive");
     let mut tar = tar::Archive::new(input);
@@ -149,7 +221,6 @@ fn unpack(input: impl Read) -> Result<Opened> {
         .map_err(broken)?;
     let manifest = Manifest::parse(&listing)?;
 
-    let mut snapshot = NamedTempFile::new().context("cannot create a temporary file")?;
     let (mut parts, mut digests) = (BTreeMap::new(), BTreeMap::new());
     for entry in entries.take(PARTS_LIMIT) {
         let entry = entry.map_err(broken)?;
@@ -176,7 +247,7 @@ fn unpack(input: impl Read) -> Result<Opened> {
             (_, None) => return Err(Error::failed(format!("{name:?} is missing from it"))),
         }
     }
-    Ok(Opened { manifest, parts: Secret::new(parts), snapshot })
+    Ok((manifest, Secret::new(parts)))
 }
 
 fn copy_and_digest(input: impl Read, mut output: impl Write) -> io::Result<String> {
@@ -199,20 +270,54 @@ mod tests {
     use std::fs;
     use std::os::unix::fs::PermissionsExt;
 
-    use age::secrecy::ExposeSecret;
-
     use super::*;
 
     const CANARY: &str = "a private key";
 
-    fn saved(path: &Path, recipients: &[Recipient]) -> Result<Vec<u8>> {
+    fn parts() -> Vec<(&'static str, File)> {
         let part = |(name, text): (&'static str, &str)| {
             let mut file = tempfile::tempfile().unwrap();
             file.write_all(text.as_bytes()).unwrap();
             (name, file)
         };
-        write(path, [("pki/ca.key", CANARY), (SNAPSHOT, "data")].map(part).into(), recipients)?;
+        [("pki/ca.key", CANARY), (SNAPSHOT, "data")].map(part).into()
+    }
+
+    fn saved(path: &Path, recipients: &[Recipient]) -> Result<Vec<u8>> {
+        write(folder_of(path), [path.into()], parts(), recipients, |_, _| Ok(()))?;
         Ok(fs::read(path).unwrap())
+    }
+
+    fn open(path: &Path, key: Option<&Path>) -> Result<Opened> {
+        super::open(path, key, |_, _| Ok(())).map(|(opened, ())| opened)
+    }
+
+    #[test]
+    fn a_backup_is_read_back_even_if_encrypted_and_one_that_fails_leaves_no_file() {
+        let key = age::pq::Identity::generate().to_public().to_string();
+        for keys in [vec![], vec![key]] {
+            let folder = tempfile::tempdir().unwrap();
+            let check = |parts: &Parts, snapshot: &File| {
+                assert_eq!(
+                    (&*parts["pki/ca.key"], snapshot.metadata().unwrap().len()),
+                    (CANARY, 4)
+                );
+                Err(Error::failed("it is no key"))
+            };
+            let (names, to) = ([folder.path().join("backup")], recipients(&keys).unwrap());
+            let error = write(folder.path(), names, parts(), &to, check).unwrap_err();
+            assert!(error.message.ends_with("not kept: it is no key"), "{error}");
+            assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
+        }
+    }
+
+    #[test]
+    fn a_name_that_another_backup_took_meanwhile_is_passed_over() {
+        let folder = tempfile::tempdir().unwrap();
+        let names = ["first", "second"].map(|name| folder.path().join(name));
+        let rival = |_: &Parts, _: &File| fs::write(&names[0], "theirs").context("rival");
+        assert_eq!(write(folder.path(), names.clone(), parts(), &[], rival).unwrap(), names[1]);
+        assert_eq!(fs::read(&names[0]).unwrap(), b"theirs");
     }
 
     #[test]
@@ -243,9 +348,10 @@ mod tests {
                 header.set_size(text.len() as u64);
                 tar.append_data(&mut header, name, text.as_bytes()).unwrap();
             }
-            unpack(tar.into_inner().unwrap().as_slice())
+            let mut snapshot = Vec::new();
+            unpack(tar.into_inner().unwrap().as_slice(), &mut snapshot).map(|_| snapshot)
         };
-        assert_eq!(fs::read(opened(1).unwrap().snapshot.path()).unwrap(), b"data");
+        assert_eq!(opened(1).unwrap(), b"data");
         assert!(opened(2).err().unwrap().message.contains("has format 2"));
     }
 

@@ -4,10 +4,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
-use hullwright_core::lease::{self, Holder, Lease, PATH_ON_NODE};
+use hullwright_core::lease::{self, Holder, Lease};
 use hullwright_core::observed::Observed;
-use hullwright_core::shell::Script;
-use hullwright_core::{Error, Result};
+use hullwright_core::{Context, Error, Result};
 use hullwright_providers::LeaseStore;
 use jiff::Timestamp;
 use nix::errno::Errno;
@@ -196,8 +195,9 @@ struct OnNode<'a>(&'a Connections, &'a str);
 #[async_trait]
 impl LeaseStore for OnNode<'_> {
     async fn read_lease(&self) -> Result<Option<String>> {
-        let output = self.0.run(self.1, Script::new().run(["cat", PATH_ON_NODE]).body()).await?;
-        Ok(Some(output.stdout.trim_end().to_owned()).filter(|text| !text.is_empty()))
+        let output = self.0.run(self.1, &lease::read_on_node()).await?;
+        let text = output.printed().context(format!("cannot read the lease on {}", self.1))?;
+        Ok(Some(text.trim_end().to_owned()).filter(|text| !text.is_empty()))
     }
 
     async fn swap_lease(&self, current: Option<&str>, new: Option<&str>) -> Result<bool> {

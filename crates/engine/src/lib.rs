@@ -4,6 +4,7 @@ mod adopt;
 mod api;
 mod apply;
 mod backup;
+mod backup_contents;
 mod backup_file;
 mod connections;
 mod credentials;

@@ -1,5 +1,6 @@
 //! A machine as the engine sees it: somewhere to run commands and reach ports.
 
+mod frame;
 mod key_pair;
 mod open_ssh;
 mod ssh;
@@ -7,7 +8,8 @@ mod ssh;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use hullwright_core::{Context, Result};
+use frame::Request;
+use hullwright_core::{Context, Error, Result};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::watch;
 
@@ -31,6 +33,17 @@ pub struct Output {
     pub stderr: String,
 }
 
+impl Output {
+    /// What a command printed, if it succeeded.
+    pub fn printed(self) -> Result<String> {
+        match (self.status, self.stderr.trim().lines().next_back()) {
+            (0, _) => Ok(self.stdout),
+            (_, Some(complaint)) => Err(Error::failed(complaint)),
+            (status, None) => Err(Error::failed(format!("exit status {status}"))),
+        }
+    }
+}
+
 /// The user's terminal, for a command that wants one.
 pub struct Terminal {
     pub kind: String,
@@ -48,11 +61,12 @@ pub struct Session<'a> {
     pub stderr: Sink<'a>,
 }
 
-/// An error from any method means that the connection failed; a command's own failure is its
-/// exit status.
+/// An error from any method means that the connection failed, or that bytes did not arrive whole;
+/// a command's own failure is its exit status.
 #[async_trait]
 pub trait Host: Send + Sync {
-    /// Runs a session as root and gives its exit status.
+    /// Runs a session as root and gives its exit status. Its streams are shared with the login
+    /// shell's start-up files, so they are fit only for a person.
     async fn attach(&self, session: Session<'_>) -> Result<u32>;
 
     /// Connects to a port on the machine's own loopback.
@@ -64,27 +78,23 @@ pub trait Host: Send + Sync {
     /// From now on the login stays open, and never waits for other hosts' commands to end.
     fn hold(&self) {}
 
-    /// Runs a command line, feeding it `input`.
+    /// Runs a command line on `input`, once all of that has arrived.
     async fn pipe(&self, command: &str, input: Input) -> Result<Output> {
-        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
-        let session = Session {
-            command: Some(command),
-            terminal: None,
-            input,
-            stdout: &mut stdout,
-            stderr: &mut stderr,
-        };
-        let status = self.attach(session).await?;
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Ok(Output { status, stdout: text(&stdout), stderr: text(&stderr) })
+        let mut stdout = Vec::new();
+        let output = frame::over(self, Request::new(command, Some(input))?, &mut stdout).await?;
+        Ok(Output { stdout: String::from_utf8_lossy(&stdout).into_owned(), ..output })
     }
 
     /// Runs a shell script. It travels on stdin, so no process list shows what it holds.
     async fn run(&self, script: &str) -> Result<Output> {
-        // The shell reads the whole group before it runs any of it, so a dropped connection
-        // cannot run half a script, and no command in it can swallow the rest.
-        let group = format!("{{\n{script}\n}} </dev/null\n");
-        self.pipe("sh -s", Box::new(std::io::Cursor::new(group))).await.context("over SSH")
+        let mut stdout = Vec::new();
+        let output = self.download(script, &mut stdout).await?;
+        Ok(Output { stdout: String::from_utf8_lossy(&stdout).into_owned(), ..output })
+    }
+
+    /// As [`Host::run`], with standard output going to `sink`, which is of no use after an error.
+    async fn download(&self, script: &str, sink: Sink<'_>) -> Result<Output> {
+        frame::over(self, Request::new(script, None)?, sink).await.context("over SSH")
     }
 
     /// As [`Host::run`], giving None after `limit`. A wait for a turn to log in does not count.

@@ -32,6 +32,7 @@ pub async fn run(session: &Session, node: &str, tty: bool, words: &[String]) -> 
         stdout: &mut tokio::io::stdout(),
         stderr: &mut tokio::io::stderr(),
     };
+    #[expect(clippy::disallowed_methods, reason = "the streams are the user's own")]
     let status = host.attach(attached).await.context(node)?;
     Ok(Report::default().exiting(u8::try_from(status).unwrap_or(u8::MAX)))
 }

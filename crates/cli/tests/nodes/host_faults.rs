@@ -25,6 +25,9 @@ pub fn logins_fail_with_their_cause_and_succeed_by_every_way_in() {
     // Some people's shells greet them.
     hosts.on("bee", "sed -i '1i echo Welcome' /home/ops/.bashrc");
     sees_both(Ran::of(&mut plan()));
+    // Others ask them something.
+    hosts.on("ant", "sed -i '1i printf Name:; head -n 1 >/dev/null; read -r _' /home/ops/.bashrc");
+    sees_both(Ran::of(&mut plan()));
 
     let forwarding = |on| {
         format!(

@@ -26,6 +26,7 @@ mod microk8s_availability;
 mod microk8s_hosts;
 mod microk8s_upkeep;
 mod networks;
+mod noise;
 mod openshift;
 mod openshift_azure;
 mod openshift_faults;
@@ -77,6 +78,7 @@ fn main() {
         commands::ssh_passes_on_arguments_input_and_status,
         commands::ansible_reaches_every_node_through_the_inventory,
         commands::kubeconfigs_work_with_kubectl,
+        noise::backups_are_whole_or_absent,
         commands::a_loaded_image_runs_on_every_node,
         commands::nothing_changes_unasked_or_under_another_id,
         approvals::a_yes_covers_only_what_was_shown,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hullwright_core::{Error, Result};
+use hullwright_core::{Context, Error, Result};
 use hullwright_providers::Progress;
 
 use crate::Session;
@@ -46,13 +46,8 @@ impl Session {
     }
 
     pub(crate) async fn boot_id(&self, node: &str) -> Result<String> {
-        Ok(self
-            .connections
-            .run(node, "cat /proc/sys/kernel/random/boot_id")
-            .await?
-            .stdout
-            .trim()
-            .into())
+        let read = self.connections.run(node, "cat /proc/sys/kernel/random/boot_id").await?;
+        Ok(read.printed().context("cannot read its boot id")?.trim().into())
     }
 
     async fn await_boot(

@@ -7,13 +7,14 @@ use std::time::Duration;
 use hullwright_core::hosts::HostKey;
 use hullwright_core::shell;
 use tempfile::TempDir;
-use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncReadExt, BufReader};
 use tokio::process::Child;
 use tokio::sync::Semaphore;
 
 use super::seats::{self, LoginPermit};
 use super::transcript::{Refusal, Transcript};
-use super::{BEGINS, Destination, OpenSsh, as_root, program, read_past, spawn};
+use super::{Destination, OpenSsh, as_root, program, read_past, spawn};
+use crate::frame::{Failure, Request};
 
 const CONNECTED: &str = "hullwright-connected";
 /// Stands for the key that let us in, which ssh names only after the first script is sent.
@@ -29,6 +30,9 @@ const WITH_SHELL: &str =
     r#"trap : INT HUP TERM; ssh "$@"; exec >&- 2>&-; while read -r _; do :; done; rm -rf "$0""#;
 const WITHOUT_SHELL: &str =
     r#"ssh "$@" & trap '' INT HUP TERM; exec >&- 2>&-; read -r _; kill $!; rm -rf "$0""#;
+
+/// On the host: serves the first request, and keeps the login open until its input closes.
+const HOLD: &str = r#""$@" 2>&1; echo "$0:left"; while read -r _; do :; done"#;
 
 #[derive(Clone, Default)]
 pub struct Terms<'a> {
@@ -133,33 +137,29 @@ impl Master {
             let announce = format!("LocalCommand=echo {CONNECTED}");
             ssh.args(["-N", "-o", "PermitLocalCommand=yes", "-o", &announce]);
         }
-        ssh.args(destination.arguments()).args((!is_gateway).then_some("sh"));
+        let request = match terms.purpose {
+            Purpose::Gateway => None,
+            Purpose::Commands => Some(Request::new(":", None)),
+            Purpose::Script(script) => Some(Request::new(script, None)),
+        };
+        let request = request.transpose().map_err(|error| ours(&error))?;
+        let line = request.as_ref().map(|request| {
+            let serve = match terms.purpose {
+                Purpose::Script(_) => as_root(&request.command(), Some(OWN_KEY), None),
+                _ => request.command(),
+            };
+            format!("{} {serve}", shell::command(["sh", "-c", HOLD, &request.mark]))
+        });
+        ssh.args(destination.arguments()).args(line);
         let mut master = spawn(&mut ssh).map_err(|error| ours(&error))?;
 
-        let first = match terms.purpose {
-            Purpose::Gateway => String::new(),
-            Purpose::Commands => format!("echo {CONNECTED} 0\n"),
-            Purpose::Script(script) => {
-                // On its input, as sudo writes its arguments to the host's log.
-                let group = shell::quote(&format!("{{\n{script}\n}} </dev/null\n"));
-                let run = as_root("sh -s", Some(OWN_KEY), None);
-                format!("printf %s {group} | {run} 2>&1; echo {CONNECTED} $?\n")
-            }
-        };
-        // If ssh has ended already, its own words say why.
-        let _ = master.stdin.as_mut().expect("a pipe").write_all(first.as_bytes()).await;
-        let mut output = BufReader::new(master.stdout.as_mut().expect("a pipe"));
-        let greeting = read_past(&mut output, CONNECTED).await;
+        let greeting = greet(&mut master, request).await;
         let mut transcript = Transcript(std::fs::read_to_string(&log).unwrap_or_default());
-        let Some((printed, status)) = greeting else {
+        let Some(printed) = greeting? else {
             let mut stderr = master.stderr.take().expect("a pipe");
             let _ = stderr.read_to_string(&mut transcript.0).await;
             return Err(transcript.refusal());
         };
-        let printed = printed.split_once(BEGINS).map_or("", |(_, ours)| ours.trim());
-        if !is_gateway && status != "0" {
-            return Err(Refusal::NotRoot(printed.lines().next_back().unwrap_or_default().into()));
-        }
         let master = Self {
             host_key: transcript.host_key(&folder.path().join("known_hosts")),
             own_key: transcript.own_key(),
@@ -170,6 +170,22 @@ impl Master {
         };
         let printed = printed.replace(OWN_KEY, master.own_key.as_deref().unwrap_or_default());
         Ok((master, printed))
+    }
+}
+
+/// What the login's first script printed. None if ssh has ended, and its own words say why.
+async fn greet(ssh: &mut Child, request: Option<Request>) -> Result<Option<String>, Refusal> {
+    let mut stdout = BufReader::new(ssh.stdout.as_mut().expect("a pipe"));
+    let Some(request) = request else { return Ok(read_past(&mut stdout, CONNECTED).await) };
+    let (stdin, mut printed) = (ssh.stdin.as_mut().expect("a pipe"), Vec::new());
+    match request.exchange(stdin, &mut stdout, &mut printed, std::future::pending()).await {
+        Ok(output) => match output.printed() {
+            Ok(_) => Ok(Some(String::from_utf8_lossy(&printed).into_owned())),
+            Err(error) => Err(Refusal::Other(format!("its first script failed: {error}"))),
+        },
+        Err(Failure::Cut(_)) => Ok(None),
+        Err(Failure::Left(said)) => Err(Refusal::NotRoot(said)),
+        Err(Failure::Other(error)) => Err(Refusal::Other(error.message)),
     }
 }
 

@@ -24,6 +24,7 @@ use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::{Child, Command};
 pub use transcript::Refusal;
 
+use crate::frame::one_line;
 use crate::{Host, Output, Session, Stream, Terminal};
 
 /// What `ssh` exits with when it fails itself.
@@ -225,24 +226,16 @@ fn spawn(command: &mut Command) -> Result<Child> {
 fn as_root(command: &str, own_key: Option<&str>, size: Option<(u16, u16)>) -> String {
     let size = size.map(|(columns, rows)| format!("cols {columns} rows {rows}"));
     let words = [command, own_key.unwrap_or_default(), &size.unwrap_or_default(), BEGINS];
-    // On one line, which is all that some login shells can quote.
-    let lines = include_str!("as_root.sh").lines().filter(|line| !line.starts_with('#'));
-    let script = lines.collect::<Vec<_>>().join("; ");
+    let script = one_line(include_str!("as_root.sh"));
     shell::command(["sh", "-c", &script, "sh"].into_iter().chain(words))
 }
 
-/// Gives what came before the line that holds `marker`, and the rest of that line.
-async fn read_past(
-    output: &mut (impl AsyncBufRead + Unpin),
-    marker: &str,
-) -> Option<(String, String)> {
-    let mut before = String::new();
+/// Gives the rest of the line that holds `marker`.
+async fn read_past(output: &mut (impl AsyncBufRead + Unpin), marker: &str) -> Option<String> {
     let mut bytes = Vec::new();
     while output.read_until(b'\n', &mut bytes).await.ok()? > 0 {
-        let line = String::from_utf8_lossy(&bytes);
-        match line.split_once(marker) {
-            Some((start, rest)) => return Some((before + start, rest.trim().into())),
-            None => before += &line,
+        if let Some((_, rest)) = String::from_utf8_lossy(&bytes).split_once(marker) {
+            return Some(rest.trim().into());
         }
         bytes.clear();
     }
@@ -280,7 +273,7 @@ impl Host for OpenSsh {
         };
         let mut stdout = BufReader::new(stdout);
         let output = async {
-            let (_, device) = read_past(&mut stdout, BEGINS).await.unwrap_or_default();
+            let device = read_past(&mut stdout, BEGINS).await.unwrap_or_default();
             tokio::select! {
                 copied = tokio::io::copy_buf(&mut stdout, session.stdout) => copied,
                 never = master.follow_size(session.terminal, &device) => never,

@@ -5,6 +5,7 @@
 //! and no pod, and refuses a command that it has no model for.
 
 mod api;
+mod frame;
 mod host;
 mod https;
 mod readout;

@@ -9,11 +9,11 @@ use russh::server::{
 use russh::{Channel, ChannelMsg, ChannelOpenFailure, MethodKind, MethodSet};
 use tokio::net::TcpListener;
 
+use super::frame::Request;
 use super::{World, host, https, wire};
 
 const API_PORT: u32 = 6443;
 const BEGINS: &str = "hullwright-begins";
-const CONNECTED: &str = "hullwright-connected";
 
 pub async fn serve(listener: TcpListener, world: Arc<World>, index: usize) {
     while let Ok((stream, _)) = listener.accept().await {
@@ -95,56 +95,31 @@ impl Handler for Login {
 }
 
 impl Login {
-    /// A shell answers each line as it comes; any other command, once its input has ended.
+    /// Serves one request. The command that comes with a login then stays until its input ends.
     async fn attend(self, mut channel: Channel<Msg>) -> Result<(), russh::Error> {
-        let (mut command, mut input) = (String::new(), Vec::new());
+        let (mut command, mut input, mut is_served) = (String::new(), Vec::new(), false);
         loop {
             match channel.wait().await {
                 Some(ChannelMsg::Exec { command: line, .. }) => command = text(&line),
-                Some(ChannelMsg::Data { data }) => input.extend_from_slice(&data),
+                Some(ChannelMsg::Data { data }) if !is_served => input.extend_from_slice(&data),
                 Some(ChannelMsg::Eof) => break,
-                Some(_) => {}
+                Some(_) => continue,
                 None => return Ok(()),
             }
-            if command == "sh" && input.ends_with(b"\n") && text(&input).contains(CONNECTED) {
-                let line = text(&std::mem::take(&mut input));
-                let (status, printed) = match line.starts_with("echo") {
-                    true => (0, String::new()),
-                    false => self.run_piped(&line).await,
-                };
-                channel.data_bytes(format!("{printed}{CONNECTED} {status}\n")).await?;
+            let Some(request) = Request::read(&command, &input) else { continue };
+            let holds_login = command.contains(":left");
+            self.world.counts().commands += usize::from(!holds_login);
+            channel.data_bytes(format!("{BEGINS}\n{}", request.receipt())).await?;
+            let outcome = host::run(&self.world, self.index, &request.script).await;
+            channel.data_bytes(request.reply(outcome)).await?;
+            (is_served, input) = (true, Vec::new());
+            if !holds_login {
+                break;
             }
         }
-        let mut status = 0;
-        if command != "sh" {
-            self.world.counts().commands += 1;
-            let printed;
-            (status, printed) = self.run_as_root(&command, &text(&input)).await;
-            channel.data_bytes(printed).await?;
-        }
-        channel.exit_status(status).await?;
+        channel.exit_status(0).await?;
         channel.eof().await?;
         channel.close().await
-    }
-
-    /// `line` is `printf %s SCRIPT | sh -c WRAPPER sh 'sh -s' ...`.
-    async fn run_piped(&self, line: &str) -> (u32, String) {
-        let script = shlex::Shlex::new(line).nth(2).unwrap_or_default();
-        self.run_script(&script).await
-    }
-
-    /// `line` is `sh -c WRAPPER sh COMMAND ...`.
-    async fn run_as_root(&self, line: &str, input: &str) -> (u32, String) {
-        let command = shlex::Shlex::new(line).nth(4).unwrap_or_default();
-        self.run_script(if command == "sh -s" { input } else { &command }).await
-    }
-
-    async fn run_script(&self, script: &str) -> (u32, String) {
-        let (status, printed) = match host::run(&self.world, self.index, script).await {
-            Ok(printed) => (0, printed),
-            Err(complaint) => (1, complaint),
-        };
-        (status, format!("{BEGINS}\n{printed}"))
     }
 }
 

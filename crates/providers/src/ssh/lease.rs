@@ -4,10 +4,8 @@
 use std::sync::atomic::Ordering;
 
 use async_trait::async_trait;
-use hullwright_core::Result;
-use hullwright_core::lease::{self, PATH_ON_NODE};
 use hullwright_core::machine::Role;
-use hullwright_core::shell::Script;
+use hullwright_core::{Context, Result, lease};
 use hullwright_host::Output;
 
 use super::{Ssh, succeeded};
@@ -15,7 +13,7 @@ use crate::LeaseStore;
 
 impl Ssh {
     /// None if no host answers, as while the only one reboots. Nobody can take the lease then.
-    async fn on_first_keeper(&self, script: &Script) -> Result<Option<(String, Output)>> {
+    async fn on_first_keeper(&self, script: &str) -> Result<Option<(String, Output)>> {
         let found = self.found().await?;
         let mut keepers = self.keepers(&found, Role::ControlPlane);
         if keepers.is_empty() {
@@ -23,7 +21,7 @@ impl Ssh {
         }
         drop(found);
         for (name, login) in keepers {
-            if let Ok(output) = hullwright_host::Host::run(&*login, &script.render()).await {
+            if let Ok(output) = hullwright_host::Host::run(&*login, script).await {
                 return Ok(Some((name, output)));
             }
         }
@@ -43,13 +41,18 @@ impl LeaseStore for Ssh {
                 .find(|it| keepers.first().is_some_and(|(name, _)| *name == it.machine.name));
             return Ok(seat.and_then(|seat| found.reached(&seat.login)?.1.lease.clone()));
         }
-        let read = self.on_first_keeper(Script::new().run(["cat", PATH_ON_NODE])).await?;
-        Ok(read.map(|(_, it)| it.stdout.trim_end().to_owned()).filter(|text| !text.is_empty()))
+        let Some((name, output)) = self.on_first_keeper(&lease::read_on_node()).await? else {
+            return Ok(None);
+        };
+        let text = output.printed().context(format!("{name}: cannot read the lease"))?;
+        Ok(Some(text.trim_end().to_owned()).filter(|text| !text.is_empty()))
     }
 
     async fn swap_lease(&self, current: Option<&str>, new: Option<&str>) -> Result<bool> {
         let script = lease::swap_on_node(current, new);
-        let Some((name, output)) = self.on_first_keeper(&script).await? else { return Ok(true) };
+        let Some((name, output)) = self.on_first_keeper(&script.render()).await? else {
+            return Ok(true);
+        };
         if output.stdout.trim() == lease::CHANGED {
             return Ok(false);
         }
