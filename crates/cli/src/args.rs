@@ -189,6 +189,9 @@ pub struct Consent {
     /// Allow a change that loses etcd's data, the CA or a local volume
     #[arg(long)]
     pub allow_data_loss: bool,
+    /// Allow the removal of hosts that a pool's `hostsFrom` no longer lists
+    #[arg(long)]
+    pub remove_hosts: bool,
     /// Go ahead although this rule of doctor's finds an error
     #[arg(long = "ignore", value_name = "RULE", value_parser = rule)]
     pub ignored: Vec<String>,

@@ -75,6 +75,17 @@ impl Target {
         Ok(Self { session, file })
     }
 
+    /// A source of hosts that cannot be read may mean that this is the wrong folder or file.
+    pub fn changeable(self) -> Result<Self> {
+        let Some(file) = &self.file else { return Ok(self) };
+        file.require_hosts().map_err(|error| {
+            let hint = error.hint.clone().unwrap_or_default();
+            let name = file.name();
+            error.hint(format!("{hint}. `--name {name}` in place of the file goes by the file and hosts last applied"))
+        })?;
+        Ok(self)
+    }
+
     /// The file protects a cluster even before it has been applied.
     pub fn deletable(self, reset_adopted: bool) -> Result<Session> {
         if let Some(file) = self.file {

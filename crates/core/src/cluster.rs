@@ -4,6 +4,7 @@ mod api;
 mod given;
 mod in_tree;
 mod release;
+mod safeguards;
 mod settings;
 mod software;
 mod storage;
@@ -21,6 +22,7 @@ pub use api::{Api, Endpoint};
 pub use given::{Given, SecretSource, Secrets};
 pub use in_tree::{AzureMachine, InTreeAzure, Principal, Survey};
 pub use release::{Chart, Digests, FilesRead, Release};
+pub use safeguards::Safeguards;
 pub use settings::{ApiArgs, Flags, PoolFile, Settings};
 pub use software::{Located, Mirrors, Proxy, Software, Source};
 pub use storage::Storage;
@@ -63,6 +65,8 @@ pub struct Cluster {
     /// The distribution's own, in the order in which they are enabled.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub addons: Vec<Addon>,
+    #[serde(default, skip_serializing_if = "Safeguards::is_default")]
+    pub safeguards: Safeguards,
     /// Filled in by the run that needs them, and never stored.
     #[serde(skip)]
     pub secrets: Secrets,
@@ -123,7 +127,7 @@ pub struct Network {
     /// The interface that has that address, on every machine.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub interface: Option<String>,
-    /// What a cloud's firewall lets in, beside SSH and the API.
+    /// What the cloud's or the hosts' firewalls let in, beside SSH and the API.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ingress: Vec<crate::cloud::Ingress>,
 }

@@ -1,9 +1,12 @@
 //! Opens what the cluster needs in firewalld or ufw, where one of them is on.
 
+mod node_ports;
+
 use std::fmt::Write;
 
 use ipnet::Ipv4Net;
 
+use crate::cloud::{Ingress, Traffic};
 use crate::cluster::Plugin;
 use crate::network::vxlan;
 use crate::plan::{Job, NodeAction, Op, PlanBuilder, PlanContext, PlannedNode, Stage, Target};
@@ -26,7 +29,7 @@ struct Opening {
 
 /// What a distribution needs, beside the pods' traffic, the NodePorts, the kubelet and the API.
 pub struct Needs {
-    /// Over TCP, from anywhere.
+    /// Over TCP, from wherever the NodePorts are reached.
     pub public: &'static [u16],
     /// Over TCP, from the other nodes.
     pub among_nodes: &'static [u16],
@@ -40,11 +43,23 @@ pub fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder, needs: &Needs) {
         let Some(host) = member.host.filter(|_| !scene.is_adopted(member)) else { continue };
         let (system, pods) = (System::of(host), scene.cluster.network.pod_cidr);
         let mut setup = Setup::new(host);
-        if system.get("firewalld").or(system.get("firewalld-at-boot")).is_some() {
+        let has_firewalld = system.get("firewalld").or(system.get("firewalld-at-boot")).is_some();
+        let has_ufw = system.get("ufw").is_some();
+        if has_firewalld {
             firewalld(&mut setup, &openings(scene, member, needs), pods);
         }
-        if system.get("ufw").is_some() {
+        if has_ufw {
             ufw(&mut setup, &openings(scene, member, needs), pods);
+        }
+        if (has_firewalld || has_ufw) && scene.cluster.safeguards.closes_firewalls {
+            if system.has_tool("nft") {
+                node_ports::close(&mut setup, scene.cluster, &other_nodes(scene, member));
+            }
+            if !setup.script.is_empty() && scene.cluster.access.allow_from.is_empty() {
+                setup.because(
+                    "with no access.allowFrom, only the nodes reach the API and the NodePorts",
+                );
+            }
         }
         if !setup.script.is_empty() {
             let name = member.name();
@@ -56,6 +71,27 @@ pub fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder, needs: &Needs) {
     }
 }
 
+/// One that is leaving still needs its way in, to be drained and to leave the data store.
+fn peers<'a>(
+    scene: &'a PlanContext<'_>,
+    member: &'a PlannedNode<'_>,
+) -> impl Iterator<Item = (&'a PlannedNode<'a>, Ipv4Net)> {
+    let peers = scene.members.iter().filter(|peer| peer.name() != member.name());
+    peers.filter_map(|peer| Some((peer, Ipv4Net::from(peer.machine?.address))))
+}
+
+fn other_nodes(scene: &PlanContext<'_>, member: &PlannedNode<'_>) -> Vec<Ipv4Net> {
+    match scene.cluster.network.machine_cidr {
+        Some(range) => vec![range],
+        None => peers(scene, member).map(|(_, address)| address).collect(),
+    }
+}
+
+fn port_range(traffic: Traffic) -> Option<String> {
+    let (first, last) = traffic.ports()?;
+    Some(if first == last { first.to_string() } else { format!("{first}-{last}") })
+}
+
 fn openings(scene: &PlanContext<'_>, member: &PlannedNode<'_>, needs: &Needs) -> Vec<Opening> {
     let network = &scene.cluster.network;
     let port = |protocol, ports: &dyn ToString, from| Opening {
@@ -63,33 +99,43 @@ fn openings(scene: &PlanContext<'_>, member: &PlannedNode<'_>, needs: &Needs) ->
         ports: Some(ports.to_string()),
         from,
     };
-    // One that is leaving still needs its way in, to be drained and to leave the data store.
-    let peers = scene.members.iter().filter(|peer| peer.name() != member.name());
-    let peers = peers.filter_map(|peer| Some((peer, Ipv4Net::from(peer.machine?.address))));
-
-    let mut openings = vec![
-        Opening { protocol: None, ports: None, from: Some(network.pod_cidr) },
-        port("tcp", &NODE_PORTS, None),
-        port("udp", &NODE_PORTS, None),
-    ];
-    openings.extend(needs.public.iter().map(|public| port("tcp", public, None)));
-    let nodes = match network.machine_cidr {
-        Some(range) => vec![range],
-        None => peers.clone().map(|(_, address)| address).collect(),
+    let users: Vec<_> = match scene.cluster.safeguards.closes_firewalls {
+        true => scene.cluster.access.allow_from.iter().copied().map(Some).collect(),
+        false => vec![None],
     };
+
+    let mut openings = vec![Opening { protocol: None, ports: None, from: Some(network.pod_cidr) }];
+    for &from in &users {
+        openings.extend(["tcp", "udp"].map(|protocol| port(protocol, &NODE_PORTS, from)));
+        openings.extend(needs.public.iter().map(|public| port("tcp", public, from)));
+    }
+    // A cloud has its own firewall for these.
+    for Ingress { traffic, from } in
+        network.ingress.iter().filter(|_| scene.cluster.borrows_machines())
+    {
+        let Some(ports) = port_range(*traffic) else { continue };
+        openings.extend(from.iter().map(|from| port(traffic.protocol(), &ports, Some(*from))));
+    }
+    let nodes = other_nodes(scene, member);
     let overlay = match network.plugin {
         Plugin::Vxlan | Plugin::Flannel => Some(vxlan::PORT),
         Plugin::Calico => Some(CALICO_PORT),
         Plugin::Routes | Plugin::None => None,
     };
-    for from in nodes {
+    for &from in &nodes {
         openings.push(port("tcp", &10250, Some(from)));
         openings.extend(needs.among_nodes.iter().map(|own| port("tcp", own, Some(from))));
         openings.extend(overlay.map(|overlay| port("udp", &overlay, Some(from))));
     }
     if member.is_control_plane() {
-        openings.push(port("tcp", &scene.cluster.distribution.driver().api_port(), None));
-        for (_, from) in peers.filter(|(peer, _)| peer.is_control_plane()) {
+        let api_port = scene.cluster.distribution.driver().api_port();
+        let nodes = nodes
+            .into_iter()
+            .map(Some)
+            .filter(|from| !users.contains(&None) && !users.contains(from));
+        openings
+            .extend(users.iter().copied().chain(nodes).map(|from| port("tcp", &api_port, from)));
+        for (_, from) in peers(scene, member).filter(|(peer, _)| peer.is_control_plane()) {
             openings.push(port("tcp", &needs.datastore, Some(from)));
             let vrrp = Opening { protocol: Some("vrrp"), ports: None, from: Some(from) };
             openings.extend(scene.cluster.api.virtual_ip.map(|_| vrrp));

@@ -19,7 +19,7 @@ pub struct Access {
     /// Lines of `authorized_keys`, sorted.
     pub authorized_keys: Vec<String>,
     pub bastion: Option<Login>,
-    /// Whom a cloud's firewall lets reach SSH and the API.
+    /// Whom a cloud's firewall lets reach SSH and the API, or a host's the API and the NodePorts.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub allow_from: Vec<ipnet::Ipv4Net>,
 }
@@ -78,6 +78,11 @@ impl Cluster {
     /// Whether its machines are the user's, which are never created, powered or destroyed.
     pub fn borrows_machines(&self) -> bool {
         matches!(self.provider, ProviderSpec::Ssh { .. })
+    }
+
+    /// Whether it is the hosts' own firewalls that `access.allowFrom` and `network.ingress` are for.
+    pub fn opens_host_firewalls(&self) -> bool {
+        self.borrows_machines() && self.distribution.driver().installs()
     }
 
     pub fn hosts(&self) -> impl Iterator<Item = (&Pool, &HostSpec)> {
@@ -156,6 +161,11 @@ impl HostKey {
         };
         let fingerprint = || words.iter().find(is_fingerprint).map(|word| word.to_string());
         key.map(|pair| pair.join(" ")).or_else(fingerprint).map(Self)
+    }
+
+    /// A fingerprint that no key has, for a host that cannot be trusted yet.
+    pub fn of_nobody() -> Self {
+        Self(format!("SHA256:{}", BASE64_STANDARD_NO_PAD.encode([0; 32])))
     }
 
     /// The key itself, unless only its fingerprint is known.

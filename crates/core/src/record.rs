@@ -10,8 +10,10 @@ use crate::hosts::KnownHost;
 use crate::machine::MachineSpec;
 use crate::{Context, Error, Result};
 
-/// Format 1 lacks the fields that have a default, and is read as it is.
-const FORMAT: u32 = 2;
+/// Earlier formats lack fields that have a default, and are read as they are.
+const FORMAT: u32 = 3;
+/// Written where it holds everything, so that a teammate's older hullwright still reads it.
+const FORMAT_WITHOUT_SAFEGUARDS: u32 = 2;
 
 pub const PATH_ON_NODE: &str = "/var/lib/hullwright/record.json";
 const SECRET_NAME: &str = "hullwright-record";
@@ -45,7 +47,11 @@ impl Record {
     ) -> Self {
         nodes.sort_by(|a, b| a.name.cmp(&b.name));
         Self {
-            format: FORMAT,
+            format: if cluster.safeguards.is_default() {
+                FORMAT_WITHOUT_SAFEGUARDS
+            } else {
+                FORMAT
+            },
             serial,
             established,
             file: file.into(),

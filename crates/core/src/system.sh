@@ -18,6 +18,9 @@ if command -v firewall-cmd >/dev/null; then
   systemctl --quiet is-enabled firewalld && echo 'firewalld-at-boot on'
   systemctl --quiet is-active firewalld && echo "firewalld running $(firewall-cmd --get-policies)"
 fi
+if [ -e /etc/hullwright/node-ports.sh ] && nft list table ip hullwright-node-ports >/dev/null 2>&1; then
+  echo 'node-ports closed'
+fi
 if command -v ufw >/dev/null && grep -qix 'ENABLED=yes' /etc/ufw/ufw.conf; then
   echo 'ufw on'
   ufw show added | sed -n "s/^ufw \(.* comment 'hullwright .*\)/ufw-rule \1/p"

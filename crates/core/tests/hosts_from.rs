@@ -3,7 +3,10 @@
 use hullwright_core::cluster::Cluster;
 use hullwright_core::cluster_file::{ClusterFile, template};
 use hullwright_core::hosts::HostSpec;
-use hullwright_core::hosts_from::{HostsFrom, Tool, Unread};
+use hullwright_core::hosts_from::{HostsFrom, Tool, Unread, refuse_removals};
+use hullwright_core::machine::{MachineSpec, Role};
+use hullwright_core::plan::{Change, Target, Verb};
+use hullwright_core::record::Record;
 use hullwright_core::{Error, Result};
 use serde_json::{Value, json};
 
@@ -140,4 +143,21 @@ fn the_hosts_last_applied_count_only_where_the_same_source_is_elsewhere() {
     }
     let even = listing(json!(["ant", "bee"])).unwrap_err().message;
     assert!(even.contains("control planes, not 2"), "{even}");
+}
+
+#[test]
+fn a_host_that_only_its_source_has_dropped_is_not_removed_unasked() {
+    let cluster = listing(json!(["ant"])).unwrap().resolve("id", None).unwrap();
+    let node = |(name, pool): (&str, &str)| MachineSpec {
+        name: name.into(),
+        pool: pool.into(),
+        role: Role::ControlPlane,
+    };
+    let nodes = [("ant", "master"), ("bee", "master"), ("cat", "taken-out")].map(node);
+    let record = Record::new(1, true, "", &cluster, nodes.into());
+    let judge = |verb, name| {
+        refuse_removals(&cluster, &record, &[Change::new(verb, Target::node(name), "")])
+    };
+    assert!(judge(Verb::Remove, "bee").unwrap_err().message.ends_with("bee is no longer in infra"));
+    assert_eq!([judge(Verb::Restart, "bee"), judge(Verb::Remove, "cat")], [Ok(()), Ok(())]);
 }

@@ -18,6 +18,8 @@ pub struct Intent<'a> {
     /// A node or a pool to keep to.
     pub only: Option<&'a str>,
     pub allow_data_loss: bool,
+    /// Whether hosts may leave because a pool's `hostsFrom` no longer lists them.
+    pub remove_hosts: bool,
     /// Rules whose errors are not to stop the run.
     pub ignored: &'a [String],
 }
@@ -45,6 +47,9 @@ impl Command for Wanted<'_> {
 
     async fn check(&self, goal: &Goal, observed: &Observed, plan: &Plan) -> Result<()> {
         let Self { session, cluster, intent, .. } = self;
+        if let Some(record) = observed.record()?.filter(|_| !intent.remove_hosts) {
+            hullwright_core::hosts_from::refuse_removals(cluster, &record, &plan.changes)?;
+        }
         if plan.steps.iter().any(|step| matches!(step.action, Op::RaiseSite(_))) {
             session.provider.check(&plan::site(cluster)).await?;
         }

@@ -49,7 +49,8 @@ pub async fn run(args: &DoctorArgs, common: &Common, terminal: &Arc<Terminal>) -
             hosts::dialer().gateway(&hosts::route(common)?).await.map_err(Error::failed)?;
         DoctorTarget::by_ssh(given, bastion)
     } else if names_ours || paths.is_empty() {
-        session = Target::choose(common, terminal)?.session;
+        let target = Target::choose(common, terminal)?;
+        session = if args.fix { target.changeable()? } else { target }.session;
         DoctorTarget::managed(&session)
     } else {
         return Ok(judged(&diagnose(&collector.finish())));

@@ -32,7 +32,10 @@ use crate::terminal::Terminal;
 const SSH_FAILED: u8 = 255;
 
 pub async fn run(cli: &Cli, terminal: &Arc<Terminal>) -> Result<Report> {
-    let target = || Target::choose(&cli.common, terminal);
+    let target = || {
+        let target = Target::choose(&cli.common, terminal)?;
+        if only_reads(&cli.command) { Ok(target) } else { target.changeable() }
+    };
     let session = || target().map(|target| target.session);
     match &cli.command {
         Command::Init { distribution, allow_from } => {
@@ -109,6 +112,20 @@ pub async fn run(cli: &Cli, terminal: &Arc<Terminal>) -> Result<Report> {
     }
 }
 
+/// Of those that choose a cluster here. A new one counts as a change until it is listed.
+fn only_reads(command: &Command) -> bool {
+    use Command::{Backup, Config, Kubeconfig, Plan, Ssh, Status, Verify};
+    matches!(
+        command,
+        Plan { .. } | Status | Verify | Config | Kubeconfig(_) | Ssh { .. } | Backup(_)
+    )
+}
+
 fn intent(consent: &Consent) -> Intent<'_> {
-    Intent { only: None, allow_data_loss: consent.allow_data_loss, ignored: &consent.ignored }
+    Intent {
+        only: None,
+        allow_data_loss: consent.allow_data_loss,
+        remove_hosts: consent.remove_hosts,
+        ignored: &consent.ignored,
+    }
 }

@@ -139,6 +139,38 @@ pub fn features_come_and_go_and_leave_the_controllers_work_alone(azure: &Subscri
     assert!(!admits(&machine(&azure.world(), "worker-1"), "tcp", "198.19.0.1", 443));
 }
 
+pub fn control_planes_get_a_narrow_role_and_older_ones_only_when_asked(azure: &Subscription) {
+    const INTEGRATED: &str = "cloudIntegration: {azure: {}}";
+    let paths_of = |kind: &str| -> Vec<String> {
+        let held = azure.held().into_iter().filter(|it| it.starts_with(kind));
+        held.map(|it| format!("Authorization/{it}")).collect()
+    };
+    let assigned = || {
+        let [grant] = &paths_of("roleAssignments/")[..] else { panic!("{:?}", azure.held()) };
+        let role = azure.read(grant)["properties"]["roleDefinitionId"].take();
+        role.as_str().unwrap().rsplit('/').next().unwrap().to_owned()
+    };
+    let older = azure.cluster_with(json!({"identityRole": "contributor"}), INTEGRATED);
+    azure.apply(&older);
+    assert_eq!(assigned(), "b24988ac-6180-42a0-ab88-20f7382dd24c");
+    assert_eq!(paths_of("roleDefinitions/"), [""; 0]);
+
+    let cluster = azure.cluster(INTEGRATED);
+    azure.apply(&cluster);
+    let path = format!("Authorization/roleDefinitions/{}", assigned());
+    let mut role = azure.read(&path);
+    let actions = role["properties"]["permissions"].to_string();
+    assert!(actions.contains("Microsoft.Compute/disks/write"), "{actions}");
+    for too_much in ["*", "virtualMachines/delete", "runCommand", "extensions", "Storage"] {
+        assert!(!actions.contains(too_much), "{actions}");
+    }
+
+    role["properties"]["permissions"][0]["actions"] = json!(["*"]);
+    azure.write(&path, role);
+    azure.apply(&cluster);
+    assert_eq!(azure.read(&path)["properties"]["permissions"].to_string(), actions);
+}
+
 pub fn what_was_undone_by_hand_is_mended(azure: &Subscription) {
     let cluster = azure.cluster(EVERYTHING);
     azure.apply(&cluster);

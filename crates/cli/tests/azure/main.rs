@@ -28,6 +28,7 @@ fn main() {
         changing::the_example_with_infra_and_compute_gets_its_machines,
         changing::machines_are_as_their_pools_say,
         changing::features_come_and_go_and_leave_the_controllers_work_alone,
+        changing::control_planes_get_a_narrow_role_and_older_ones_only_when_asked,
         changing::what_was_undone_by_hand_is_mended,
         changing::stopped_machines_are_deallocated_and_keep_their_addresses,
         changing::host_keys_come_from_the_console,

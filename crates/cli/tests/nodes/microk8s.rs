@@ -174,7 +174,7 @@ fn fail_to_join(hosts: &Hosts) -> String {
     assert_eq!(hosts.ready_nodes(), ["ant", "bee"]);
     hosts.on("cat", "nft delete table ip wall");
 
-    // Its token has most of its lifetime left.
+    // Its token has not yet run out, so only revoking it can have ended it.
     let again = format!("/snap/bin/microk8s join {} --worker", connections(hosts, "cat")[0]);
     assert!(hosts.try_on("cat", &again).unwrap_err().contains("invalid token"));
     failed.stdout + &failed.stderr

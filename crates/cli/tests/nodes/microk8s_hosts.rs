@@ -49,7 +49,8 @@ pub fn it_is_installed_from_files_behind_firewalld_and_ufw() {
     let list = |fields: &str| describe(&hosts, (&["ant"], ""), (&["bee"], ""), fields);
     list("version: 1.34");
     hosts.run("apply -y").exits(1).says("unable to contact snap store");
-    list(&format!("version: 1.34\nsoftware: {{snaps: {snaps:?}, images: {images:?}}}"));
+    let access = format!("access: {{allowFrom: [{}]}}", hosts.gateway());
+    list(&format!("version: 1.34\n{access}\nsoftware: {{snaps: {snaps:?}, images: {images:?}}}"));
     apply(&hosts);
     assert_eq!(hosts.ready_nodes(), ["ant", "bee"]);
     assert_eq!(["ant", "bee"].map(|name| listed(&hosts, name)), ["v1.34.3 - classic,held"; 2]);

@@ -21,7 +21,8 @@ pub fn a_cluster_works_behind_firewalld_and_ufw() {
         || [hosts.on("ant", "firewall-cmd --get-policies"), hosts.on("bee", "ufw show added")];
     let their_own = rules();
 
-    hosts.describe_hosts(&["ant"], &["bee"], "network: {plugin: vxlan}");
+    let access = format!("access: {{allowFrom: [{}]}}", hosts.gateway());
+    hosts.describe_hosts(&["ant"], &["bee"], &format!("network: {{plugin: vxlan}}\n{access}"));
     let changes = hosts.apply();
     assert!(["ant", "bee"].iter().all(|name| changes.contains(&format!("update firewall {name}"))));
     assert_eq!(hosts.plan(), [""; 0]);
@@ -29,12 +30,24 @@ pub fn a_cluster_works_behind_firewalld_and_ufw() {
         let attempt = format!("exec 3<>/dev/tcp/{}/{port}", hosts.address(name));
         Ran::of(hosts.inside("timeout").args(["2", "bash", "-c", &attempt])).succeeded().is_ok()
     };
-    let from_outside =
-        [("ant", 6443), ("ant", 2379), ("ant", 10250), ("bee", 10250), ("bee", 10256)];
-    assert_eq!(
-        from_outside.map(|(name, port)| is_open(name, port)),
-        [true, false, false, false, true]
-    );
+    hosts.kubectl("-n kube-system expose deployment coredns --name outer --type NodePort --port 53 --protocol TCP");
+    let node_port = hosts.kubectl("-n kube-system get service outer -o jsonpath={..nodePort}");
+    let node_port: u16 = node_port.parse().unwrap();
+    let for_users = [("ant", 6443), ("ant", node_port), ("bee", node_port), ("bee", 10256)];
+    let are_open = |ports: &[(&'static str, u16)]| -> Vec<bool> {
+        ports.iter().map(|(name, port)| is_open(*name, *port)).collect()
+    };
+    until("the NodePort answers", || {
+        are_open(&for_users).iter().all(|it| *it).then_some(()).ok_or("not all".into())
+    });
+    assert_eq!(are_open(&[("ant", 2379), ("ant", 10250), ("bee", 10250)]), [false; 3]);
+
+    hosts.describe_hosts(&["ant"], &["bee"], "network: {plugin: vxlan}");
+    assert_eq!(hosts.apply(), ["update firewall ant", "update firewall bee"]);
+    assert_eq!(are_open(&for_users), [false; 4]);
+    hosts.on("bee", &format!("bash -c '</dev/tcp/{}/{node_port}'", hosts.address("ant")));
+    hosts.on("bee", "nft delete table ip hullwright-node-ports");
+    assert_eq!(hosts.plan(), ["update firewall bee"]);
 
     // A wider source takes the place of each node's own rule.
     hosts.describe_hosts(
@@ -48,6 +61,7 @@ pub fn a_cluster_works_behind_firewalld_and_ufw() {
 
     hosts.run("delete -y").exits(0);
     assert_eq!(rules(), their_own);
+    assert!(!hosts.on("bee", "nft list tables").contains("hullwright"));
 }
 
 /// `bee` is no node, but the user's own balancer.

@@ -74,7 +74,9 @@ pub fn a_team_runs_a_cluster_through_a_bastion_and_gives_the_hosts_back() {
     outputs(&[]);
     hosts.run("apply -y").exits(2).says("lists no host");
     outputs(&[cat]);
-    assert_eq!(hosts.apply(), ["remove node bee", "update network routes"]);
+    hosts.run("apply -y --allow-data-loss").exits(1).says("bee").says("--remove-hosts");
+    let removal = changes(&hosts.json("apply -y --remove-hosts"));
+    assert_eq!(removal, ["remove node bee", "update network routes"]);
     // The teammate has no outputs, and a state folder that still lists the host that has left.
     fs::write(teammate.home().join("cluster.yaml"), file).unwrap();
     teammate.run("plan --exit-code").exits(0).says("the hosts last applied count");
@@ -82,7 +84,10 @@ pub fn a_team_runs_a_cluster_through_a_bastion_and_gives_the_hosts_back() {
     assert_eq!(["ant", "cat"].map(|name| lifeline(&hosts, name)), others);
     assert_eq!(hosts.on("bee", TRACES), untouched[1]);
 
-    teammate.run("delete -y").exits(1).says("protect: true");
+    for change in ["apply -y", "reboot -y", "delete -y", "doctor --fix -y"] {
+        teammate.run(change).exits(2).says("cannot be read from outputs.json");
+    }
+    teammate.run(&format!("delete -y --name {}", hosts.name)).exits(1).says("protect: true");
     hosts.run("stop -y").exits(2).says("are your own");
     hosts.describe_hosts(&["ant"], &["cat"], &access);
     hosts.apply();

@@ -1,7 +1,7 @@
 //! From one minor to the next.
 
 use hullwright_core::software::Image;
-use hullwright_lab::{Lab, until};
+use hullwright_lab::{Lab, Ran, until};
 use serde_json::json;
 
 use crate::chain;
@@ -26,8 +26,10 @@ fn serve(lab: &Lab) -> String {
     lab.kubectl("get service web -o jsonpath={.spec.clusterIP}")
 }
 
+/// The virtual IP is away for a moment after its only holder's kubelet has restarted.
 fn versions(lab: &Lab) -> String {
-    lab.kubectl("get nodes -o jsonpath={..kubeletVersion}")
+    let ask = || lab.kubectl_command("get nodes -o jsonpath={..kubeletVersion}");
+    until("the API answers", || Ran::of(&mut ask()).succeeded())
 }
 
 pub fn no_request_fails_though_the_first_run_is_killed() {

@@ -1,4 +1,5 @@
-//! The fields outside `provider` and `machine` that only a cloud can honour, and those it cannot.
+//! The fields about firewalls, and those outside `provider` and `machine` that only a cloud can
+//! honour, or that it cannot.
 
 use std::net::Ipv4Addr;
 
@@ -84,24 +85,33 @@ pub fn resolve(
 ) -> Checked<()> {
     let allow_from = document.access.as_ref().and_then(|access| access.allow_from.as_ref());
     let ingress = document.network.as_ref().and_then(|network| network.ingress.as_ref());
-    if !cluster.provider.is_cloud() {
+    let is_cloud = cluster.provider.is_cloud();
+    if !is_cloud && !cluster.opens_host_firewalls() {
         let field = match (allow_from, ingress) {
             (None, None) => return Ok(()),
             (Some(_), _) => "access.allowFrom",
             _ => "network.ingress",
         };
-        let title = format!("the {} provider has no firewall for {field}", cluster.provider.name());
-        let problem = Problem::new(title, "it is for aws and azure; take it out");
+        let title = match cluster.borrows_machines() {
+            true => format!(
+                "{} keeps its own firewall, so {field} cannot apply",
+                cluster.distribution.title()
+            ),
+            false => {
+                format!("the {} provider has no firewall for {field}", cluster.provider.name())
+            }
+        };
+        let problem = Problem::new(title, "take it out");
         return Err(problem.at(allow_from.map(|list| &list.0), "").at(ingress, ""));
     }
 
-    let Some(allow_from) = allow_from else {
+    if is_cloud && allow_from.is_none() {
         return Err(Problem::new(
             "a cloud cluster needs access.allowFrom: the addresses that may reach SSH and the API",
             "add `access: {allowFrom: [YOUR.PUBLIC.ADDRESS]}`; `curl https://checkip.amazonaws.com` prints yours",
         ));
-    };
-    cluster.access.allow_from = allow_from.read(range)?;
+    }
+    cluster.access.allow_from = allow_from.map_or(Ok(Vec::new()), |list| list.read(range))?;
     for WrittenIngress { ports, from } in ingress.iter().flat_map(|list| &list.value) {
         let from = from.read(range)?;
         for traffic in ports.read(traffic)? {
@@ -110,6 +120,7 @@ pub fn resolve(
         }
     }
     cluster.network.ingress.sort();
+    let Some(allow_from) = allow_from.filter(|_| is_cloud) else { return Ok(()) };
     let opened: usize = cluster.network.ingress.iter().map(|it| it.from.len()).sum();
     let rules = opened + 2 * cluster.access.allow_from.len();
     if rules > RULE_LIMIT {
@@ -120,6 +131,12 @@ pub fn resolve(
     }
     cluster.network.machine_cidr = machine_range(document, cluster, recorded)?;
     refuse_the_unworkable(document, cluster)
+}
+
+pub fn note(document: &Document) -> Option<String> {
+    document.provider.as_ref()?.ssh.as_ref()?;
+    document.access.as_ref()?.allow_from.as_ref()?;
+    Some("access.allowFrom holds only on hosts whose firewalld or ufw is on".into())
 }
 
 pub fn integration(document: &Document, provider: &ProviderSpec) -> Checked<bool> {

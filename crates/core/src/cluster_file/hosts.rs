@@ -40,6 +40,7 @@ pub struct WrittenAccess {
     #[schemars(extend("x-change" = "in-place"))]
     pub bastion: Option<Text>,
     /// On a cloud, the only addresses and ranges that may reach SSH and the API. Required there.
+    /// On hosts with firewalld or ufw, those that may reach the API and the NodePorts.
     #[schemars(with = "Option<Vec<String>>", extend("x-change" = "in-place"))]
     pub allow_from: Option<super::cloud::OneOrMore>,
 }

@@ -85,6 +85,6 @@ pub fn require(pool: &syntax::Pool, readings: &Readings) -> Checked<()> {
 pub fn note((pool, reading): (&String, &Result<Vec<HostSpec>, Unread>)) -> Option<String> {
     let Err(Unread::Elsewhere(why)) = reading else { return None };
     Some(format!(
-        "the `hostsFrom` of pool {pool} cannot be read here ({why}), so the hosts last applied count"
+        "the `hostsFrom` of pool {pool} cannot be read here ({why}), so the hosts last applied count, and nothing can be changed"
     ))
 }

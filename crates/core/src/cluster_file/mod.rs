@@ -21,6 +21,7 @@ mod problem;
 mod provider;
 mod ranges;
 mod releases;
+mod safeguards;
 mod settings;
 mod software;
 mod storage;
@@ -107,7 +108,8 @@ impl ClusterFile {
     /// What is accepted, but worth a word.
     pub fn notes(&self) -> Vec<String> {
         let unread = self.readings.iter().filter_map(hosts_from::note);
-        self.document.version.iter().filter_map(version::note).chain(unread).collect()
+        let version = self.document.version.iter().filter_map(version::note);
+        version.chain(unread).chain(cloud::note(&self.document)).collect()
     }
 
     /// Has `read` give the hosts of each pool that has `hostsFrom`, by the pool's name.
@@ -123,7 +125,7 @@ impl ClusterFile {
         self.resolve("", None).map(|_| self)
     }
 
-    /// Fails unless each `hostsFrom` has been read, as it must be for a cluster with no record.
+    /// Fails unless each `hostsFrom` has been read, as it must be before a cluster is changed.
     pub fn require_hosts(&self) -> Result<()> {
         let mut pools = self.document.pools.iter().flat_map(|pools| &pools.value);
         let required = pools.try_for_each(|pool| hosts_from::require(pool, &self.readings));
@@ -204,6 +206,7 @@ impl ClusterFile {
             cloud_integration: false,
             in_tree_azure: None,
             addons: Vec::new(),
+            safeguards: Default::default(),
             access: hosts::access(document.access.as_ref())?,
             protect: document.protect.unwrap_or(false),
             distribution,
@@ -225,6 +228,7 @@ impl ClusterFile {
         cloud::resolve(document, &mut cluster, recorded)?;
         cloud_integration::check(document, &cluster)?;
         dialect.complete(document, &mut cluster)?;
+        cluster.safeguards = safeguards::resolve(document, &cluster, recorded)?;
         Ok(cluster)
     }
 }

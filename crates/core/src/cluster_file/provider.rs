@@ -63,6 +63,10 @@ pub struct WrittenAzure {
     /// The resource id of a subnet to borrow, in place of a network of the cluster's own.
     #[schemars(extend("x-change" = "never"))]
     subnet_id: Option<Text>,
+    /// With `cloudIntegration`, what the control planes may do in the resource group. The default
+    /// is `minimal`: what the cloud controller and the disk driver need.
+    #[schemars(extend("enum" = ["minimal", "contributor", null], "x-change" = "in-place"))]
+    pub identity_role: Option<Text>,
     /// For every resource that is created.
     #[schemars(extend("x-change" = "in-place"))]
     tags: Option<At<BTreeMap<Text, Text>>>,

@@ -36,6 +36,12 @@ pub struct Written {
     /// For MicroK8s without the store: the .snap and .assert files of `snap download`.
     #[schemars(extend("x-change" = "restart"))]
     pub snaps: Option<At<Vec<Text>>>,
+    /// Installs those of them that have no .assert, with no check of who made them.
+    #[schemars(extend("x-change" = "in-place"))]
+    pub allow_unsigned_snaps: Option<At<bool>>,
+    /// `permissive` stops SELinux from enforcing on kubeadm's hosts. The default is `unchanged`.
+    #[schemars(extend("enum" = ["unchanged", "permissive", null], "x-change" = "in-place"))]
+    pub selinux: Option<Text>,
     /// For MicroK8s without a registry: image archives that every node loads before it joins.
     #[schemars(extend("x-change" = "in-place"))]
     pub images: Option<At<Vec<Text>>>,

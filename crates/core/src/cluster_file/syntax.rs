@@ -120,7 +120,7 @@ pub struct Network {
     /// For machines with several interfaces: the one by which they reach each other.
     #[schemars(extend("x-change" = "restart"))]
     pub interface: Option<Text>,
-    /// On a cloud, the ports to open on every node, beside SSH and the API.
+    /// The ports to open on every node, beside SSH and the API: in a cloud's firewall, firewalld or ufw.
     #[schemars(extend("x-change" = "in-place"))]
     pub ingress: Option<At<Vec<super::cloud::WrittenIngress>>>,
 }

@@ -1,8 +1,10 @@
 //! A pool's hosts, as Terraform's outputs or an Ansible inventory list them.
 
 mod ansible;
+mod removals;
 mod terraform;
 
+pub use removals::refuse_removals;
 use std::net::Ipv4Addr;
 
 use serde::{Deserialize, Serialize};

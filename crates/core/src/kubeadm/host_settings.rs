@@ -3,6 +3,7 @@
 use hullwright_facts::node::{SwapEntry, SwapKind};
 
 use super::system::System;
+use crate::cluster::Cluster;
 use crate::setup::Setup;
 use crate::{Error, Result};
 
@@ -13,12 +14,14 @@ const SYSCTLS: [&str; 2] = ["net.ipv4.ip_forward", "net.bridge.bridge-nf-call-ip
 pub const SYSCTL_FILE: &str = "/etc/sysctl.d/zz-hullwright.conf";
 const SELINUX_FILE: &str = "/etc/selinux/config";
 
-pub fn ensure(setup: &mut Setup<'_>) -> Result<()> {
+pub fn ensure(setup: &mut Setup<'_>, cluster: &Cluster) -> Result<()> {
     // A container shares these with its host, which is not ours to change.
     if !setup.host.in_container() {
         swap_off(setup)?;
         modules(setup);
-        selinux(setup);
+        if !cluster.safeguards.keeps_selinux {
+            selinux(setup);
+        }
     }
     network_manager(setup);
     sysctls(setup);

@@ -38,7 +38,7 @@ pub fn plan(
     let version = upgrade::version_held(scene, member);
     let mut setup = Setup::new(node.0);
     setup.file(Identity::PATH, &Identity::new(&cluster.name, &cluster.id, name).to_json());
-    host_settings::ensure(&mut setup)?;
+    host_settings::ensure(&mut setup, scene.cluster)?;
     endpoint::ensure(&mut setup, scene, member)?;
     setup.file(config::KUBELET_PATCH, &config::kubelet_patch(cluster, node));
     runtime::ensure_cni_plugins(&mut setup, cluster, node);

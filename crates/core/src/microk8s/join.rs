@@ -13,8 +13,9 @@ use crate::plan::{
 use crate::shell::Script;
 
 const STAGE: Stage = Stage::Joins;
-/// Long enough for a slow join, should we die before we revoke it.
-const TOKEN_SECONDS: u32 = 900;
+/// MicroK8s passes the token through sudo, which logs it. It is issued just before its join, and
+/// checked as that begins.
+const TOKEN_SECONDS: u32 = 120;
 
 pub fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()> {
     revoke_leftovers(scene, draft);

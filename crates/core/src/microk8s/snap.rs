@@ -43,6 +43,7 @@ pub fn send(
     stage: Stage,
     node: &str,
 ) -> Result<Vec<StepId>> {
+    refuse_unsigned(cluster, node)?;
     let mut last = None;
     for written in &cluster.software.snaps {
         let (path, _) = cluster.software.located.0.get(written).ok_or_else(|| {
@@ -57,6 +58,23 @@ pub fn send(
         last = Some(draft.step(stage, node, format!("copy {written}"), upload, last.as_slice()));
     }
     Ok(Vec::from_iter(last))
+}
+
+fn has_assertion(snap: &str, files: &[String]) -> bool {
+    let assertion = format!("{}.assert", channel::file_name(snap).trim_end_matches(".snap"));
+    files.iter().any(|path| channel::file_name(path) == assertion)
+}
+
+fn refuse_unsigned(cluster: &Cluster, node: &str) -> Result<()> {
+    let files = &cluster.software.snaps;
+    let unsigned = files.iter().find(|path| path.ends_with(".snap") && !has_assertion(path, files));
+    match unsigned.filter(|_| !cluster.safeguards.allows_unsigned_snaps) {
+        Some(snap) => Err(Error::usage(format!(
+            "{node} would install {snap}, which has no .assert to show who made it. Nothing was changed."
+        ))
+        .hint("list the .assert that `snap download` wrote beside it; for a snap that you built, set `software.allowUnsignedSnaps: true`")),
+        None => Ok(()),
+    }
 }
 
 fn staged(written: &str) -> String {
@@ -77,9 +95,7 @@ pub fn install(script: &mut Script, cluster: &Cluster, node: Node<'_>) {
         let mut snaps: Vec<_> = files.iter().filter(|path| path.ends_with(".snap")).collect();
         snaps.sort_by_key(|path| (*path == own, !channel::file_name(path).starts_with("snapd")));
         for snap in snaps {
-            let assertion =
-                format!("{}.assert", channel::file_name(snap).trim_end_matches(".snap"));
-            is_asserted = files.iter().any(|path| channel::file_name(path) == assertion);
+            is_asserted = has_assertion(snap, files);
             let flags = [(snap == own, "--classic"), (!is_asserted, "--dangerous")];
             let flags = flags.into_iter().filter_map(|(applies, flag)| applies.then_some(flag));
             script.run(["snap", "install", &staged(snap)].into_iter().chain(flags));

@@ -26,6 +26,8 @@ struct Site {
     /// The containerd that installing has left, once that has happened.
     installed: Option<&'static str>,
     swap: Option<Vec<SwapEntry>>,
+    /// The fields of a file for the ssh provider, whose safeguards and sources then count.
+    as_own_hosts: Option<&'static str>,
 }
 
 fn system(id: &str, release: &str, machine: &str, more: &str) -> String {
@@ -61,6 +63,7 @@ impl Site {
             hosts: systems.iter().zip(1..).map(host).collect(),
             installed: None,
             swap: None,
+            as_own_hosts: None,
         }
     }
 
@@ -98,6 +101,14 @@ impl Site {
     fn plan(&self) -> Result<Plan> {
         let file = template::minimal("demo") + &self.fields;
         let mut cluster = ClusterFile::parse("cluster.yaml", file.as_bytes())?.resolve(ID, None)?;
+        if let Some(fields) = self.as_own_hosts {
+            let pools = "pools: [{name: master, role: control-plane, hosts: [192.0.2.1]}]";
+            let file =
+                format!("{}provider: {{ssh: {{}}}}\n{pools}\n{fields}", template::minimal("demo"));
+            let own = ClusterFile::parse("cluster.yaml", file.as_bytes())?.resolve(ID, None)?;
+            (cluster.safeguards, cluster.access) = (own.safeguards, own.access);
+            cluster.network.ingress = own.network.ingress;
+        }
         // The file takes none for local machines, which these are in name only.
         cluster.api.virtual_ip = (self.hosts.len() > 3).then_some(Ipv4Addr::new(192, 0, 2, 100));
         let request = Request {
@@ -329,4 +340,51 @@ fn etcd_and_vrrp_are_open_among_control_planes_alone() {
     assert!(
         commands.contains("from 192.0.2.2/32 to any port 2379:2380") && !commands.contains("6443")
     );
+}
+
+#[test]
+fn selinux_turns_permissive_only_if_the_file_says_so() {
+    let enforcing = "selinux enforcing\nselinux-at-boot enforcing";
+    for (fields, is_changed) in [("", false), ("software: {selinux: permissive}", true)] {
+        let mut site = Site::of_one("1.36.4", system("rocky", "9.6", "x86_64", enforcing));
+        site.as_own_hosts = Some(fields);
+        let runbook = site.runbook("v2.3.4");
+        assert_eq!(["setenforce", "SELINUX="].map(|it| runbook.contains(it)), [is_changed; 2]);
+    }
+}
+
+#[test]
+fn the_api_and_the_node_ports_are_open_only_to_the_nodes_and_those_named() {
+    let rules = |firewall: &str, fields| {
+        let host =
+            |name| (name, system("debian", "13", "x86_64", &format!("{ALL_TOOLS}{firewall}")));
+        let mut site = Site::new(
+            "1.34.3",
+            "software: {source: upstream}",
+            &["master-1", "worker-1"].map(host),
+        );
+        site.as_own_hosts = Some(fields);
+        site.stage(|subject, job| subject == "master-1" && job == "firewall")
+    };
+    let named = "access: {allowFrom: [203.0.113.0/24]}\n\
+                 network: {ingress: [{ports: [30443], from: [0.0.0.0/0]}]}";
+    for firewall in ["ufw on", "firewalld running"] {
+        let sources = |script: &str, port: &str| -> Vec<&str> {
+            let lines = script.lines().filter(|it| it.contains(port) && !it.contains("dport"));
+            let known = ["203.0.113.0/24", "192.0.2.2/32"];
+            lines
+                .map(|line| known.into_iter().find(|it| line.contains(it)).unwrap_or("anywhere"))
+                .collect()
+        };
+        let (closed, open) = (rules(firewall, ""), rules(firewall, named));
+        assert_eq!(sources(&closed, "6443"), ["192.0.2.2/32"]);
+        assert_eq!(sources(&closed, "32767"), [""; 0]);
+        assert_eq!(sources(&open, "6443"), ["203.0.113.0/24", "192.0.2.2/32"]);
+        assert_eq!(sources(&open, "32767"), ["203.0.113.0/24"; 2]);
+        assert!(closed.contains("ip saddr 192.0.2.2/32 return\n    drop"), "{closed}");
+        let admitted =
+            "ip saddr 203.0.113.0/24 return\n    ip saddr 0.0.0.0/0 tcp dport 30443 return";
+        assert!(open.contains(admitted), "{open}");
+    }
+    assert_eq!(rules("", named), "");
 }

@@ -3,13 +3,13 @@
 use hullwright_core::{Error, Result};
 use serde_json::{Value, json};
 
-use super::Azure;
 use super::arm::{OPERATION_TIME, still_at_work};
 use super::ids::{self, same};
 use super::json::{state, tag, text};
-use super::model::{Role, Spec};
+use super::model::{Role, Spec, role_key};
 use super::refusal::Answer;
 use super::survey::{found, look_alike, maker};
+use super::{Azure, role};
 use crate::cloud::{Backoff, Found, Holdings, Key, Wanted, tags};
 
 /// Enough to create, see the result, and lose a few races with the cloud controller.
@@ -43,6 +43,7 @@ impl Azure {
             Spec::Grant { identity, role, subnet } => {
                 self.grant(known.need(identity)?, *role, subnet.as_ref()).await
             }
+            Spec::Role { identity } => self.define_role(known.need(identity)?).await,
             Spec::Disk { machine } => self.mark_disk(wanted, machine).await,
             _ => self.converge(wanted).await,
         }
@@ -115,11 +116,27 @@ impl Azure {
         Ok(found(&ids::DISK, disk))
     }
 
+    async fn define_role(&self, identity: &Found) -> Result<Found> {
+        let id = ids::role_id(&self.group, &self.cluster);
+        let body = json!({"properties": {
+            // No two roles of a tenant have one name.
+            "roleName": format!("hullwright {} {}", self.cluster, ids::name_of(&id)),
+            "description": format!("The control planes of the cluster {}", self.cluster),
+            "type": "CustomRole",
+            "permissions": [{"actions": Vec::from_iter(role::actions())}],
+            "assignableScopes": [self.group],
+        }});
+        self.arm.replace(&id, &body).await?;
+        Ok(Found { id, ..identity.part(role_key(), body) })
+    }
+
     async fn grant(&self, identity: &Found, role: Role, subnet: Option<&String>) -> Result<Found> {
         let principal = identity.text("/properties/principalId");
-        let id = ids::grant_id(subnet.unwrap_or(&self.group), principal);
+        let id = role.grant_id(subnet.unwrap_or(&self.group), principal);
+        let own = ids::role_id(&self.group, &self.cluster);
+        let definition = role.built_in.unwrap_or(ids::name_of(&own));
         let body = json!({"properties": {
-            "roleDefinitionId": format!("{}/providers/Microsoft.Authorization/roleDefinitions/{}", self.root(), role.id),
+            "roleDefinitionId": format!("{}/providers/Microsoft.Authorization/roleDefinitions/{definition}", self.root()),
             "principalId": principal,
             // Spares the look-up in a directory that may not know the identity yet.
             "principalType": "ServicePrincipal",

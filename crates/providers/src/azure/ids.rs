@@ -9,7 +9,9 @@ pub static GRANT: Kind = Kind::new("role assignment", Nature::Part, 0);
 pub static INTERFACE: Kind = Kind::new("network interface", Nature::Plain, 1);
 pub static DISK: Kind = Kind::new("disk", Nature::Plain, 1);
 pub static VOLUME: Kind = Kind::new("volume", Nature::Volume, 1);
-pub static IDENTITY: Kind = Kind::new("identity", Nature::Plain, 1);
+/// It goes after its assignment, and before the identity by which it is found.
+pub static ROLE: Kind = Kind::new("role", Nature::Part, 1);
+pub static IDENTITY: Kind = Kind::new("identity", Nature::Plain, 2);
 pub static BALANCER: Kind = Kind::new("load balancer", Nature::Plain, 2);
 pub static NETWORK: Kind = Kind::new("virtual network", Nature::Plain, 3);
 pub static GATEWAY: Kind = Kind::new("NAT gateway", Nature::Plain, 4);
@@ -101,11 +103,20 @@ pub fn top_of(id: &str) -> &str {
     start_of(id, 8)
 }
 
-/// Azure wants a GUID for a name. A derived one is found again, and never made twice.
-pub fn grant_id(scope: &str, principal: &str) -> String {
-    let hex = digest(&format!("hullwright {scope} {principal}").to_lowercase());
-    let guid = [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..32]].join("-");
-    format!("{scope}/providers/Microsoft.Authorization/roleAssignments/{guid}")
+/// Azure wants a GUID for some names. A derived one is found again, and never made twice.
+fn guid(scope: &str, what: &str) -> String {
+    let hex = digest(&format!("hullwright {scope} {what}").to_lowercase());
+    [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..32]].join("-")
+}
+
+/// `what` tells the assignments of one scope apart.
+pub fn grant_id(scope: &str, what: &str) -> String {
+    format!("{scope}/providers/Microsoft.Authorization/roleAssignments/{}", guid(scope, what))
+}
+
+/// Of a cluster's own role.
+pub fn role_id(group: &str, cluster: &str) -> String {
+    format!("{group}/providers/Microsoft.Authorization/roleDefinitions/{}", guid(group, cluster))
 }
 
 /// Within the 80 characters that Azure allows.

@@ -15,6 +15,7 @@ mod machines;
 mod model;
 mod refusal;
 mod removal;
+mod role;
 mod rules;
 mod survey;
 mod terraform;
@@ -134,6 +135,8 @@ impl Driver for Azure {
             state if state == "Creating" || has_no_address => {
                 Some("Azure has not finished making it".into())
             }
+            _ if matches!(wanted.spec, Spec::Role { .. }) => (!role::is_as_wanted(&found.detail))
+                .then(|| "it allows other actions than it should".into()),
             _ => self.compare(wanted, &found.detail).map(|drift| drift.reason),
         }
     }

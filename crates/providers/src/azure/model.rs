@@ -45,6 +45,10 @@ pub enum Spec {
         port: u16,
     },
     Identity,
+    /// The definition of [`MINIMAL`].
+    Role {
+        identity: Key,
+    },
     /// On a borrowed subnet, or else on the group.
     Grant {
         identity: Key,
@@ -96,22 +100,36 @@ pub struct Identity {
     pub is_assigned: bool,
 }
 
-/// One of Azure's built-in roles.
 #[derive(Debug, Clone, Copy)]
 pub struct Role {
     pub name: &'static str,
-    pub id: &'static str,
+    /// None for the cluster's own.
+    pub built_in: Option<&'static str>,
 }
 
+pub const MINIMAL: Role = Role { name: "Minimal", built_in: None };
 pub const CONTRIBUTOR: Role =
-    Role { name: "Contributor", id: "b24988ac-6180-42a0-ab88-20f7382dd24c" };
+    Role { name: "Contributor", built_in: Some("b24988ac-6180-42a0-ab88-20f7382dd24c") };
 pub const NETWORK_CONTRIBUTOR: Role =
-    Role { name: "Network Contributor", id: "4d97b98b-1d4f-4787-a291-c67834d212e7" };
+    Role { name: "Network Contributor", built_in: Some("4d97b98b-1d4f-4787-a291-c67834d212e7") };
 
 impl Role {
+    /// Of its assignment.
     pub fn key(self) -> Key {
         ids::GRANT.key(self.name)
     }
+
+    /// An assignment cannot change its role, so the two that a group may have differ in their ids.
+    pub fn grant_id(self, scope: &str, principal: &str) -> String {
+        match self.built_in {
+            Some(_) => ids::grant_id(scope, principal),
+            None => ids::grant_id(scope, &format!("{principal} {}", self.name)),
+        }
+    }
+}
+
+pub fn role_key() -> Key {
+    ids::ROLE.key(MINIMAL.name)
 }
 
 pub fn anchor_key(cluster: &str) -> Key {
@@ -203,11 +221,20 @@ impl<'a> Site<'a> {
             "for the cloud controller and the disk driver",
             Spec::Identity,
         );
-        let on_group = grant(CONTRIBUTOR, None, "the resource group");
-        let Some(subnet) = &self.settings.subnet_id else { return vec![identity, on_group] };
+        let on_group = if self.blueprint.cluster.safeguards.narrows_azure_role {
+            let about = "what the cloud controller and the disk driver may do";
+            let role = wanted(&role_key(), about, Spec::Role { identity: identity_key(self.name) });
+            vec![role, grant(MINIMAL, None, "the resource group").needing([role_key()])]
+        } else {
+            vec![grant(CONTRIBUTOR, None, "the resource group")]
+        };
+        let Some(subnet) = &self.settings.subnet_id else {
+            return [identity].into_iter().chain(on_group).collect();
+        };
         let names: Vec<_> = [4, 8, 10].iter().filter_map(|at| subnet.split('/').nth(*at)).collect();
         let on_subnet = grant(NETWORK_CONTRIBUTOR, Some(subnet), "the subnet");
-        vec![identity.tagged(SUBNET_TAG, names.join("/")), on_group, on_subnet]
+        let identity = identity.tagged(SUBNET_TAG, names.join("/"));
+        [identity].into_iter().chain(on_group).chain([on_subnet]).collect()
     }
 }
 
@@ -236,6 +263,7 @@ impl Spec {
             Self::Firewall { members: key, .. }
             | Self::Gateway { address: key }
             | Self::Balancer { front: Front::Public(key), .. }
+            | Self::Role { identity: key }
             | Self::Grant { identity: key, .. }
             | Self::Disk { machine: key } => vec![key],
             Self::Network { gateway, .. } => gateway.iter().collect(),

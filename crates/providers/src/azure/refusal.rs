@@ -18,7 +18,7 @@ pub struct Refusal {
 }
 
 /// Something that passes by itself holds the resource.
-const BUSY: [&str; 8] = [
+const BUSY: [&str; 10] = [
     "AnotherOperationInProgress",
     "CanceledAndSupersededDueToAnotherOperation",
     "NicReservedForAnotherVm",
@@ -27,6 +27,9 @@ const BUSY: [&str; 8] = [
     "ReferencedResourceNotProvisioned",
     "ResourceGroupBeingDeleted",
     "RetryableError",
+    // A new role, and the end of an assignment, take a while to spread.
+    "RoleDefinitionDoesNotExist",
+    "RoleDefinitionHasAssignments",
 ];
 const ROLES: &str = "docs/azure.md lists the roles that hullwright needs";
 const BRIEFLY: Duration = Duration::from_secs(20);

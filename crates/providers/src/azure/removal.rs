@@ -18,7 +18,7 @@ const MOST_NAMED: usize = 5;
 
 impl Azure {
     pub(super) async fn take_away(&self, found: &Found) -> Result<Removal> {
-        if *found.key.kind == ids::GRANT {
+        if [&ids::GRANT, &ids::ROLE].contains(&found.key.kind) {
             self.arm.delete(&found.id).await?;
             return Ok(Removal::Gone);
         }

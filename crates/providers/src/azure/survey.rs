@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::Azure;
 use super::ids::{self, same};
 use super::json::{references, tag, tags_of, text};
-use super::model::{self, CONTRIBUTOR, NETWORK_CONTRIBUTOR, SUBNET_TAG};
+use super::model::{self, CONTRIBUTOR, MINIMAL, NETWORK_CONTRIBUTOR, SUBNET_TAG};
 use crate::cloud::{Extras, Found, Kind, tags};
 
 /// Descriptions by their ids in lower case.
@@ -195,12 +195,15 @@ impl Azure {
             let group = format!("{}/resourceGroups/{group}", self.root());
             Some(format!("{}/subnets/{subnet}", ids::id_in(&group, &ids::NETWORK.key(network))))
         });
-        let mut grants = Vec::new();
+        let (id, group) = (ids::role_id(&self.group, &self.cluster), Some(&self.group));
+        let role = self.arm.get(&id).await?;
+        let mut grants =
+            Vec::from_iter(role.map(|body| Found { id, ..identity.part(model::role_key(), body) }));
         for (role, scope) in
-            [(CONTRIBUTOR, Some(self.group.clone())), (NETWORK_CONTRIBUTOR, subnet)]
+            [(MINIMAL, group), (CONTRIBUTOR, group), (NETWORK_CONTRIBUTOR, subnet.as_ref())]
         {
             let Some(scope) = scope else { continue };
-            let id = ids::grant_id(&scope, identity.text("/properties/principalId"));
+            let id = role.grant_id(scope, identity.text("/properties/principalId"));
             let body = self.arm.get(&id).await?;
             grants.extend(body.map(|body| Found { id, ..identity.part(role.key(), body) }));
         }

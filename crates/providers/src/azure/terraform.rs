@@ -5,9 +5,9 @@ use hcl::{Block, BlockBuilder};
 use hullwright_core::Result;
 use hullwright_core::cloud::{self, AZURE_SUBNET, Blueprint, Placement};
 
-use super::ids;
 use super::model::{self, API, Front, Identity, Image, Interface, Spec, Subnet};
 use super::rules::{SecurityRule, Source};
+use super::{ids, role};
 use crate::cloud::terraform::{self, block, call, reference, tags_of};
 use crate::cloud::{Key, Kind, Wanted};
 
@@ -15,6 +15,7 @@ const GROUP: &str = "azurerm_resource_group";
 const SUBNET: &str = "azurerm_subnet";
 const POOL: &str = "azurerm_lb_backend_address_pool";
 const PROBE: &str = "azurerm_lb_probe";
+const ROLE: &str = "azurerm_role_definition";
 const CONFIGURATION: &str = "primary";
 
 static TYPES: [(&Kind, &str); 10] = [
@@ -130,13 +131,33 @@ impl Writer<'_> {
         let mut blocks = match &wanted.spec {
             // Terraform has its own state, and gives an OS disk no tags.
             Spec::Anchor | Spec::Disk { .. } => return Ok(Vec::new()),
+            Spec::Role { .. } => {
+                let name = [
+                    format!("hullwright {} %s", self.cluster).into(),
+                    call("sha1", [self.group("id")]),
+                ];
+                let permissions =
+                    Block::builder("permissions").add_attribute(("actions", list(role::actions())));
+                let role = block("resource", ROLE, "minimal")
+                    .add_attribute(("name", call("format", name)))
+                    .add_attribute(("scope", self.group("id")))
+                    .add_block(permissions.build());
+                return Ok(vec![role]);
+            }
             Spec::Grant { identity, role, subnet } => {
+                let definition = match role.built_in {
+                    Some(_) => ("role_definition_name", role.name.into()),
+                    None => (
+                        "role_definition_id",
+                        reference(ROLE, "minimal", "role_definition_resource_id"),
+                    ),
+                };
                 let grant = block("resource", "azurerm_role_assignment", &role.name.to_lowercase())
                     .add_attribute((
                         "scope",
                         subnet.as_deref().map_or_else(|| self.group("id"), Into::into),
                     ))
-                    .add_attribute(("role_definition_name", role.name))
+                    .add_attribute(definition)
                     .add_attribute(("principal_id", self.attribute(identity, "principal_id")))
                     .add_attribute(("principal_type", "ServicePrincipal"));
                 return Ok(vec![grant]);

@@ -12,7 +12,8 @@ use hullwright_core::record::{PATH_ON_NODE, Record};
 use hullwright_core::{Error, Result};
 use hullwright_host::{Host, OpenSsh};
 
-use super::{Cloud, Driver, Found, Instance, Nature, tags};
+use super::{Cloud, Driver, Found, Instance, Nature, host_keys, tags};
+use crate::Infrastructure;
 use crate::ssh::Route;
 
 impl<D: Driver> Cloud<D> {
@@ -128,15 +129,9 @@ impl<D: Driver> Cloud<D> {
 
     /// Nothing secret has been sent yet.
     async fn pin(&self, machine: &Arc<Found>, offered: Option<&HostKey>) -> Result<()> {
-        let Some(offered) = offered else { return Ok(()) };
-        let shown = self.driver.host_keys(machine).await?;
-        let vouched: Vec<_> = shown.lines().filter_map(HostKey::parse).collect();
-        if !vouched.is_empty() && !vouched.iter().any(|key| key.is(offered)) {
-            return Err(Error::failed(format!(
-                "the host key {} at its address is not one that the cloud shows for the machine",
-                offered.fingerprint()
-            )));
-        }
+        let patience = self.boot_time_left(&machine.key.name);
+        let offered =
+            host_keys::vouched(offered, patience, || self.driver.host_keys(machine)).await?;
         let whole = offered.whole().filter(|key| key.len() <= 256).map(String::from);
         let key = whole.unwrap_or_else(|| offered.fingerprint());
         self.state().unpinned.push((machine.clone(), key));

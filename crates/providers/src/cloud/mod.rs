@@ -6,6 +6,7 @@ mod changes;
 mod choice;
 mod compare;
 mod driver;
+mod host_keys;
 mod lease;
 mod ledger;
 mod logins;

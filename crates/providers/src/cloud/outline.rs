@@ -20,6 +20,8 @@ const MACHINES: &str = "hullwright:machine-range";
 const SOURCE: &str = "hullwright:source";
 const ESTABLISHED: &str = "hullwright:established";
 const PROTECT: &str = "hullwright:protect";
+/// Only a cluster that has some has this tag.
+const SAFEGUARDS: &str = "hullwright:safeguards";
 /// These two are set before the first such resource is made, and never taken back.
 const BALANCER: &str = "hullwright:balancer";
 const INTEGRATION: &str = "hullwright:integration";
@@ -43,7 +45,12 @@ pub fn of(cluster: &Cluster, established: bool) -> Tags {
         (ESTABLISHED, json!(established)),
         (PROTECT, json!(cluster.protect)),
     ];
-    facts.into_iter().map(|(tag, value)| (tag.into(), word(value))).collect()
+    let safeguards = (!cluster.safeguards.is_default()).then(|| {
+        let all = json!(cluster.safeguards);
+        let on = all.as_object().into_iter().flatten().filter(|(_, is_on)| **is_on == true);
+        (SAFEGUARDS, Vec::from_iter(on.map(|(name, _)| name.as_str())).join(" ").into())
+    });
+    facts.into_iter().chain(safeguards).map(|(tag, value)| (tag.into(), word(value))).collect()
 }
 
 /// A record with serial 0 and no file, which any real one outranks.
@@ -65,6 +72,9 @@ pub fn record(anchor: &Found, provider: &ProviderSpec, nodes: Vec<MachineSpec>) 
         "archive" => json!({"archive": ""}),
         other => other.into(),
     };
+    let safeguards = anchor.tag(SAFEGUARDS).unwrap_or_default().split_whitespace();
+    cluster["safeguards"] =
+        Value::Object(safeguards.map(|name| (name.into(), true.into())).collect());
     cluster["pools"] = json!([]);
     let established = anchor.tag(ESTABLISHED) == Some("true");
     Some(Record::new(0, established, "", &serde_json::from_value(cluster).ok()?, nodes))

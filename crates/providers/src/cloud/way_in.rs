@@ -27,7 +27,8 @@ impl<D: Driver> Cloud<D> {
         if instance.is_on && key.as_ref().is_none_or(|key| key.whole().is_none()) {
             key = self.log_in(node).await.ok().and_then(|open| open.host_key().cloned()).or(key);
         }
-        Ok(self.route().way_in(&login, key))
+        // With no key at all, ssh would take whichever it is offered.
+        Ok(self.route().way_in(&login, key.or_else(|| Some(HostKey::of_nobody()))))
     }
 
     fn is_logged_in(&self, node: &str) -> bool {

@@ -57,6 +57,9 @@ fn offline_the_bases_go_first_and_only_an_unasserted_snap_is_dangerous() {
     let mut world = World::default();
     let files = "[s/microk8s_9.snap, s/microk8s_9.assert, s/core22_2.snap, s/snapd_1.snap, s/snapd_1.assert]";
     world.list(&["ant"], &[], &format!("software: {{snaps: {files}}}"));
+    let refusal = world.plan().map(drop).unwrap_err().message;
+    assert!(refusal.contains("s/core22_2.snap, which has no .assert"), "{refusal}");
+    world.list(&["ant"], &[], &format!("software: {{snaps: {files}, allowUnsignedSnaps: true}}"));
     world.apply_for(7);
     let runbook = runbook(&world, &["ant"]).replace("/var/lib/hullwright/snaps/", "");
     assert_eq!(

@@ -191,7 +191,7 @@ class Api:
         items = [
             each
             for each in self._within(self._id)
-            if each.kind not in (kinds.GROUP, kinds.ROLE_ASSIGNMENT)
+            if each.kind not in (kinds.GROUP, kinds.ROLE_ASSIGNMENT, kinds.ROLE_DEFINITION)
             and self._login.may(f"{each.kind.type}/read")
             and wanted(each)
         ]

@@ -23,14 +23,31 @@ def scope_of(assignment: str) -> str:
     return assignment[: assignment.lower().rindex("/providers/")]
 
 
+def _is_guid(name: str) -> bool:
+    return bool(re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", name))
+
+
+def check_definition(write: Write) -> None:
+    require(_is_guid(write.body["name"]), "InvalidRoleDefinitionId", "The ID must be a GUID.")
+    is_assignable = scope_of(write.id) in write.properties.get("assignableScopes", [])
+    require(is_assignable, "InvalidRoleDefinitionScope", "Its scope is not listed.")
+    for other in write.store.all(kinds.ROLE_DEFINITION):
+        is_own = other is write.old or other.properties["roleName"] != write.properties["roleName"]
+        require(is_own, "RoleDefinitionWithSameNameExists", "A role has this name.", 409)
+
+
 def check_assignment(write: Write) -> None:
     store, properties, scope = write.store, write.properties, scope_of(write.id)
-    is_guid = re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", write.body["name"])
+    is_guid = _is_guid(write.body["name"])
     require(is_guid, "InvalidRoleAssignmentId", "The role assignment ID must be a GUID.")
     require(store.part(scope), "ResourceNotFound", f"The scope {scope} was not found.", 404)
     folder, _, role = properties["roleDefinitionId"].rpartition("/")
     is_role = folder.endswith("/providers/Microsoft.Authorization/roleDefinitions")
-    require(is_role and role in _ROLES, "RoleDefinitionDoesNotExist", f"No role has id {role}.")
+    custom = store.get(kinds.id_in(kinds.group_of(scope), kinds.ROLE_DEFINITION, role))
+    exists = is_role and (role in _ROLES or custom)
+    require(exists, "RoleDefinitionDoesNotExist", f"No role has id {role}.")
+    if custom:
+        write.references.add(custom.id)
     # The directory learns of a new identity late. Naming the type skips the look-up.
     principals = [each.properties["principalId"] for each in store.all(kinds.MANAGED_IDENTITY)]
     require(

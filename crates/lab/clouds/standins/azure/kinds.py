@@ -55,6 +55,9 @@ ROLE_ASSIGNMENT = Kind(
     "RoleAssignmentCreateParameters",
     False,
 )
+ROLE_DEFINITION = Kind(
+    "Microsoft.Authorization/roleDefinitions", "2022-04-01", AUTHORIZATION, "RoleDefinition", False
+)
 
 BY_TYPE = {kind.type.lower(): kind for kind in list(globals().values()) if isinstance(kind, Kind)}
 # Children live in a list of their parent's properties.

@@ -19,6 +19,7 @@ _RULES: dict[Kind, Callable[[Write], None]] = {
     kinds.MACHINE: compute.check_machine,
     kinds.MANAGED_IDENTITY: identity.check_identity,
     kinds.ROLE_ASSIGNMENT: identity.check_assignment,
+    kinds.ROLE_DEFINITION: identity.check_definition,
 }
 _NAMES = {
     kinds.GROUP: r"[\w().-]{0,89}[\w()-]",
@@ -114,7 +115,7 @@ def _check_envelope(kind: Kind, write: Write) -> None:
         require(is_valid, "InvalidResourceName", f"The name '{named['name']}' is invalid.")
     ids = [part["id"].lower() for part in parts_of(body)]
     require(len(set(ids)) == len(ids), "DuplicateResourceName", "Two children have one name.")
-    if kind is kinds.ROLE_ASSIGNMENT:
+    if kind in (kinds.ROLE_ASSIGNMENT, kinds.ROLE_DEFINITION):
         return
     require("location" in body, "LocationRequired", "The location property is required.")
     location = body["location"] = body["location"].lower().replace(" ", "")
@@ -140,6 +141,9 @@ def with_child(parent: Item, id: str, child: Json | None) -> Json:
 def delete(store: Store, item: Item) -> None:
     require_idle(item)
     network.check_removal(store, item)
+    if item.kind is kinds.ROLE_DEFINITION:
+        is_unused = not store.users(item.id)
+        require(is_unused, "RoleDefinitionHasAssignments", "The role is still assigned.", 409)
     if item.kind is kinds.DISK:
         compute.check_disk_removal(store, item)
     if item.kind.is_slow or item.kind is kinds.GROUP:
@@ -166,7 +170,7 @@ def view(store: Store, item: Item) -> Json:
     """The body, with the state and the references that others hold to it."""
     body = copy.deepcopy(item.body)
     properties = body.setdefault("properties", {})
-    if item.kind not in (kinds.MANAGED_IDENTITY, kinds.ROLE_ASSIGNMENT):
+    if item.kind not in (kinds.MANAGED_IDENTITY, kinds.ROLE_ASSIGNMENT, kinds.ROLE_DEFINITION):
         properties["provisioningState"] = item.state
     if item.kind.provider == "Microsoft.Network" or item.kind is kinds.MACHINE:
         body["etag"] = item.etag
