@@ -146,3 +146,27 @@ impl LabelsAndTaints {
         Some((patch, differences))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::record::Record;
+
+    #[test]
+    fn the_first_releases_note_says_which_are_ours() {
+        let record = include_str!("../../../cli/tests/formats/samples/record-2.json");
+        let objects = include_str!("../../../cli/tests/formats/samples/objects.json");
+        let cluster = Record::parse(record).unwrap().cluster;
+        let nodes = NodeObject::by_name(&serde_json::from_str(objects).unwrap());
+        let changes = |pool: &Pool| {
+            LabelsAndTaints::of(&cluster, pool).patch(&nodes["worker-1"]).map(|(_, said)| said)
+        };
+        let pool = cluster.pool("worker").unwrap();
+        assert_eq!(changes(pool), None);
+        let plain = Pool { labels: BTreeMap::new(), taints: Vec::new(), ..pool.clone() };
+        assert_eq!(
+            changes(&plain).unwrap(),
+            ["remove label tier", "remove taint only=web:PreferNoSchedule"]
+        );
+    }
+}

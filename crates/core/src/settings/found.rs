@@ -110,3 +110,15 @@ impl Found {
         self.note.merged.get(name).unwrap_or(&Value::Null)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_releases_note_opens_whole() {
+        let sample = include_str!("../../../cli/tests/formats/samples/settings-1.json");
+        let note: Note = serde_json::from_str(sample).unwrap();
+        assert_eq!(serde_json::json!(note), serde_json::from_str::<Value>(sample).unwrap());
+    }
+}

@@ -18,14 +18,14 @@ const PREFIX: &str = "hullwright:lease:";
 /// The longest value of a tag, in both clouds.
 const PIECE: usize = 256;
 
-struct Claim {
+pub(super) struct Claim {
     run: String,
     text: String,
-    lease: Lease,
+    pub lease: Lease,
     tags: Tags,
 }
 
-fn claims(anchor: &Found) -> Vec<Claim> {
+pub(super) fn claims(anchor: &Found) -> Vec<Claim> {
     let mut runs = BTreeMap::<&str, Tags>::new();
     for (name, piece) in &anchor.tags {
         if let Some((run, _)) = name.strip_prefix(PREFIX).and_then(|rest| rest.split_once(':')) {

@@ -14,6 +14,8 @@ mod outline;
 mod pace;
 mod provider;
 mod resource;
+#[cfg(test)]
+mod stored_tests;
 pub mod tags;
 pub mod terraform;
 mod way_in;

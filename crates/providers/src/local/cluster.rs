@@ -248,6 +248,20 @@ mod tests {
     }
 
     #[test]
+    fn the_first_releases_state_opens_whole() {
+        fn is_whole<T: Serialize + DeserializeOwned>(sample: &str) {
+            let file = tempfile::NamedTempFile::new().unwrap();
+            std::fs::write(&file, sample).unwrap();
+            save(file.path(), &load::<T>(file.path()).unwrap().unwrap()).unwrap();
+            assert_eq!(std::fs::read_to_string(&file).unwrap(), sample);
+        }
+        is_whole::<SiteState>(include_str!("../../../cli/tests/formats/samples/local-site-1.json"));
+        is_whole::<MachineState>(include_str!(
+            "../../../cli/tests/formats/samples/local-machine-1.json"
+        ));
+    }
+
+    #[test]
     fn stored_state_is_read_only_in_a_known_format() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("machine.json");

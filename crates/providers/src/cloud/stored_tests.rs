@@ -1,0 +1,48 @@
+//! Tags have no version, so only a sample of the first release's guards them.
+
+use hullwright_core::cloud::Blueprint;
+use hullwright_core::cluster_file::ClusterFile;
+use serde_json::Value;
+
+use super::{Extras, Found, Kind, Nature, lease, outline, tags};
+
+static ANY: Kind = Kind::new("any", Nature::Plain, 0);
+
+fn found(tags: &Value) -> Found {
+    let tags = serde_json::from_value(tags.clone()).unwrap();
+    Found::new(ANY.key("any"), String::new(), tags, Value::Null)
+}
+
+#[test]
+fn the_first_releases_tags_say_what_they_said() {
+    let sample = include_str!("../../../cli/tests/formats/samples/cloud-tags.json");
+    let clouds: Value = serde_json::from_str(sample).unwrap();
+    for stored in ["aws", "azure"].map(|name| &clouds[name]) {
+        let (anchor, machine) = (found(&stored["anchor"]), found(&stored["machine"]));
+        let file = ClusterFile::parse("", stored["file"].to_string().as_bytes()).unwrap();
+        let new = file.resolve(file.id().unwrap(), None).unwrap();
+        let outlined = outline::record(&anchor, &new.provider, Vec::new()).unwrap();
+        let cluster = file.resolve(&outlined.cluster.id, Some(&outlined.cluster)).unwrap();
+        assert_eq!((&outlined.cluster.id, &outlined.cluster.network), (&new.id, &new.network));
+        assert!(cluster.safeguards.is_default(), "it would be changed unasked");
+        for (tag, value) in outline::of(&cluster, outlined.established) {
+            assert_eq!(anchor.tag(&tag), Some(&*value), "{tag}");
+        }
+        assert_eq!(Extras::of_anchor(&anchor), Extras { balancer: false, integration: true });
+        assert_eq!(lease::claims(&anchor)[0].lease.holder.user, "lab");
+
+        let node = tags::node_of(&machine).unwrap();
+        assert_eq!([&*node.name, &node.pool], ["worker-1", "worker"]);
+        let mut placement = Blueprint::of(&cluster, &[]).place(&node).unwrap();
+        assert_eq!(tags::outdated(&machine, &placement), None);
+        placement.shape.disk_gib += 1;
+        assert!(tags::outdated(&machine, &placement).is_some());
+
+        let now = Found {
+            tags: anchor.tags.clone().into_iter().chain(outline::of(&new, true)).collect(),
+            ..anchor
+        };
+        let outlined = outline::record(&now, &new.provider, Vec::new()).unwrap();
+        assert_eq!(outlined.cluster.safeguards, new.safeguards);
+    }
+}
