@@ -71,11 +71,11 @@ prepare_python() {
 }
 
 # The usual limit is enough for four.
-make_room_for_ten_nodes() {
+make_room_for_many_nodes() {
   inotify_limit=/proc/sys/fs/inotify/max_user_instances
   usual_inotify_limit=$(<"$inotify_limit")
-  ((usual_inotify_limit < 512)) || return 0
+  ((usual_inotify_limit < 1024)) || return 0
   echo "Raising fs.inotify.max_user_instances until this ends" >&2
   trap 'as_root tee "$inotify_limit" <<<"$usual_inotify_limit" >/dev/null' EXIT
-  as_root tee "$inotify_limit" <<<512 >/dev/null
+  as_root tee "$inotify_limit" <<<1024 >/dev/null
 }

@@ -1,11 +1,12 @@
 //! The program on real nodes. The tests need root, so they are ignored unless asked for. They run
-//! one at a time and in this order, and most share a cluster with their neighbours. Those under
-//! `long` are left out of CI.
+//! one at a time and in this order, and most share a cluster with their neighbours. Only the chain
+//! runs beside others. Those under `long` are left out of CI.
 
 mod adopting;
 mod approvals;
 mod availability;
 mod backups;
+mod beside;
 mod building;
 mod canary;
 mod certificates;
@@ -42,8 +43,10 @@ mod sources;
 mod storage;
 mod upgrades;
 
+use std::process::ExitCode;
 use std::time::Instant;
 
+use beside::Beside;
 use clouds::{aws, azure};
 use libtest_mimic::{Arguments, Trial};
 
@@ -66,8 +69,9 @@ impl Drop for Stopwatch {
     }
 }
 
-fn main() {
-    let usual = trials!("":
+fn main() -> ExitCode {
+    // With the machine to themselves, as some give a command only seconds.
+    let alone = trials!("":
         building::three_nodes_are_ready_and_verified,
         building::a_second_apply_restarts_nothing,
         building::verify_names_a_broken_route_and_apply_mends_it,
@@ -96,6 +100,15 @@ fn main() {
         scaling::a_disruption_budget_or_a_local_volume_stops_a_removal,
         interruptions::the_second_of_two_runs_is_refused,
         interruptions::a_lease_from_another_machine_holds_until_it_expires,
+    );
+    // One cluster passes along these, while the next list runs.
+    let chain = trials!("":
+        upgrades::no_request_fails_though_the_first_run_is_killed,
+        certificates::they_are_renewed_after_they_have_expired,
+        availability::no_write_is_lost_as_one_control_plane_becomes_three_that_lose_one,
+        backups::lost_control_planes_come_back_on_a_new_host,
+    );
+    let usual = trials!("":
         restarts::each_node_reboots,
         restarts::two_nodes_lose_power_and_the_third_is_stopped,
         losses::a_destroyed_worker_is_replaced,
@@ -108,11 +121,6 @@ fn main() {
         // The shared cluster ends here.
         deleting::nothing_is_left_and_no_mount_is_crossed,
         deleting::nothing_is_left_of_a_failed_apply,
-        // One cluster passes along these four.
-        upgrades::no_request_fails_though_the_first_run_is_killed,
-        certificates::they_are_renewed_after_they_have_expired,
-        availability::no_write_is_lost_as_one_control_plane_becomes_three_that_lose_one,
-        backups::lost_control_planes_come_back_on_a_new_host,
         // Each has hosts of its own.
         adopting::it_is_adopted_made_reboot_proof_and_grown,
         own_hosts::a_team_runs_a_cluster_through_a_bastion_and_gives_the_hosts_back,
@@ -201,9 +209,20 @@ fn main() {
         openshift_azure::the_change_lands_in_order_and_outlives_the_sync,
         openshift_azure::it_outlives_the_masters_reboot_and_is_taken_out_again,
     );
-    let trials = usual.into_iter().chain(long).map(|trial| trial.with_ignored_flag(true)).collect();
+
     let arguments = Arguments { test_threads: Some(1), ..Arguments::from_args() };
-    let conclusion = libtest_mimic::run(&arguments, trials);
+    let run = |trials: Vec<Trial>| {
+        let trials = trials.into_iter().map(|trial| trial.with_ignored_flag(true)).collect();
+        !libtest_mimic::run(&arguments, trials).has_failed()
+    };
+    let passed = if beside::is_this_process() {
+        run(chain.into())
+    } else {
+        let first = run(alone.into());
+        let beside = Beside::start().expect("a second process");
+        let rest = run(usual.into_iter().chain(long).collect());
+        first & rest & beside.finish().expect("the second process")
+    };
     drop((shared::take(), chain::take(), microk8s::take(), openshift::take()));
-    conclusion.exit();
+    if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
