@@ -6,6 +6,7 @@ use std::sync::PoisonError;
 
 use hullwright_core::backup::RECORD;
 use hullwright_core::cluster_file::ClusterFile;
+use hullwright_core::data::Listing;
 use hullwright_core::distribution::DatastoreState;
 use hullwright_core::machine::Machine;
 use hullwright_core::observed::Observed;
@@ -117,6 +118,11 @@ impl Session {
             let fetched = self.download(node, &script, scratch()?).await;
             parts.push((name, fetched.context(format!("cannot fetch {name}"))?));
         }
+        if let Some(listing) = self.list_claims().await {
+            let mut file = scratch()?;
+            file.write_all(listing.as_bytes()).context("cannot write the backup")?;
+            parts.push((Listing::PART, file));
+        }
         let recipients = backup_file::recipients(encrypt_to)?;
         let write = move || {
             let check = |parts: &_, snapshot: &_| backup_contents::check(parts, snapshot).map(drop);
@@ -126,6 +132,14 @@ impl Session {
             tokio::task::spawn_blocking(write).await.context("cannot write the backup")??;
         self.backups.lock().unwrap_or_else(PoisonError::into_inner).push(path.clone());
         Ok(path)
+    }
+
+    /// None if the API does not answer, as a backup must not depend on it.
+    async fn list_claims(&self) -> Option<String> {
+        let api = self.api().ok()?.nodes_and_volumes().await.ok()?;
+        let machines = self.connections.recall().await.ok()?.machines;
+        let listing = serde_json::to_string(&Listing::of(&api, &machines)).ok()?;
+        (listing.len() as u64 <= backup_file::PART_LIMIT).then_some(listing)
     }
 
     /// Several, as other backups may begin in the same second.

@@ -14,7 +14,7 @@ use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
 /// For each file but the snapshot, which is never held in memory.
-const PART_LIMIT: u64 = 4 * 1024 * 1024;
+pub const PART_LIMIT: u64 = 4 * 1024 * 1024;
 const PARTS_LIMIT: usize = 64;
 
 type Recipient = Box<dyn age::Recipient + Send>;

@@ -20,7 +20,7 @@ spare_declared() {
   install -d -m 700 "$spared"
   while read -r _ declared; do
     case $declared in /etc/kubernetes/*) ;; *) continue ;; esac
-    if [ -f "$declared" ]; then cp -a --parents "$declared" "$spared"; fi
+    if [ -f "$declared" ]; then (cd / && cp -a --parents "${declared#/}" "$spared"); fi
   done </var/lib/hullwright/settings/watched
   sync --file-system "$spared"
 }
