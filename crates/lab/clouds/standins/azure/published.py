@@ -58,7 +58,7 @@ class Package:
             # The SDK allows any string beside an enumeration; the service does not.
             case ast.Subscript(ast.Name("Union"), ast.Tuple([ast.Name("str"), enumeration])):
                 self._check(enumeration, value, at)
-            case ast.Subscript(ast.Name("list"), inner):
+            case ast.Subscript(ast.Name("list"), inner) | ast.List([inner]):
                 _expect(isinstance(value, list), at, "is not a list")
                 for index, item in enumerate(value):
                     self._check(inner, item, f"{at}[{index}]")
