@@ -4,11 +4,13 @@ use serde_json::Value;
 
 use super::chart::{HOOK, RESOURCE_POLICY, group_of};
 use super::survey::gather;
-use super::{Loss, Question, Survey, Unseen, Volume};
+use super::{Loss, Pod, Question, Survey, Unseen, Volume};
+use crate::cluster::Release;
 use crate::observed::{ApiFacts, items};
-use crate::releases::{Install, Revision};
+use crate::releases::{Install, Revision, belongs};
 
 const CLAIMS: &str = "/api/v1/persistentvolumeclaims";
+const NAMESPACES: &str = "/api/v1/namespaces";
 /// Far more owners of owners than any operator makes. It also ends a loop of them.
 const DEPTH: usize = 8;
 
@@ -26,7 +28,7 @@ pub(super) fn uninstall(
     survey: &Survey,
     revision: &Revision,
 ) -> Result<Vec<Loss>, Unseen> {
-    if !has_data(api) {
+    if !is_worth_reading(api, survey, &revision.namespace, &revision.name)? {
         return Ok(Vec::new());
     }
     Move { survey, old: stored(survey, revision)?, new: &[], event: "delete" }.losses(api)
@@ -38,7 +40,7 @@ pub(super) fn roll_back(
     from: &Revision,
     to: &Revision,
 ) -> Result<Vec<Loss>, Unseen> {
-    if !has_data(api) {
+    if !is_worth_reading(api, survey, &from.namespace, &from.name)? {
         return Ok(Vec::new());
     }
     let (old, new) = (stored(survey, from)?, stored(survey, to)?);
@@ -50,10 +52,11 @@ pub(super) fn install(
     survey: &Survey,
     install: &Install,
 ) -> Result<Vec<Loss>, Unseen> {
-    if !has_data(api) {
+    let Release { namespace, name, .. } = &install.release;
+    if !is_worth_reading(api, survey, namespace, name)? {
         return Ok(Vec::new());
     }
-    let path = Revision::list_path(&install.release.namespace, &install.release.name);
+    let path = Revision::list_path(namespace, name);
     survey.list(&path)?;
     let history = Revision::all(survey.object(path)?);
     let base = Revision::base(&history);
@@ -71,14 +74,20 @@ pub(super) fn install(
     Move { survey, old, new, event }.losses(api)
 }
 
-/// Without it no chart need be read.
-fn has_data(api: &ApiFacts) -> bool {
-    api.volumes().any(|volume| !volume.is_free() && !volume.is_verifys())
+/// A chart can destroy nothing in a cluster with no claims, unless it has a namespace of its own.
+fn is_worth_reading(
+    api: &ApiFacts,
+    survey: &Survey,
+    namespace: &str,
+    name: &str,
+) -> Result<bool, Unseen> {
+    Ok(api.volumes().any(|volume| !volume.is_free() && !volume.is_verifys())
+        || survey.list(NAMESPACES)?.iter().any(|it| belongs(it, namespace, name)))
 }
 
 /// Whether a hook of some chart has left a claim or a namespace.
 fn has_hooks(survey: &Survey) -> Result<bool, Unseen> {
-    let lists = gather([CLAIMS, "/api/v1/namespaces"].map(|path| survey.list(path)))?;
+    let lists = gather([CLAIMS, NAMESPACES].map(|path| survey.list(path)))?;
     Ok(lists.into_iter().flatten().any(|it| it["metadata"]["annotations"][HOOK].is_string()))
 }
 
@@ -109,7 +118,24 @@ impl<'a> Move<'a> {
         let goes = |volume: &Volume<'_>| {
             !volume.is_free() && self.deletes("", "PersistentVolume", volume.0)
         };
-        Ok(of_claims.chain(api.volumes().filter(goes).map(Volume::loss)).collect())
+        let of_volumes = api.volumes().filter(goes).map(Volume::loss);
+        let spaces = self.old.iter().chain(self.new).filter(|it| it["kind"] == "Namespace");
+        let pods = gather(spaces.filter_map(|it| it["name"].as_str()).map(|it| self.guests(it)))?;
+        Ok(of_claims.chain(of_volumes).chain(pods.concat()).collect())
+    }
+
+    /// Others' pods that would go for good with a namespace of the chart's.
+    fn guests(&self, namespace: &str) -> Result<Vec<Loss>, Unseen> {
+        if !self.deletes_namespace(namespace)? {
+            return Ok(Vec::new());
+        }
+        let is_the_charts = |pod: &Value| {
+            let is_it = |it: &Value| it["kind"] == "Pod" && it["name"] == text(pod, "name");
+            self.old.iter().any(|it| is_it(it) && it["namespace"] == namespace)
+        };
+        let pods = self.survey.list(&format!("{NAMESPACES}/{namespace}/pods"))?;
+        let guests = pods.iter().filter(|pod| !is_the_charts(pod)).map(Pod);
+        Ok(guests.filter(|pod| pod.is_irreplaceable()).map(Pod::loss).collect())
     }
 
     /// Helm deletes what bears a hook's name before it runs the hook, or after.
@@ -162,7 +188,7 @@ impl<'a> Move<'a> {
         if !self.old.iter().chain(self.new).any(is_it) {
             return Ok(false);
         }
-        let live = self.survey.object(format!("/api/v1/namespaces/{name}"))?;
+        let live = self.survey.object(format!("{NAMESPACES}/{name}"))?;
         Ok(self.deletes("", "Namespace", live))
     }
 

@@ -72,6 +72,9 @@ fn object(world: &World, path: &str) -> Value {
         }
         Some((_, name)) => list(REVISIONS, &|it| it["metadata"]["labels"]["name"] == name),
         None if [CLAIMS, "/api/v1/namespaces"].contains(&path) => list(path, &|_| true),
+        None if path.ends_with("/pods") => {
+            list(PODS, &|it| it["metadata"]["namespace"].as_str() == path.split('/').nth(4))
+        }
         None => world.objects.get(path).cloned().unwrap_or_default(),
     }
 }
@@ -551,4 +554,24 @@ fn the_provisioners_namespace_takes_its_claims() {
     volume["spec"]["claimRef"]["namespace"] = "local-path-storage".into();
     add(&mut world, VOLUMES, volume);
     assert_eq!(losses(&world), ["local: claim local-path-storage/db"]);
+}
+
+#[test]
+fn a_charts_namespace_takes_others_pods_also_where_there_are_no_claims() {
+    let mut world = built(&with_chart(&[
+        "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}",
+        "{apiVersion: v1, kind: Pod, metadata: {name: own, namespace: shop}}",
+    ]));
+    let release =
+        json!({"meta.helm.sh/release-name": "a", "meta.helm.sh/release-namespace": "default"});
+    add(
+        &mut world,
+        "/api/v1/namespaces",
+        json!({"metadata": {"name": "shop", "annotations": release}}),
+    );
+    add(&mut world, PODS, json!({"metadata": {"namespace": "shop", "name": "own"}}));
+    world.describe("");
+    assert_eq!(losses(&world), NOTHING);
+    add(&mut world, PODS, bare_pod());
+    assert_eq!(losses(&world), ["a: pod shop/p (it has no controller)"]);
 }

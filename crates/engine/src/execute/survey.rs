@@ -7,6 +7,7 @@ use futures::{StreamExt, stream};
 use hullwright_core::data::{self, Act, Folders, Losses, Question, Survey};
 use hullwright_core::observed::{ApiFacts, NodeObject};
 use hullwright_core::{Error, Result};
+use hullwright_providers::Progress;
 use serde_json::Value;
 
 use crate::Session;
@@ -14,6 +15,7 @@ use crate::api::Api;
 use crate::connections::Reach;
 
 const FOLDERS_DEADLINE: Duration = Duration::from_secs(30);
+const API_DEADLINE: Duration = Duration::from_secs(30);
 /// Some start Helm.
 const QUESTIONS_AT_ONCE: usize = 8;
 
@@ -40,7 +42,11 @@ impl Session {
 
     /// From a new look at everything that it turns on.
     pub(crate) async fn losses_now(&self, act: Arc<Act>) -> Result<Losses> {
-        let (api, mut survey) = (self.api()?.nodes_and_volumes().await?, Survey::default());
+        let (quietly, mut survey): (Progress, _) = (Arc::new(|_| ()), Survey::default());
+        let read = async || self.api()?.nodes_and_volumes().await;
+        let api = self
+            .wait_for("the API, to tell what would be lost", API_DEADLINE, &quietly, read)
+            .await?;
         self.survey(std::slice::from_ref(&act), Some(&api), &mut survey).await;
         act.judge(&api, &survey)
     }
