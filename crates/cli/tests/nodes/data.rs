@@ -13,7 +13,8 @@ use crate::shared::{self, VERSION, new_lab, with_cluster};
 const STORAGE: &str = "/var/lib/hullwright-volumes";
 
 fn claim(name: &str) -> Value {
-    let spec = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Mi"}}});
+    let spec =
+        json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Mi"}}});
     json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": name}, "spec": spec})
 }
 
@@ -26,7 +27,8 @@ fn pod(name: &str, shell: &str, mut volume: Value) -> Value {
         "command": ["sh", "-c", format!("{shell} && exec sleep 1000000")],
         "volumeMounts": [{"name": "data", "mountPath": "/data"}],
     });
-    let spec = json!({"terminationGracePeriodSeconds": 0, "containers": [container], "volumes": [volume]});
+    let spec =
+        json!({"terminationGracePeriodSeconds": 0, "containers": [container], "volumes": [volume]});
     json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, "labels": {"app": name}}, "spec": spec})
 }
 
@@ -61,7 +63,10 @@ fn write_chart(lab: &Lab) {
         ("Chart.yaml", "apiVersion: v2\nname: db\nversion: 1.0.0\n".into()),
         ("values.yaml", "{replicas: 1, own: false, start: touch /tmp/up}".into()),
         ("templates/set.yaml", set.replace(r#""VOLUMES""#, "[]")),
-        ("templates/own.yaml", format!("{{{{ if .Values.own }}}}\n{}\n---\n{user}\n{{{{ end }}}}", claim("own"))),
+        (
+            "templates/own.yaml",
+            format!("{{{{ if .Values.own }}}}\n{}\n---\n{user}\n{{{{ end }}}}", claim("own")),
+        ),
     ] {
         fs::write(folder.join(name), text).unwrap();
     }
@@ -69,7 +74,12 @@ fn write_chart(lab: &Lab) {
 
 fn with_db(lab: &Lab, fields: Option<&str>) {
     let release = fields.map(|fields| format!("{{name: db, chart: db, {fields}}}"));
-    declare(lab, "", "count: 2", &format!("storage: {{}}\nreleases: [{}]", release.unwrap_or_default()));
+    declare(
+        lab,
+        "",
+        "count: 2",
+        &format!("storage: {{}}\nreleases: [{}]", release.unwrap_or_default()),
+    );
 }
 
 fn clean_up(lab: &Lab) {
@@ -139,7 +149,8 @@ pub fn a_release_is_removed_though_its_pod_is_on_a_dead_node() {
         stuck["spec"]["terminationGracePeriodSeconds"] = 1.into();
         let folder = lab.home().join("stuck");
         fs::create_dir_all(folder.join("templates")).unwrap();
-        fs::write(folder.join("Chart.yaml"), "apiVersion: v2\nname: stuck\nversion: 1.0.0").unwrap();
+        fs::write(folder.join("Chart.yaml"), "apiVersion: v2\nname: stuck\nversion: 1.0.0")
+            .unwrap();
         fs::write(folder.join("templates/pod.yaml"), stuck.to_string()).unwrap();
         declare(lab, "", "count: 2", "releases: [{name: stuck, chart: stuck}]");
         lab.apply();

@@ -16,6 +16,7 @@ mod cloud_cast;
 mod cloud_integration;
 mod clouds;
 mod commands;
+mod data;
 mod deleting;
 mod diagnoses;
 mod edge;
@@ -98,6 +99,7 @@ fn main() -> ExitCode {
         diagnoses::a_fault_that_takes_the_api_down_is_named_and_cured,
         scaling::workers_go_from_two_to_four_to_one,
         scaling::a_disruption_budget_or_a_local_volume_stops_a_removal,
+        data::a_nodes_pods_and_folders_need_the_flag,
         interruptions::the_second_of_two_runs_is_refused,
         interruptions::a_lease_from_another_machine_holds_until_it_expires,
     );
@@ -154,6 +156,9 @@ fn main() -> ExitCode {
         releases::charts_come_from_a_repository_or_a_registry,
         releases::consul_has_an_agent_on_the_master_and_nothing_else,
         storage::data_survives_a_reboot_and_a_scale_down,
+        data::a_release_keeps_its_claims_through_failures_and_loses_them_only_with_the_flag,
+        data::a_release_is_removed_though_its_pod_is_on_a_dead_node,
+        data::a_restore_asks_the_disks_and_keeps_declared_files,
         restarts::the_cluster_stops_and_starts,
         restarts::every_node_loses_power,
         restarts::apply_waits_for_a_node_that_is_coming_back,
