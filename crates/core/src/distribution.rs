@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use hullwright_facts::ProposedConfig;
+use hullwright_facts::probe::Section;
 
 use crate::adoption::Particulars;
 use crate::cluster::{Cluster, DistributionName, Pool};
@@ -44,8 +45,8 @@ pub trait Distribution: Send + Sync {
         true
     }
 
-    /// Labels and read-only shell for what its plans need to know about a node.
-    fn sections(&self) -> Vec<(&'static str, String)>;
+    /// What its plans need to know about a node.
+    fn sections(&self) -> Vec<Section>;
 
     /// The API paths of the objects that its plans need to know.
     fn objects(&self) -> &'static [&'static str];

@@ -1,5 +1,7 @@
 //! Which operating system a host runs, and whether we can prepare it.
 
+use hullwright_facts::probe::Section;
+
 use crate::observed::HostFacts;
 use crate::shell::without_header;
 use crate::software::upstream::Architecture;
@@ -18,8 +20,20 @@ pub enum Packager {
 #[derive(Clone, Copy)]
 pub struct System<'a>(&'a str);
 
-pub fn section() -> (&'static str, String) {
-    ("system", without_header(include_str!("system.sh")).into())
+pub fn section() -> Section {
+    Section::new("system", without_header(include_str!("system.sh"))).of_lines(is_fact)
+}
+
+fn is_fact(line: &str) -> bool {
+    const OTHERS: &str = "id release name tool kubeadm cgroup network-manager selinux selinux-at-boot \
+                          firewalld firewalld-at-boot node-ports ufw ufw-rule coredns hold";
+    match line.split_once(' ') {
+        Some(("machine", machine)) => !machine.is_empty() && !machine.contains(' '),
+        Some(("containerd", said)) => hullwright_facts::node::Version::find(said).is_some(),
+        Some(("image", reference)) => reference.contains(':') && !reference.contains(' '),
+        Some((name, _)) => OTHERS.split(' ').any(|known| known == name),
+        None => false,
+    }
 }
 
 impl<'a> System<'a> {

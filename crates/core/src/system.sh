@@ -1,33 +1,43 @@
-# shellcheck shell=sh disable=SC1091
+# shellcheck shell=sh disable=SC1091,SC2016
 echo "machine $(uname -m)"
-(. /etc/os-release && printf '%s\n' "id $ID" "release ${VERSION_ID-}" "name ${PRETTY_NAME-$ID}")
+if [ -e /etc/os-release ]; then
+  (. /etc/os-release && printf '%s\n' "id $ID" "release ${VERSION_ID-}" "name ${PRETTY_NAME-$ID}")
+fi
 for tool in apt-get gzip ip iptables nft tar; do
-  command -v "$tool" >/dev/null && echo "tool $tool"
+  if has "$tool"; then echo "tool $tool"; fi
 done
-[ -e /usr/lib/systemd/system/kubelet.service.d/10-kubeadm.conf ] && echo 'kubeadm packaged'
+if [ -e /usr/lib/systemd/system/kubelet.service.d/10-kubeadm.conf ]; then echo 'kubeadm packaged'; fi
 if [ -e /sys/fs/cgroup/cgroup.controllers ]; then echo 'cgroup v2'; else echo 'cgroup v1'; fi
-version=$(containerd --version) && echo "containerd $version"
-[ -d /etc/NetworkManager/conf.d ] && echo 'network-manager installed'
+if version=$(if_it_runs containerd --version); then echo "containerd $version"; fi
+if [ -d /etc/NetworkManager/conf.d ]; then echo 'network-manager installed'; fi
 
+says() { [ -e "$2" ] && allowing 1 grep -qiE "$1" "$2"; }
 if [ -e /sys/fs/selinux/enforce ]; then
-  grep -qx 1 /sys/fs/selinux/enforce && echo 'selinux enforcing'
-  grep -qiE '^\s*SELINUX="?enforcing' /etc/selinux/config && echo 'selinux-at-boot enforcing'
+  if says '^1$' /sys/fs/selinux/enforce; then echo 'selinux enforcing'; fi
+  if says '^\s*SELINUX="?enforcing' /etc/selinux/config; then echo 'selinux-at-boot enforcing'; fi
 fi
 
-if command -v firewall-cmd >/dev/null; then
-  systemctl --quiet is-enabled firewalld && echo 'firewalld-at-boot on'
-  systemctl --quiet is-active firewalld && echo "firewalld running $(firewall-cmd --get-policies)"
+if has firewall-cmd; then
+  if is_enabled firewalld; then echo 'firewalld-at-boot on'; fi
+  # Before 0.9 it has no policies, and rejects the flag with 2.
+  if is_active firewalld; then echo "firewalld running $(allowing 2 firewall-cmd --get-policies)"; fi
 fi
-if [ -e /etc/hullwright/node-ports.sh ] && nft list table ip hullwright-node-ports >/dev/null 2>&1; then
+if present /etc/hullwright/node-ports.sh && has nft &&
+  tolerating 'No such file' nft list table ip hullwright-node-ports >/dev/null; then
   echo 'node-ports closed'
 fi
-if command -v ufw >/dev/null && grep -qix 'ENABLED=yes' /etc/ufw/ufw.conf; then
+if has ufw && says '^ENABLED=yes$' /etc/ufw/ufw.conf; then
   echo 'ufw on'
-  ufw show added | sed -n "s/^ufw \(.* comment 'hullwright .*\)/ufw-rule \1/p"
+  run ufw show added | sed -n "s/^ufw \(.* comment 'hullwright .*\)/ufw-rule \1/p"
 fi
 
 # The rest is slow to ask, and the assembled bundle has no use for it.
 [ -e /etc/hullwright/software ] || exit 0
-kubeadm config images list --kubernetes-version "$(kubeadm version --output short)" | sed 's/^/image /'
-sed 's/^/coredns /' /var/lib/hullwright/coredns
-dpkg-query --show --showformat '${db:Status-Want} ${Package}\n' kubeadm kubectl kubelet | grep '^hold '
+if version=$(if_it_runs kubeadm version --output short); then
+  run kubeadm config images list --kubernetes-version "$version" | sed 's/^/image /'
+fi
+over /var/lib/hullwright/coredns -- sed 's/^/coredns /'
+if has dpkg-query; then
+  tolerating 'no packages found' dpkg-query --show --showformat '${db:Status-Want} ${Package}\n' kubeadm kubectl kubelet |
+    sed -E '/^(unknown|install|deinstall|purge) /d'
+fi

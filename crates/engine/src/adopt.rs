@@ -8,13 +8,13 @@ use hullwright_core::adoption::{Findings, FoundHost, Particulars};
 use hullwright_core::cluster::DistributionName;
 use hullwright_core::distribution::Distribution;
 use hullwright_core::hosts::Login;
-use hullwright_core::observed::{ApiFacts, HostFacts};
+use hullwright_core::observed::{ApiFacts, HostFacts, Probed};
 use hullwright_core::{Context, Error, Result};
-use hullwright_facts::probe::{Depth, Readout};
+use hullwright_facts::probe::{Probe, Readout};
 use hullwright_host::{Host, OpenSsh};
 
 use crate::api::Api;
-use crate::connections::Reach;
+use crate::connections::{READ_DEADLINE, Reach};
 
 /// Logs in to a host, directly or through the control plane that was given.
 #[async_trait]
@@ -43,7 +43,7 @@ impl Reach for Only {
 /// For whichever distribution the host has.
 pub async fn discover(door: &dyn Door, first: &Login) -> Result<(Discovery, Particulars)> {
     let login = door.open(first, None).await.context(format!("cannot use {first}"))?;
-    let printed = login.run(&DistributionName::detection()).await?.stdout;
+    let printed = ask(&login, &DistributionName::detection()).await?.stdout;
     let found = DistributionName::detected(&printed);
     let titles = |names: &[DistributionName], word| {
         names.iter().map(|name| name.title()).collect::<Vec<_>>().join(word)
@@ -141,9 +141,17 @@ fn holds(facts: &HostFacts, host: &FoundHost) -> bool {
 
 async fn examine(distribution: &dyn Distribution, login: &OpenSsh) -> Result<HostFacts> {
     let name = login.destination().to_string();
-    let output = login.run(&HostFacts::probe(distribution, Depth::Settings)).await?;
+    let output = ask(login, &HostFacts::probe(distribution, Probe::BUDGET)).await?;
     let readout = Readout::parse(&output.stdout).context(format!("cannot examine {name}"))?;
-    HostFacts::read(&name, distribution, &readout)
+    let unread = |why| Error::failed(format!("{name} could not be read: {why}"));
+    Probed::read(&name, distribution, &readout).whole().cloned().map_err(unread)
+}
+
+async fn ask(login: &OpenSsh, script: &str) -> Result<hullwright_host::Output> {
+    login.run_within(script, READ_DEADLINE).await.unwrap_or_else(|| {
+        let (name, seconds) = (login.destination(), READ_DEADLINE.as_secs());
+        Err(Error::failed(format!("{name} did not answer in {seconds} s")))
+    })
 }
 
 async fn read_api(

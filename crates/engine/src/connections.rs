@@ -11,6 +11,8 @@ use hullwright_host::{Host, Output};
 use hullwright_providers::Provider;
 use tokio::time::Instant;
 
+/// For any script that is not a job.
+pub const READ_DEADLINE: Duration = Duration::from_secs(50);
 const RESPITE: Duration = Duration::from_secs(60);
 
 /// Hosts by node name.
@@ -22,7 +24,9 @@ pub trait Reach: Send + Sync {
     fn hang_up(&self, name: &str);
 
     async fn run(&self, name: &str, script: &str) -> Result<Output> {
-        self.host(name).await?.run(script).await.inspect_err(|_| self.hang_up(name))
+        self.run_within(name, script, READ_DEADLINE).await?.ok_or_else(|| {
+            Error::failed(format!("{name} did not answer in {} s", READ_DEADLINE.as_secs()))
+        })
     }
 
     /// As [`Reach::run`], giving None if the script still runs after `limit`.

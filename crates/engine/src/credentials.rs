@@ -96,11 +96,13 @@ impl Session {
         observed: &'a Observed,
     ) -> Result<(&'a str, Secret<String>)> {
         let ask = async |machine: &'a Machine| {
-            let (node, host) = (machine.name.as_str(), self.probe(&machine.name).await?);
-            self.distribution()
-                .admin_kubeconfig(&host)
-                .map(|text| (node, text))
-                .ok_or_else(|| unusable(node))
+            let (node, host) =
+                (machine.name.as_str(), self.probe_what_answers(&machine.name).await?);
+            match (host.way_to_api(self.distribution()), host.whole()) {
+                (Some((text, _)), _) => Ok((node, text)),
+                (None, Ok(_)) => Err(unusable(node)),
+                (None, Err(why)) => Err(Error::failed(format!("{node} could not be read: {why}"))),
+            }
         };
         let asked: Vec<_> =
             observed.control_planes().map(|machine| Box::pin(ask(machine))).collect();

@@ -8,17 +8,18 @@ use std::time::Duration;
 use futures::future::join_all;
 use hullwright_core::distribution::DatastoreState;
 use hullwright_core::machine::{Machine, Power, Role};
-use hullwright_core::observed::{ApiFacts, HostFacts, Observed, Seen};
+use hullwright_core::observed::{ApiFacts, HostFacts, Observed, Probed};
 use hullwright_core::plan::Step;
 use hullwright_core::record::Record;
 use hullwright_core::shell::Script;
 use hullwright_core::{Context, Error, Result};
-use hullwright_facts::probe::{Depth, Readout};
+use hullwright_facts::Seen;
+use hullwright_facts::probe::{Probe, Readout};
 use tokio::time::{Instant, sleep};
 
 use crate::Session;
 use crate::api::Api;
-use crate::connections::Reach;
+use crate::connections::{READ_DEADLINE, Reach};
 use crate::recent::Recent;
 use crate::wait::unless;
 
@@ -30,9 +31,13 @@ const JOB_DEADLINE: Duration = Duration::from_secs(600);
 /// How long after its boot a control plane may take to answer.
 const API_GRACE: Duration = Duration::from_secs(90);
 
+/// How long a section that fails is asked again, as its service may be restarting.
+const SECTION_GRACE: Duration = Duration::from_secs(1);
+/// For the sections after one that has used up `--timeout`.
+const LAST_WORDS: Duration = Duration::from_secs(2);
 const ROLES_GRACE: Duration = Duration::from_secs(10);
 
-type Hosts = BTreeMap<String, Seen<HostFacts>>;
+type Hosts = BTreeMap<String, Result<Probed, String>>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ObserveMode {
@@ -81,8 +86,8 @@ impl Session {
         let (control_planes, workers): (Vec<_>, Vec<_>) = on
             .map(|machine| (machine, recent.take(machine)))
             .partition(|(machine, _)| machine.role == Role::ControlPlane);
-        let examine = async |machines: Vec<(&Machine, Option<HostFacts>)>| {
-            let one = async |(machine, known): (&Machine, Option<HostFacts>)| {
+        let examine = async |machines: Vec<(&Machine, Option<Probed>)>| {
+            let one = async |(machine, known): (&Machine, Option<Probed>)| {
                 if let Some(host) = known {
                     return Ok((machine.name.clone(), Ok(host)));
                 }
@@ -113,35 +118,63 @@ impl Session {
         api.ok_or_else(|| Error::failed("no control plane has given us its credentials"))
     }
 
+    /// Fails if any of the node's facts is unknown.
     pub(crate) async fn probe(&self, name: &str) -> Result<HostFacts> {
+        self.probe_what_answers(name).await?.whole().cloned().map_err(Error::failed)
+    }
+
+    /// Fails only if the node cannot be reached.
+    pub(crate) async fn probe_what_answers(&self, name: &str) -> Result<Probed> {
+        let (budget, limit) = self.probe_limits();
         let mut script = Script::new();
         script.set("remembered", self.remembered().get(name).map_or("", String::as_str));
-        let script =
-            format!("{}{}", script.body(), HostFacts::probe(self.distribution(), Depth::Settings));
-        let output = self.timed(name, "examine", self.connections.run(name, &script)).await?;
-        let readout = Readout::parse(&output.stdout).context("cannot examine it")?;
-        self.read_host(name, &readout)
+        let script = format!("{}{}", script.body(), HostFacts::probe(self.distribution(), budget));
+        let ask = async {
+            self.host(name).await?;
+            Ok::<_, Error>(self.connections.run_within(name, &script, limit).await)
+        };
+        let cause = match self.timed(name, "examine", ask).await? {
+            Ok(Some(output)) => match Readout::parse(&output.stdout) {
+                Ok(readout) => return Ok(self.read_host(name, &readout)),
+                Err(error) => error.to_string(),
+            },
+            Ok(None) => format!("the probe did not end in {} s", limit.as_secs()),
+            // A host that cannot be reached may be given up, so a second login must fail too.
+            Err(error) if !self.provider.owns_machines() && self.host(name).await.is_ok() => {
+                error.message
+            }
+            Err(error) => return Err(error),
+        };
+        Ok(Probed::silent(name, &cause))
+    }
+
+    /// The probe's budget on the node, and how long we wait for it. The node ends first, as only it
+    /// can name the section that hangs.
+    fn probe_limits(&self) -> (Duration, Duration) {
+        let limit = self.at_most(READ_DEADLINE);
+        (limit.min(Probe::BUDGET), READ_DEADLINE.min(limit + LAST_WORDS))
     }
 
     /// For a command that observes next: has each login that is yet to be made probe its node.
     pub fn probe_at_login(&self) {
-        self.provider.run_at_login(HostFacts::probe(self.distribution(), Depth::Settings));
+        self.provider.run_at_login(HostFacts::probe(self.distribution(), self.probe_limits().0));
     }
 
     /// None also if the record has since named another distribution than was probed for.
-    async fn probed_at_login(&self, machine: &Machine) -> Option<HostFacts> {
+    async fn probed_at_login(&self, machine: &Machine) -> Option<Probed> {
         let readout = Readout::parse(&self.provider.take_login_output(machine).await?).ok()?;
-        let sections = self.distribution().sections();
-        sections.iter().try_for_each(|(label, _)| readout.section(label).map(drop))?;
+        self.distribution().sections().iter().all(|it| readout.was_asked(it)).then_some(())?;
         // The engine tells by its connections where to take the lease.
         self.host(&machine.name).await.ok()?;
-        self.read_host(&machine.name, &readout).ok()
+        Some(self.read_host(&machine.name, &readout))
     }
 
-    fn read_host(&self, name: &str, readout: &Readout) -> Result<HostFacts> {
-        let host = HostFacts::read(name, self.distribution(), readout)?;
-        self.remembered().insert(name.into(), host.section(HostFacts::REMEMBERED).into());
-        Ok(host)
+    fn read_host(&self, name: &str, readout: &Readout) -> Probed {
+        let host = Probed::read(name, self.distribution(), readout);
+        if let Seen::Known(programs) = host.section(HostFacts::REMEMBERED) {
+            self.remembered().insert(name.into(), programs.into());
+        }
+        host
     }
 
     fn remembered(&self) -> MutexGuard<'_, BTreeMap<String, String>> {
@@ -149,48 +182,55 @@ impl Session {
     }
 
     /// Reaches the API through this control plane from now on.
-    pub(crate) async fn connect_api(&self, name: &str, host: &HostFacts) -> Result<Api> {
+    pub(crate) async fn connect_api(&self, name: &str, host: &Probed) -> Result<Api> {
         let api = self.open_api(name, host).await?;
         *self.api.lock().unwrap_or_else(PoisonError::into_inner) = Some(api.clone());
         Ok(api)
     }
 
-    pub(crate) async fn open_api(&self, name: &str, host: &HostFacts) -> Result<Api> {
-        let kubeconfig = self.distribution().admin_kubeconfig(host);
-        let kubeconfig = kubeconfig
-            .ok_or_else(|| Error::failed(format!("{name} has no administrator's kubeconfig")))?;
+    pub(crate) async fn open_api(&self, name: &str, host: &Probed) -> Result<Api> {
+        let (kubeconfig, port) = host.way_to_api(self.distribution()).ok_or_else(|| {
+            Error::failed(match host.whole() {
+                Ok(_) => format!("{name} has no administrator's kubeconfig"),
+                Err(why) => format!("{name} could not be read: {why}"),
+            })
+        })?;
         match self.api().ok().filter(|api| api.uses(name, &kubeconfig)) {
             Some(api) => Ok(api),
-            None => {
-                Api::connect(
-                    self.connections.clone(),
-                    name,
-                    self.distribution().api_port_on(host),
-                    kubeconfig,
-                )
-                .await
-            }
+            None => Api::connect(self.connections.clone(), name, port, kubeconfig).await,
         }
     }
 
-    async fn examine(&self, machine: &Machine, mode: ObserveMode) -> Result<Seen<HostFacts>> {
+    async fn examine(
+        &self,
+        machine: &Machine,
+        mode: ObserveMode,
+    ) -> Result<Result<Probed, String>> {
         let name = machine.name.as_str();
         let started = Instant::now();
         let may_be_booting = mode == ObserveMode::Settle && self.provider.owns_machines();
         let booting = self.provider.infrastructure().map(|cloud| cloud.boot_time_left(name));
-        let grace = LOGIN_GRACE.max(booting.unwrap_or_default());
+        let grace = self.at_most(LOGIN_GRACE.max(booting.unwrap_or_default()));
         // On a cloud, the stage before may have mended the way to it.
         let may_be_spared = may_be_booting && machine.role == Role::Worker && !self.is_on_cloud();
         if let Some(why) = self.connections.recent_silence(name).filter(|_| may_be_spared) {
             return Ok(Err(why));
         }
+        let mut first_answer = None;
         let host = loop {
             let tried = Instant::now();
-            if let Some(host) = self.probed_at_login(machine).await {
-                break host;
-            }
-            match self.probe(name).await {
-                Ok(host) => break host,
+            let probed = match self.probed_at_login(machine).await {
+                Some(host) => Ok(host),
+                None => self.probe_what_answers(name).await,
+            };
+            match probed {
+                Ok(host) if host.whole().is_ok() || mode != ObserveMode::Settle => break host,
+                Ok(host) => {
+                    if first_answer.get_or_insert(tried).elapsed() >= SECTION_GRACE {
+                        break host;
+                    }
+                    sleep(SECTION_GRACE).await
+                }
                 Err(_) if may_be_booting && started.elapsed() < grace => {
                     sleep(Duration::from_millis(200)).await
                 }
@@ -202,15 +242,16 @@ impl Session {
                 }
             }
         };
-        if mode != ObserveMode::Settle || host.busy.is_empty() {
+        if mode != ObserveMode::Settle || host.busy().is_empty() {
             return Ok(Ok(host));
         }
-        let what = format!("{} to end", host.busy.join(" and "));
+        let what = format!("{} to end", host.busy().join(" and "));
         let title = format!("wait for {what}");
         let settled = self.task(name, &title, async |progress| {
             self.wait_for(&what, JOB_DEADLINE, &progress, async || {
-                let host = self.probe(name).await?;
-                unless((!host.busy.is_empty()).then(|| "it is still running".into())).map(|()| host)
+                let host = self.probe_what_answers(name).await?;
+                unless((!host.busy().is_empty()).then(|| "it is still running".into()))
+                    .map(|()| host)
             })
             .await
         });
@@ -218,35 +259,36 @@ impl Session {
     }
 
     /// Gives a control plane that has just booted the time to come up, and looks at it again.
-    async fn let_api_start(&self, name: &str, host: &mut HostFacts) {
-        let grace = API_GRACE.saturating_sub(Duration::from_secs(host.uptime_seconds));
-        if grace.is_zero() || !self.distribution().expects_api(host) {
+    async fn let_api_start(&self, name: &str, host: &mut Probed) {
+        let Ok(facts) = host.whole() else { return };
+        let grace = API_GRACE.saturating_sub(Duration::from_secs(facts.uptime_seconds));
+        if grace.is_zero() || !self.distribution().expects_api(facts) {
             return;
         }
         let Ok(api) = self.open_api(name, host).await else { return };
-        let serves = self.distribution().standing(host) == DatastoreState::Serving;
+        let serves = host.standing(self.distribution()) == DatastoreState::Serving;
         if serves && api.get("/version").await.is_ok() {
             return;
         }
         let wait = async |progress| {
-            self.wait_for("the API", grace, &progress, async || api.is_ready().await).await
+            self.wait_at_most("the API", grace, &progress, async || api.is_ready().await).await
         };
         if self.task(name, "wait for the API", wait).await.is_ok()
-            && let Ok(now) = self.probe(name).await
+            && let Ok(now) = self.probe_what_answers(name).await
         {
             *host = now;
         }
     }
 
     /// Asks the control planes in turn, those that serve first. The one that answers is kept.
-    async fn read_any_api(&self, hosts: &Hosts, mode: ObserveMode) -> Seen<ApiFacts> {
+    async fn read_any_api(&self, hosts: &Hosts, mode: ObserveMode) -> Result<ApiFacts, String> {
         let mut candidates: Vec<_> =
             hosts.iter().filter_map(|(name, host)| Some((name, host.as_ref().ok()?))).collect();
-        candidates.sort_by_key(|(_, host)| Reverse(self.distribution().standing(host)));
+        candidates.sort_by_key(|(_, host)| Reverse(host.standing(self.distribution())));
         let mut complaint = None;
         for (name, host) in candidates {
             // One whose store does not serve would only make us wait.
-            if complaint.is_some() && self.distribution().standing(host) != DatastoreState::Serving
+            if complaint.is_some() && host.standing(self.distribution()) != DatastoreState::Serving
             {
                 break;
             }
@@ -254,7 +296,7 @@ impl Session {
             let started = Instant::now();
             // A server that has just started refuses everyone until it has read the roles.
             while mode == ObserveMode::Settle
-                && started.elapsed() < ROLES_GRACE
+                && started.elapsed() < self.at_most(ROLES_GRACE)
                 && read.as_ref().is_err_and(|error| error.message.contains("forbidden"))
             {
                 sleep(Duration::from_millis(500)).await;
@@ -268,7 +310,7 @@ impl Session {
         complaint.map_or(Observed::default().api, Err)
     }
 
-    async fn read_api(&self, name: &str, host: &HostFacts) -> Result<ApiFacts> {
+    async fn read_api(&self, name: &str, host: &Probed) -> Result<ApiFacts> {
         let api = self.connect_api(name, host).await?;
         self.timed(Step::CLUSTER, "read the API", api.facts(self.distribution())).await
     }

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use hullwright_core::machine::{Machine, Role};
-use hullwright_core::observed::{HostFacts, Observed};
+use hullwright_core::observed::{Observed, Probed};
 use hullwright_core::plan::{Op, Step};
 
 /// Nodes also change without us.
 const SHELF_LIFE: Duration = Duration::from_secs(30);
 
-pub(crate) struct Recent<Facts = HostFacts> {
+pub(crate) struct Recent<Facts = Probed> {
     nodes: BTreeMap<String, (Machine, Facts)>,
     /// When the oldest of these was seen.
     pub since: Instant,
@@ -20,7 +20,7 @@ impl Recent {
     pub fn of(observed: Observed, since: Instant) -> Self {
         let Observed { inventory, mut hosts, .. } = observed;
         let seen = |machine: Machine| {
-            let host = hosts.remove(&machine.name)?.ok()?;
+            let host = hosts.remove(&machine.name)?.ok().filter(|it| it.whole().is_ok())?;
             Some((machine.name.clone(), (machine, host)))
         };
         let control_planes = inventory.machines.iter().filter(|it| is_control_plane(it)).count();

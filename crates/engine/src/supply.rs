@@ -6,7 +6,7 @@ use std::process::Stdio;
 use hullwright_core::cluster::{Cluster, SecretSource, Source};
 use hullwright_core::cluster_file::ClusterFile;
 use hullwright_core::manifest::Manifest;
-use hullwright_core::observed::{HostFacts, Observed, Seen};
+use hullwright_core::observed::Observed;
 use hullwright_core::plan::Step;
 use hullwright_core::record::Record;
 use hullwright_core::shell::Script;
@@ -36,15 +36,15 @@ impl Session {
         let Some(Record { cluster: recorded, established, .. }) = observed.record()? else {
             return anew();
         };
-        let is_bare = |host: &Seen<HostFacts>| {
-            host.as_ref().is_ok_and(|host| !self.distribution().has_kubernetes(host))
+        let is_bare = |name: &String| {
+            observed.host(name).is_some_and(|host| !self.distribution().has_kubernetes(host))
         };
         let resolved = file.resolve(id, Some(&recorded));
         if resolved.is_err()
             && !established
             && recorded.distribution == file.distribution()
             && recorded.borrows_machines()
-            && observed.hosts.values().all(is_bare)
+            && observed.hosts.keys().all(is_bare)
         {
             return anew();
         }

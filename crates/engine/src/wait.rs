@@ -16,7 +16,25 @@ const PAUSES_IN_A_WAIT: u32 = 25;
 const LEAST_TIME: Duration = Duration::from_secs(3);
 
 impl Session {
-    /// Tries until `attempt` succeeds. Its errors are what was last seen.
+    /// `limit`, unless `--timeout` leaves less.
+    pub(crate) fn at_most(&self, limit: Duration) -> Duration {
+        let left = self.deadline.map(|end| end.saturating_duration_since(Instant::now()));
+        left.map_or(limit, |left| limit.min(left.max(LEAST_TIME)))
+    }
+
+    /// For a wait that the run can do without, which `--timeout` therefore only shortens.
+    pub(crate) async fn wait_at_most<T>(
+        &self,
+        what: &str,
+        limit: Duration,
+        progress: &Progress,
+        attempt: impl AsyncFnMut() -> Result<T>,
+    ) -> Result<T> {
+        self.wait_within(what, self.at_most(limit), progress, attempt).await
+    }
+
+    /// Tries until `attempt` succeeds. Its errors are what was last seen. The run needs it, so
+    /// `--timeout` takes the place of `limit`.
     pub(crate) async fn wait_for<T>(
         &self,
         what: &str,

@@ -78,6 +78,11 @@ impl Collector {
         self.facts.infra.firewall.extend(rules);
         let gaps = self.facts.machine_mut(name).gaps();
         self.facts.unseen.extend(gaps);
+        // One broken program fails many sections alike.
+        let mut causes = std::collections::BTreeSet::new();
+        for why in readout.failures().filter(|why| causes.insert(&why.cause)) {
+            self.facts.unseen.push(Unseen::new(name, why.to_string(), "journalctl -b -p err"));
+        }
     }
 
     /// Takes in a node as a change would leave it.

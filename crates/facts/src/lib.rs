@@ -24,6 +24,7 @@ mod mention;
 pub mod node;
 pub mod probe;
 mod proposal;
+mod seen;
 mod text;
 
 pub use cluster::api::{API_LISTS, ApiError, ApiList, LogRequest};
@@ -35,6 +36,7 @@ pub use node::NodeFacts;
 pub use proposal::ProposedConfig;
 #[doc(hidden)]
 pub use regex_lite::Regex;
+pub use seen::{Seen, Why};
 pub use text::time::parse_time;
 
 /// Makes any text one shell word.

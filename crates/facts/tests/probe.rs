@@ -4,7 +4,8 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use hullwright_facts::node::{Layout, SwapKind};
-use hullwright_facts::probe::{Depth, NodeFacts, Probe, Readout, ReadoutError};
+use hullwright_facts::probe::{Depth, NodeFacts, Probe, Readout, ReadoutError, Section};
+use hullwright_facts::{Seen, Why};
 
 fn run(probe: &Probe) -> String {
     run_script(&probe.script())
@@ -31,19 +32,32 @@ fn recorded(sections: &[(&str, &str)]) -> NodeFacts {
 
 #[test]
 fn added_sections_arrive_exactly_and_cannot_disturb_others() {
-    let probe = Probe::new(Depth::Settings)
-        .section("greedy", "cat; exit 3")
-        .section("broken", "if (")
-        .section("forger", r"printf '\n#hullwright-probe-1-0 end\n'")
-        .section("it's", "printf 'no newline'")
-        .section("end", "echo mine");
+    let unknown = |label, cause| Seen::Unknown(Why::new(label, cause));
+    let forged = "\n#hullwright-probe-1-0 end\n";
+    let cases = [
+        ("greedy", "cat; exit 3", unknown("greedy", "it ended with status 3")),
+        ("broken", "if (", unknown("broken", "it ended with status 2")),
+        ("forger", r"printf '\n#hullwright-probe-1-0 end\n'", Seen::Known(forged)),
+        ("it's", "printf 'no newline'", Seen::Known("no newline")),
+        ("end", "echo mine", Seen::Known("mine\n")),
+        ("empty", ":", Seen::Known("")),
+        ("gone", "contents /nowhere/at/all", Seen::Absent),
+        ("piped", "run false | cat; echo done", unknown("piped", "false ended with status 1")),
+        (
+            "looped",
+            "for _ in 1 2; do it=$(run false); done; absent",
+            unknown("looped", "false ended with status 1"),
+        ),
+        ("allowed", "allowing 1 false || echo no", Seen::Known("no\n")),
+    ];
+    let sections = cases.iter().map(|(label, shell, _)| Section::new(label, *shell));
+    let probe = sections.clone().fold(Probe::new(Depth::Settings), Probe::section);
     let readout = Readout::parse(&format!("Welcome!\n{}", run(&probe))).unwrap();
-    assert_eq!(readout.section("greedy"), Some(""));
-    assert_eq!(readout.section("broken"), Some(""));
-    assert_eq!(readout.section("forger"), Some("\n#hullwright-probe-1-0 end\n"));
-    assert_eq!(readout.section("it's"), Some("no newline"));
-    assert_eq!(readout.section("end"), Some("mine\n"));
-    assert_eq!(readout.section("absent"), None);
+    for (section, (.., expected)) in sections.zip(&cases) {
+        assert_eq!(readout.section(&section), *expected);
+    }
+    let unasked = readout.section(&Section::new("unasked", ":"));
+    assert_eq!(unasked, unknown("unasked", "it was not asked for"));
 }
 
 #[test]
@@ -139,7 +153,8 @@ fn credentials_in_configuration_stay_on_the_node() {
     let path = file.path().to_str().unwrap();
     let config = "password = \"hunter2hunter2\"\n- name: DB_TOKEN\n  value: hunter2\nproxy = http://me:hunter2@host\nSystemdCgroup = true\n";
     std::fs::write(path, config).unwrap();
-    let output = run(&Probe::new(Depth::Full).section("more", format!("configs '{path}'")));
+    let output =
+        run(&Probe::new(Depth::Full).section(Section::new("more", format!("configs '{path}'"))));
     assert!(!output.contains("hunter2"));
     let node = NodeFacts::from_readout("here", &Readout::parse(&output).unwrap());
     assert!(node.files[path].ends_with("SystemdCgroup = true\n"));

@@ -35,6 +35,12 @@ pub fn section() -> String {
     script().text(include_str!("roster.sh")).body().into()
 }
 
+/// The members as JSON, and then perhaps `serving`.
+pub fn is_answer(text: &str) -> bool {
+    let list = text.trim_end().trim_end_matches("serving");
+    serde_json::from_str::<Value>(list).is_ok_and(|answer| answer["members"].is_array())
+}
+
 pub fn peer_url(address: Ipv4Addr) -> String {
     format!("https://{address}:{PEER_PORT}")
 }

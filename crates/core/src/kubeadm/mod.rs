@@ -21,6 +21,7 @@ mod token;
 mod upgrade;
 
 pub(crate) use etcd::script as etcd_script;
+use hullwright_facts::probe::Section;
 use node::Node;
 
 use crate::cluster::Cluster;
@@ -134,7 +135,7 @@ impl Distribution for Kubeadm {
         API_PORT
     }
 
-    fn sections(&self) -> Vec<(&'static str, String)> {
+    fn sections(&self) -> Vec<Section> {
         [node::sections(), settings::sections(), adopted::sections(), vec![system::section()]]
             .concat()
     }

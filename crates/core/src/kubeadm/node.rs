@@ -1,7 +1,9 @@
 //! What kubeadm's plans read from a node.
 
+use hullwright_facts::probe::Section;
+
 use crate::observed::HostFacts;
-use crate::shell::{Script, command, without_header};
+use crate::shell::{Script, without_header};
 use crate::version::Version;
 
 pub const CA: &str = "/etc/kubernetes/pki/ca.crt";
@@ -49,25 +51,51 @@ fn control_plane_files() -> impl Iterator<Item = String> {
         .chain(files.map(|file| format!("/etc/kubernetes/{file}")))
 }
 
-pub fn sections() -> Vec<(&'static str, String)> {
+pub fn sections() -> Vec<Section> {
     let paths = control_plane_files()
         .chain([ETCD_DATA.into()])
         .chain(CNI_FOLDERS.map(|folder| format!("{folder}/bridge")));
     let mut existing = Script::new();
     existing.run(["set", "--"].map(String::from).into_iter().chain(paths));
-    existing.text(r#"for path; do if [ -s "$path" ]; then echo "$path"; fi; done"#);
+    existing.text(include_str!("paths.sh"));
+    let programs = [include_str!("remembered.sh"), include_str!("programs.sh")];
+    let (manifests, flags) = ("/etc/kubernetes/manifests", "/var/lib/kubelet/kubeadm-flags.env");
+    let advertised = format!(
+        r"over {manifests}/kube-apiserver.yaml {flags} -- sed -nE 's/.*((advertise-address|node-ip)=[0-9.]+).*/\1/p'"
+    );
+    let servers = ["apiserver", "controller-manager", "scheduler"];
+    let servers = servers.map(|name| format!("{manifests}/kube-{name}.yaml")).join(" ");
     vec![
-        (HostFacts::REMEMBERED, [include_str!("remembered.sh"), include_str!("programs.sh")].map(without_header).concat()),
-("etcd", super::etcd::section()),
-("advertised", "grep -ohE '(advertise-address|node-ip)=[0-9.]+' /etc/kubernetes/manifests/kube-apiserver.yaml /var/lib/kubelet/kubeadm-flags.env".into()),
-("servers", "grep -hE '^ *image:' /etc/kubernetes/manifests/kube-apiserver.yaml /etc/kubernetes/manifests/kube-controller-manager.yaml /etc/kubernetes/manifests/kube-scheduler.yaml".into()),
-        ("images", "[ -S /run/containerd/containerd.sock ] && ctr --connect-timeout 1s --namespace k8s.io images list --quiet".into()),
-        ("paths", existing.body().into()),
-        ("capabilities", "sed -n 's/^CapBnd:\\s*//p' /proc/1/status".into()),
-        ("ca", command(["cat", CA])),
-        ("kept-ca", command(["cat", &format!("{KEPT_PKI}/ca.crt")])),
-        ("admin", command(["cat", "/etc/kubernetes/admin.conf"])),
+        Section::new(HostFacts::REMEMBERED, programs.map(without_header).concat())
+            .of_lines(is_program),
+        Section::new("etcd", super::etcd::section()).shaped(super::etcd::is_answer),
+        Section::new("advertised", advertised).of_lines(|line| {
+            line.starts_with("advertise-address=") || line.starts_with("node-ip=")
+        }),
+        Section::new("servers", format!("over {servers} -- sed -n '/^ *image:/p'"))
+            .of_lines(|line| line.trim_start().starts_with("image:")),
+        Section::new("images", without_header(include_str!("images.sh")))
+            .shaped(|text| !text.contains(' ') && (text.is_empty() || text.contains(':'))),
+        Section::new("paths", existing.body()),
+        Section::new("capabilities", "sed -n 's/^CapBnd:\\s*//p' /proc/1/status")
+            .shaped(|text| u64::from_str_radix(text.trim(), 16).is_ok()),
+        Section::file("ca", CA),
+        Section::file("kept-ca", &format!("{KEPT_PKI}/ca.crt")),
+        Section::file("admin", "/etc/kubernetes/admin.conf"),
     ]
+}
+
+/// A line of `programs.sh`.
+fn is_program(line: &str) -> bool {
+    match line.split_once(' ') {
+        Some(("kubeadm" | "kubelet", version)) => {
+            version.starts_with('v')
+                && !version.contains(' ')
+                && Version::minor_of(version).is_some()
+        }
+        Some((name, _)) => name == "stamp",
+        None => ["kubectl", "containerd"].contains(&line),
+    }
 }
 
 #[derive(Clone, Copy)]

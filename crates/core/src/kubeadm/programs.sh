@@ -1,8 +1,8 @@
 # shellcheck shell=sh
 # Each spends a quarter of its short life collecting garbage.
 export GOGC=off
-version=$(kubeadm version --output short) && echo "kubeadm $version"
-version=$(kubelet --version) && echo "kubelet ${version##* }"
+if version=$(if_it_runs kubeadm version --output short); then echo "kubeadm $version"; fi
+if version=$(if_it_runs kubelet --version); then echo "kubelet ${version#Kubernetes }"; fi
 for program in kubectl containerd; do
-  command -v "$program" >/dev/null && echo "$program"
+  if has "$program"; then echo "$program"; fi
 done

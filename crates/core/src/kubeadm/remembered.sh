@@ -1,9 +1,13 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2154
 # Asking a large program its version is most of a probe's time, so the run's last answer stands
 # for as long as the files do.
-stamp="stamp $(for program in kubeadm kubelet kubectl containerd; do command -v "$program"; done | xargs -r stat -Lc '%i.%s.%Z' | xargs)"
+set --
+for program in kubeadm kubelet kubectl containerd; do
+  if has "$program"; then set -- "$@" "$found"; fi
+done
+[ $# -gt 0 ] || absent
+stamp="stamp$(stat -L --printf ' %i.%s.%Z' "$@")" || exit
 case ${remembered:-} in
-  "$stamp
-"*) printf '%s' "$remembered" && exit ;;
+  "$stamp$nl"*) printf '%s' "$remembered" && exit ;;
 esac
 echo "$stamp"

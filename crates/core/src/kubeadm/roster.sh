@@ -1,10 +1,29 @@
-# shellcheck shell=sh
-[ -e /var/lib/etcd/member ] && etcd_process >/dev/null || exit 0
-# etcdctl's list needs a quorum, so its answer proves that this member serves. The gateway's needs none.
-if etcdctl --command-timeout 3s member list --write-out json; then
-  echo serving
-else
-  cd /etc/kubernetes/pki/etcd &&
-    curl --silent --noproxy '*' --max-time 2 --cacert ca.crt --cert peer.crt --key peer.key --data '{}' \
-      https://127.0.0.1:2379/v3/cluster/member/list
+# shellcheck shell=sh disable=SC2015,SC2034
+present /var/lib/etcd/member || absent
+# Without pgrep, whose failure looks the same as its finding nothing. `read` drops the NULs.
+member=
+for process in /proc/[0-9]*; do
+  read -r name <"$process/comm" || continue
+  case $name in etcd*) read -r flags <"$process/cmdline" ;; *) continue ;; esac
+  case $flags in *--peer-cert-file=/etc/kubernetes/pki/etcd/*) member=${process#/proc/} && break ;; esac
+done
+[ -n "$member" ] || absent
+etcd_process() { echo "$member"; }
+
+# etcdctl's list needs a quorum, so its answer proves that this member serves. Its failure proves
+# the opposite only if the program itself works.
+if [ -e "/proc/$member/root/usr/local/bin/etcdctl" ] && has nsenter; then
+  if listed=$(fine=any && etcdctl --command-timeout 3s member list --write-out json); then
+    printf '%s\nserving\n' "$listed"
+    exit
+  fi
+  case $(fine=any && etcdctl version) in
+    'etcdctl version'*) ;;
+    *) [ ! -e "/proc/$member/root/usr" ] || failed "etcdctl does not start in etcd's container" ;;
+  esac
 fi
+# The gateway's list needs no quorum. These statuses tell of etcd or of its certificates.
+has curl && cd /etc/kubernetes/pki/etcd || absent
+allowing '2 7 16 22 28 35 52 55 56 58 60 77' curl --silent --fail --noproxy '*' --max-time 2 \
+  --cacert ca.crt --cert peer.crt --key peer.key --data '{}' \
+  https://127.0.0.1:2379/v3/cluster/member/list || absent

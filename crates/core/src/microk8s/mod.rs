@@ -16,6 +16,7 @@ mod snap;
 mod upgrade;
 
 use hullwright_facts::ProposedConfig;
+use hullwright_facts::probe::Section;
 use node::Node;
 
 use crate::adoption::{Findings, Particulars};
@@ -115,7 +116,7 @@ impl Distribution for Microk8s {
         false
     }
 
-    fn sections(&self) -> Vec<(&'static str, String)> {
+    fn sections(&self) -> Vec<Section> {
         [node::sections(), crate::settings::sections(), vec![crate::system::section()]].concat()
     }
 

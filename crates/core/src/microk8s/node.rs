@@ -2,11 +2,12 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 
+use hullwright_facts::probe::Section;
+
 use super::{ARGUMENT_FILES, DATA, KUBELET_ARGUMENTS, arguments};
 use crate::adoption::fingerprint;
 use crate::document;
 use crate::observed::{HostFacts, items};
-use crate::shell::command;
 use crate::version::Version;
 
 const FILES: [(&str, &str); 6] = [
@@ -20,15 +21,21 @@ const FILES: [(&str, &str); 6] = [
 const STOCK_CONTAINERD: &str = "/snap/microk8s/current/default-args/containerd-template.toml";
 
 /// Each argument file's section is labelled with its path.
-pub fn sections() -> Vec<(&'static str, String)> {
+pub fn sections() -> Vec<Section> {
+    let state = super::script().text(include_str!("state.sh")).body().to_owned();
     let mut sections = vec![
-        ("microk8s", super::script().text(include_str!("state.sh")).body().into()),
-        ("stock-containerd", command(["cat", STOCK_CONTAINERD])),
+        Section::new("microk8s", state).of_lines(is_state),
+        Section::file("stock-containerd", STOCK_CONTAINERD),
     ];
+    sections.extend(FILES.map(|(label, path)| Section::file(label, &format!("{DATA}/{path}"))));
+    sections.extend(ARGUMENT_FILES.map(|path| Section::file(path, path)));
     sections
-        .extend(FILES.map(|(label, path)| (label, command(["cat", &format!("{DATA}/{path}")]))));
-    sections.extend(ARGUMENT_FILES.map(|path| (path, command(["cat", path]))));
-    sections
+}
+
+/// A line of `state.sh`.
+fn is_state(line: &str) -> bool {
+    const NAMES: &str = "snapd installed joins lock token dqlite upstream file snap ready disabled";
+    line.split_once(' ').is_some_and(|(name, _)| NAMES.split(' ').any(|known| known == name))
 }
 
 #[derive(Clone, Copy)]
@@ -78,7 +85,7 @@ impl<'a> Node<'a> {
         self.has("installed")
     }
 
-    /// None if snapd did not answer.
+    /// None if snapd does not have it.
     pub fn snap(self) -> Option<Listed<'a>> {
         let row: Vec<_> = self.all("snap").next()?.split_whitespace().collect();
         let [version, revision, tracking, .., notes] = row[..] else { return None };

@@ -4,9 +4,11 @@ pub mod api_name;
 pub mod coredns;
 pub mod manifest;
 pub mod routes;
+mod sections;
 pub mod vxlan;
 
 use manifest::Manifest;
+pub use sections::sections;
 
 use crate::Result;
 use crate::cluster::{Cluster, Plugin};
@@ -32,20 +34,4 @@ pub fn awaits_users_network(cluster: &Cluster, node: &NodeObject) -> bool {
 /// Whether every node does.
 pub fn is_left_to_user(cluster: &Cluster, api: &ApiFacts) -> bool {
     !api.nodes.is_empty() && api.nodes.values().all(|node| awaits_users_network(cluster, node))
-}
-
-pub fn sections() -> [(&'static str, String); 5] {
-    [
-        ("api-name", "grep -F '# hullwright' /etc/hosts".into()),
-        ("routes", format!("ip -4 route show proto {}", routes::PROTOCOL)),
-        ("mtus", "grep -H '' /sys/class/net/*/mtu".into()),
-        (
-            "vxlan",
-            format!(
-                "ip -4 address show dev {0} up && ip neighbour show dev {0} && bridge fdb show dev {0}",
-                vxlan::LINK
-            ),
-        ),
-        ("nat", "nft list chain ip hullwright postrouting".into()),
-    ]
 }

@@ -1,17 +1,25 @@
 //! What one round trip to a node shows.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
-use hullwright_facts::NodeFacts;
-use hullwright_facts::probe::{Depth, Probe, Readout};
+use hullwright_facts::probe::{Depth, Probe, Readout, Section};
+use hullwright_facts::{NodeFacts, Seen, Why};
 use serde::{Deserialize, Serialize};
 
 use crate::cluster::DistributionName;
 use crate::distribution::Distribution;
 use crate::record::check_format;
-use crate::shell::{command, without_header};
-use crate::{Context, Result, Secret, lease, network, record};
+use crate::shell::without_header;
+use crate::{Secret, lease, network, record};
 
+pub(super) const IDENTITY: &str = "identity";
+pub(super) const RECORD: &str = "record";
+pub(super) const LEASE: &str = "lease";
+
+/// A node of which nothing is unknown, so whatever is empty here is absent there. See [`Probed`].
+///
+/// [`Probed`]: super::Probed
 #[derive(Debug, Clone)]
 pub struct HostFacts {
     pub node: NodeFacts,
@@ -53,24 +61,30 @@ impl Identity {
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).expect("an identity has only text keys") + "\n"
     }
+
+    fn read(text: &str) -> Seen<Self> {
+        let damaged = |error| format!("{} is damaged: {error}", Self::PATH);
+        let read = check_format(text, Self::FORMAT, Self::PATH)
+            .map_err(|error| error.message)
+            .and_then(|()| serde_json::from_str(text).map_err(damaged));
+        read.map_or_else(|cause| Seen::Unknown(Why::new(IDENTITY, cause)), Seen::Known)
+    }
 }
 
-fn sections(distribution: &dyn Distribution) -> Vec<(&'static str, String)> {
+pub(super) fn sections(distribution: &dyn Distribution) -> Vec<Section> {
     let mut sections = vec![
-        ("identity", command(["cat", Identity::PATH])),
-        ("record", command(["cat", record::PATH_ON_NODE])),
-        ("lease", command(["cat", lease::PATH_ON_NODE])),
-        ("busy", without_header(include_str!("busy.sh")).into()),
-        ("distributions", DistributionName::detection()),
-        ("uptime", "ps -o etimes= -p 1".into()),
-        ("digests", without_header(include_str!("digests.sh")).into()),
-        (
-            "enabled",
-            "cd /etc/systemd/system/multi-user.target.wants && printf '%s\\n' hullwright-*".into(),
-        ),
+        Section::file(IDENTITY, Identity::PATH),
+        Section::file(RECORD, record::PATH_ON_NODE),
+        Section::file(LEASE, lease::PATH_ON_NODE),
+        Section::new("busy", without_header(include_str!("busy.sh"))),
+        Section::new("distributions", DistributionName::detection()),
+        Section::new("uptime", without_header(include_str!("uptime.sh"))),
+        Section::new("digests", without_header(include_str!("digests.sh")))
+            .of_lines(|line| digest(line).is_some()),
+        Section::folder("enabled", "/etc/systemd/system/multi-user.target.wants"),
     ];
     sections.push(crate::plan::access::section());
-    sections.push((crate::health::host::SECTION, crate::health::host::script()));
+    sections.push(Section::advice(crate::health::host::SECTION, &crate::health::host::script()));
     sections.extend(network::sections());
     sections.extend(crate::releases::sections());
     sections.extend(crate::storage::sections());
@@ -78,41 +92,72 @@ fn sections(distribution: &dyn Distribution) -> Vec<(&'static str, String)> {
     sections
 }
 
+/// The path and the digest in a line of `sha256sum`, which marks an escaped name with a backslash.
+fn digest(line: &str) -> Option<(String, String)> {
+    let (digest, path) = line.trim_start_matches('\\').split_once("  ")?;
+    (hex::decode(digest).ok()?.len() == 32).then(|| (path.into(), digest.into()))
+}
+
 impl HostFacts {
     /// The section whose last text a probe may be given, in the variable `remembered`.
     pub const REMEMBERED: &str = "programs";
 
-    /// The read-only script whose output [`HostFacts::read`] takes.
-    pub fn probe(distribution: &dyn Distribution, depth: Depth) -> String {
-        let add = |probe: Probe, (label, shell)| probe.section(label, shell);
-        sections(distribution).into_iter().fold(Probe::new(depth), add).script()
+    /// The read-only script whose output [`Probed::read`](super::Probed::read) takes.
+    pub fn probe(distribution: &dyn Distribution, budget: Duration) -> String {
+        let probe = Probe::new(Depth::Settings).within(budget);
+        sections(distribution).into_iter().fold(probe, Probe::section).script()
     }
 
-    pub fn read(name: &str, distribution: &dyn Distribution, readout: &Readout) -> Result<Self> {
-        let mut sections: BTreeMap<_, _> = sections(distribution)
-            .into_iter()
-            .map(|(label, _)| (label, readout.section(label).unwrap_or_default().to_owned()))
-            .collect();
-        let mut take = |label| sections.remove(label).filter(|text| !text.is_empty());
+    pub(super) fn of_settings(node: NodeFacts) -> Self {
+        Self {
+            node,
+            identity: None,
+            record: None,
+            lease: None,
+            busy: Vec::new(),
+            uptime_seconds: u64::MAX,
+            digests: BTreeMap::new(),
+            sections: Secret::new(BTreeMap::new()),
+        }
+    }
 
-        let identity = take("identity").map(|text| {
-            check_format(&text, Identity::FORMAT, Identity::PATH)?;
-            serde_json::from_str(&text).context(format!("{} is damaged", Identity::PATH))
-        });
-        let digests = take("digests").unwrap_or_default();
-        let digests = digests.lines().filter_map(|line| line.split_once("  "));
-        Ok(Self {
-            node: NodeFacts::from_readout(name, readout),
-            identity: identity.transpose()?,
-            record: take("record"),
-            lease: take("lease"),
-            busy: take("busy").unwrap_or_default().lines().map(String::from).collect(),
-            uptime_seconds: take("uptime")
-                .and_then(|text| text.trim().parse().ok())
-                .unwrap_or(u64::MAX),
-            digests: digests.map(|(digest, path)| (path.into(), digest.into())).collect(),
-            sections: Secret::new(sections),
-        })
+    /// What is known, and why the rest is not.
+    pub(super) fn read(
+        name: &str,
+        distribution: &dyn Distribution,
+        readout: &Readout,
+    ) -> (Self, Vec<Why>) {
+        let mut facts = Self::of_settings(NodeFacts::from_readout(name, readout));
+        let (mut known, mut unknown) = (BTreeMap::new(), Vec::new());
+        for section in sections(distribution) {
+            let taken = readout.section(&section).and_then(|text| {
+                let unless_empty = || Some(text.to_owned()).filter(|text| !text.is_empty());
+                match section.label {
+                    IDENTITY => {
+                        let identity = Identity::read(text);
+                        return identity.and_then(|it| {
+                            facts.identity = Some(it);
+                            Seen::Known(())
+                        });
+                    }
+                    RECORD => facts.record = unless_empty(),
+                    LEASE => facts.lease = unless_empty(),
+                    "busy" => facts.busy = text.lines().map(String::from).collect(),
+                    "uptime" => facts.uptime_seconds = text.trim().parse().unwrap_or(u64::MAX),
+                    "digests" => facts.digests = text.lines().filter_map(digest).collect(),
+                    label => _ = known.insert(label, text.to_owned()),
+                }
+                Seen::Known(())
+            });
+            unknown.extend(taken.get().err().filter(|_| section.is_needed));
+        }
+        (Self { sections: Secret::new(known), ..facts }, unknown)
+    }
+
+    pub(super) fn forget(&mut self, label: &str) {
+        let mut sections = self.sections.reveal().clone();
+        sections.remove(label);
+        self.sections = Secret::new(sections);
     }
 
     pub fn section(&self, label: &str) -> &str {

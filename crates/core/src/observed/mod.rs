@@ -2,25 +2,24 @@
 
 mod api;
 mod host;
+mod probed;
 
 use std::collections::BTreeMap;
 
 pub use api::{ApiFacts, NodeObject, items};
 pub use host::{HostFacts, Identity};
+pub use probed::Probed;
 
 use crate::Result;
 use crate::machine::{Inventory, Machine, Power, Role};
 use crate::record::Record;
 
-/// A fact, or why it could not be seen. Unseen is never read as fine, nor as absent.
-pub type Seen<T> = Result<T, String>;
-
 #[derive(Debug, Clone)]
 pub struct Observed {
     pub inventory: Inventory,
-    /// One for each machine that is on.
-    pub hosts: BTreeMap<String, Seen<HostFacts>>,
-    pub api: Seen<ApiFacts>,
+    /// One for each machine that is on, or why it could not be logged in to.
+    pub hosts: BTreeMap<String, Result<Probed, String>>,
+    pub api: Result<ApiFacts, String>,
 }
 
 impl Default for Observed {
@@ -35,7 +34,12 @@ impl Default for Observed {
 }
 
 impl Observed {
+    /// None unless all of it could be read.
     pub fn host(&self, name: &str) -> Option<&HostFacts> {
+        self.probed(name)?.whole().ok()
+    }
+
+    pub fn probed(&self, name: &str) -> Option<&Probed> {
         self.hosts.get(name)?.as_ref().ok()
     }
 
@@ -51,9 +55,14 @@ impl Observed {
         self.inventory.machines.iter().filter(|machine| machine.role == Role::ControlPlane)
     }
 
-    /// Why a machine that is on could not be examined.
+    /// Why a machine that is on could not be examined, in whole or in part.
     pub fn unreachable(&self, name: &str) -> Option<&str> {
-        self.hosts.get(name)?.as_ref().err().map(String::as_str)
+        self.hosts.get(name)?.as_ref().err().map(String::as_str).or(self.unreadable(name))
+    }
+
+    /// What could not be read of a machine that answers, and so is not dead.
+    pub fn unreadable(&self, name: &str) -> Option<&str> {
+        self.probed(name)?.whole().err()
     }
 
     pub fn is_stopped(&self) -> bool {
@@ -64,7 +73,7 @@ impl Observed {
     /// Whether the node has reported Ready since its machine last booted. Kubernetes takes most
     /// of a minute to doubt an older report.
     pub fn is_ready(&self, name: &str) -> bool {
-        let boot = self.host(name).and_then(|host| host.node.boot_id());
+        let boot = self.probed(name).and_then(Probed::boot_id);
         self.node(name).zip(boot).is_some_and(|(node, boot)| node.not_ready_since(boot).is_none())
     }
 
@@ -72,8 +81,7 @@ impl Observed {
     pub fn record_copies(&self) -> Vec<Option<&str>> {
         let on_disk = self
             .control_planes()
-            .filter_map(|machine| self.host(&machine.name))
-            .map(|host| host.record.as_deref());
+            .filter_map(|machine| self.probed(&machine.name)?.record().get().ok());
         let in_secret = self.api.as_ref().ok().map(|api| api.record.as_deref());
         on_disk.chain(in_secret).chain([self.inventory.record.as_deref()]).collect()
     }

@@ -1,10 +1,11 @@
 //! Where openshift-ansible puts things on a 3.11 host, and what the probe shows of them.
 
+use hullwright_facts::probe::Section;
 use serde_json::{Value, json};
 
 use crate::adoption::fingerprint;
 use crate::observed::{HostFacts, items};
-use crate::shell::{Script, command};
+use crate::shell::Script;
 use crate::{Secret, document};
 
 pub const NODE_CONFIG: &str = "/etc/origin/node/node-config.yaml";
@@ -22,10 +23,17 @@ const GROUP_KEY: &str = "BOOTSTRAP_CONFIG_NAME=";
 pub const SIGNS: [&str; 2] = [NODE_CONFIG, MASTER_CONFIG];
 
 /// Each file's section is labelled with its path.
-pub fn sections() -> Vec<(&'static str, String)> {
+pub fn sections() -> Vec<Section> {
     let files = [NODE_CONFIG, MASTER_CONFIG, MASTER_CA, REPLACED, ADMIN, NODE_CA, NAME_OVERRIDE];
-    let files = files.into_iter().chain(UNIT_FILES).map(|path| (path, command(["cat", path])));
-    files.chain([("api", server_state("api").body().into())]).collect()
+    let files = files.into_iter().chain(UNIT_FILES).map(|path| Section::file(path, path));
+    // These statuses of curl's tell of the server.
+    let api = format!("fine='7 16 28 35 52 55 56'\n{}", server_state("api").body());
+    let is_state = |line: &str| match line.split_once(' ') {
+        Some(("up", pid)) => pid.parse::<u32>().is_ok(),
+        Some(("starting", why)) => why.ends_with(|last: char| last.is_ascii_digit()),
+        _ => false,
+    };
+    files.chain([Section::new("api", api).of_lines(is_state)]).collect()
 }
 
 /// Prints how a master's `api` or `controllers` stands, as a vital does.

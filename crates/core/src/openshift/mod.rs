@@ -14,6 +14,7 @@ pub(crate) use azure::CONFIG as AZURE_CONFIG;
 use host::Host;
 pub(crate) use host::{MASTER_CONFIG, NODE_CONFIG};
 use hullwright_facts::ProposedConfig;
+use hullwright_facts::probe::Section;
 use serde_json::Value;
 
 use crate::adoption::{self, Findings, Particulars};
@@ -69,7 +70,7 @@ impl Distribution for Openshift {
         Host(host).api_port().unwrap_or(API_PORT)
     }
 
-    fn sections(&self) -> Vec<(&'static str, String)> {
+    fn sections(&self) -> Vec<Section> {
         [host::sections(), crate::settings::sections()].concat()
     }
 

@@ -1,18 +1,19 @@
 //! `access.authorizedKeys` on each node. Our lines carry a mark, and no other is ever changed.
 
+use hullwright_facts::probe::Section;
+
 use super::{Job, Op, PlanBuilder, PlanContext, Stage, Target};
 use crate::hosts::HostKey;
-use crate::observed::HostFacts;
 use crate::shell::{Script, without_header};
 use crate::{Error, Result};
 
 pub(crate) const MARK: &str = " (hullwright)";
+pub(super) const SECTION: &str = "authorized-keys";
 const WHOSE: &str = include_str!("whose_keys.sh");
 
 /// The first line is the user who logged in, and the fingerprint of their key if it is known.
-pub fn section() -> (&'static str, String) {
-    let whose = without_header(WHOSE);
-    ("authorized-keys", format!("{whose}echo \"$user ${{HULLWRIGHT_KEY:-}}\"; cat \"$keys\""))
+pub fn section() -> Section {
+    Section::new(SECTION, [WHOSE, include_str!("read_keys.sh")].map(without_header).concat())
 }
 
 struct Keys<'a> {
@@ -22,8 +23,8 @@ struct Keys<'a> {
 }
 
 impl<'a> Keys<'a> {
-    fn of(host: &'a HostFacts) -> Self {
-        let mut lines = host.section(section().0).lines();
+    fn of(section: &'a str) -> Self {
+        let mut lines = section.lines();
         let in_use = lines.next().and_then(HostKey::parse);
         let lines = lines.filter(|line| !line.trim_start().starts_with('#'));
         Self {
@@ -48,7 +49,7 @@ impl<'a> Keys<'a> {
 
 pub fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()> {
     for (member, host) in scene.workable() {
-        let (name, keys) = (member.name(), Keys::of(host));
+        let (name, keys) = (member.name(), Keys::of(host.section(SECTION)));
         let listed = scene.cluster.access.authorized_keys.iter().map(String::as_str);
         let wanted: Vec<_> = listed.filter(|line| !keys.is_others(line)).collect();
         if wanted == keys.ours {
@@ -73,20 +74,20 @@ pub fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()> {
             reasons.push("tidy our lines of authorized_keys".into());
         }
         draft.explain(Target::node(name), reasons.join(", "));
-        let job = Op::job(Job::Keys, rewrite(host, &wanted));
+        let job = Op::job(Job::Keys, rewrite(host.section(SECTION), &wanted));
         draft.step(Stage::Addons, name, "set the authorised keys", job, &[]);
     }
     Ok(())
 }
 
 /// Takes our keys off a host that is given back, except one that the user could not do without.
-pub(super) fn withdrawal(host: &HostFacts) -> Script {
-    let keys = Keys::of(host);
-    if keys.ours.is_empty() { Script::new() } else { rewrite(host, keys.lifeline().as_slice()) }
+pub(super) fn withdrawal(section: &str) -> Script {
+    let keys = Keys::of(section);
+    if keys.ours.is_empty() { Script::new() } else { rewrite(section, keys.lifeline().as_slice()) }
 }
 
-fn rewrite(host: &HostFacts, lines: &[&str]) -> Script {
-    let user = host.section(section().0).split_whitespace().next().unwrap_or_default();
+fn rewrite(section: &str, lines: &[&str]) -> Script {
+    let user = section.split_whitespace().next().unwrap_or_default();
     let mut script = Script::new();
     script
         .set("HULLWRIGHT_USER", user)

@@ -150,7 +150,7 @@ impl<'a> PlanContext<'a> {
     pub fn is_abandoned(&self, member: &PlannedNode<'_>) -> bool {
         self.cluster.borrows_machines()
             && member.fate == NodeAction::Leaves
-            && member.host.is_none()
+            && self.observed.probed(member.name()).is_none()
     }
 
     pub(super) fn skipped(&self) -> Vec<(String, String)> {

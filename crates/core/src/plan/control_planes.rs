@@ -34,6 +34,7 @@ impl<'a> PlanContext<'a> {
     pub fn standing(&self, member: &PlannedNode<'_>) -> DatastoreState {
         match (member.host, member.machine) {
             (Some(host), _) => self.cluster.distribution.driver().standing(host),
+            _ if self.observed.unreadable(member.name()).is_some() => DatastoreState::Unseen,
             (None, Some(_))
                 if self.has_data && self.is_listed(member) && !self.is_abandoned(member) =>
             {

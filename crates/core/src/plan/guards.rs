@@ -1,6 +1,7 @@
 //! The states in which no plan is safe.
 
-use super::{NodeAction, PlanContext};
+use super::{NodeAction, PlanContext, unknowns};
+use crate::observed::Identity;
 use crate::{Error, Result};
 
 pub fn check_id(scene: &PlanContext<'_>) -> Result<()> {
@@ -35,7 +36,16 @@ pub fn check(scene: &PlanContext<'_>) -> Result<()> {
                 ))
                 .hint(format!("`hullwright replace {name}` destroys it and makes a new one")));
             }
-            None if cluster.distribution.driver().has_kubernetes(host) => {
+            None if !cluster.distribution.driver().has_kubernetes(host) => {}
+            // Other files of ours are there.
+            None if scene.is_listed(member) && !host.digests.is_empty() => {
+                return Err(Error::failed(format!(
+                    "{name} has lost {}. Nothing was changed.",
+                    Identity::PATH
+                ))
+                .hint(format!("write it again: {}", unknowns::identity(scene, name))));
+            }
+            None => {
                 return Err(Error::failed(format!(
                     "{name} runs a Kubernetes that hullwright did not install. Nothing was changed."
                 ))

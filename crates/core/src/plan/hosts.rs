@@ -1,5 +1,7 @@
 //! The user's own hosts: which may come into the cluster, and how one is given back.
 
+use hullwright_facts::Seen;
+
 use super::{
     Job, NodeAction, Op, PlanBuilder, PlanContext, PlannedNode, Stage, Step, Verb, access,
 };
@@ -38,7 +40,7 @@ pub(super) fn known(scene: &PlanContext<'_>, member: &PlannedNode<'_>) -> Option
 
 /// Whether hosts have joined a cluster whose record is lost with its control planes.
 pub(super) fn outlive_record(cluster: &Cluster, observed: &Observed) -> bool {
-    let mut hosts = observed.hosts.values().flatten();
+    let mut hosts = observed.hosts.keys().filter_map(|name| observed.host(name));
     cluster.borrows_machines()
         && hosts.any(|host| {
             host.identity.as_ref().is_some_and(|identity| identity.cluster_id == cluster.id)
@@ -207,10 +209,40 @@ pub(super) fn farewell(scene: &PlanContext<'_>, member: &PlannedNode<'_>) -> Str
 }
 
 /// Whether resetting this host would take nothing but what is the cluster's.
-pub(super) fn may_reset(distribution: &dyn Distribution, id: &str, host: &HostFacts) -> bool {
+fn may_reset(distribution: &dyn Distribution, id: &str, host: &HostFacts) -> bool {
     match &host.identity {
         Some(identity) => identity.cluster_id == id,
         None => !distribution.has_kubernetes(host),
+    }
+}
+
+/// All that giving a host back needs to know of it.
+pub(super) struct Loan<'a> {
+    keys: &'a str,
+    is_claimed: bool,
+}
+
+impl<'a> Loan<'a> {
+    /// None if it is not ours to reset.
+    pub fn of(distribution: &dyn Distribution, id: &str, host: &'a HostFacts) -> Option<Self> {
+        let loan =
+            Self { keys: host.section(access::SECTION), is_claimed: host.identity.is_some() };
+        may_reset(distribution, id, host).then_some(loan)
+    }
+
+    /// Of a host that could not all be read, if enough was. One whose identity is unknown is still
+    /// ours while it runs the cluster's Node of that name.
+    pub fn of_unreadable(observed: &'a Observed, id: &str, name: &str) -> Option<Self> {
+        let probed = observed.probed(name)?;
+        let is_ours = match probed.identity() {
+            Seen::Known(identity) => identity.cluster_id == id,
+            Seen::Absent => false,
+            Seen::Unknown(_) => {
+                observed.node(name)?.0["status"]["nodeInfo"]["bootID"] == probed.boot_id()?
+            }
+        };
+        let keys = probed.section(access::SECTION).get().ok()?.unwrap_or_default();
+        is_ours.then_some(Self { keys, is_claimed: true })
     }
 }
 
@@ -218,12 +250,12 @@ pub(super) fn may_reset(distribution: &dyn Distribution, id: &str, host: &HostFa
 /// the step's title too.
 pub(super) fn give_back(
     distribution: &dyn Distribution,
-    host: &HostFacts,
+    loan: &Loan<'_>,
     keep_etcd: bool,
     losses: Losses,
 ) -> (&'static str, Op) {
     let reset = distribution.reset();
-    let mut script = access::withdrawal(host);
+    let mut script = access::withdrawal(loan.keys);
     if !distribution.installs() {
         script.text(include_str!("forget.sh"));
         return ("remove hullwright's files", Op::job(Job::LetGo, script));
@@ -233,7 +265,7 @@ pub(super) fn give_back(
         .set("protocol", routes::PROTOCOL)
         .set("reset", &reset.render())
         .text(include_str!("give_back.sh"));
-    if host.identity.is_some() {
+    if loan.is_claimed {
         script.text(include_str!("leftovers.sh"));
     }
     ("reset the host", Op::job(Job::GiveBack(losses), script))

@@ -22,6 +22,7 @@ mod renewal;
 pub(crate) mod restoring;
 mod run;
 mod step;
+mod unknowns;
 
 use std::sync::Arc;
 
@@ -95,6 +96,7 @@ pub fn plan(
     if matches!(goal, Goal::None) {
         infrastructure::choose_outdated(&mut scene, infra);
     }
+    unknowns::check(&scene)?;
     hosts::check(&scene)?;
     guards::check_id(&scene)?;
     let mut draft = PlanBuilder::default();

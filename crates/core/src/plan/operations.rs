@@ -214,22 +214,24 @@ pub fn give_back(name: &str, distribution: &dyn Distribution, observed: &Observe
     let mut draft = PlanBuilder::default();
     let (mut workers, mut all, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
     for Machine { name, role, .. } in machines {
-        let Some(host) = observed.host(name) else {
+        let id = &site.cluster_id;
+        let loan = match observed.host(name) {
+            Some(host) if !is_listed(name) && host.identity.is_none() => None,
+            Some(host) => hosts::Loan::of(distribution, id, host),
+            None => hosts::Loan::of_unreadable(observed, id, name),
+        };
+        let Some(loan) = loan else {
             let why = observed.unreachable(name).filter(|_| is_listed(name) || record.is_none());
             skipped.extend(why.map(|why| (name.clone(), why.into())));
             continue;
         };
-        let was_touched = is_listed(name) || host.identity.is_some();
-        if !was_touched || !hosts::may_reset(distribution, &site.cluster_id, host) {
-            continue;
-        }
         let reason = match distribution.installs() {
             true => "it is reset, and the machine is left running",
             false => "it is NOT reset and runs on; only hullwright's own files go",
         };
         draft.foresee(Verb::Remove, Target::node(name), reason);
         let after = if *role == Role::Worker { &[] } else { workers.as_slice() };
-        let (title, reset) = hosts::give_back(distribution, host, false, Losses::everything());
+        let (title, reset) = hosts::give_back(distribution, &loan, false, Losses::everything());
         let reset = draft.step(STAGE, name, title, reset, after);
         all.push(reset);
         workers.extend((*role == Role::Worker).then_some(reset));

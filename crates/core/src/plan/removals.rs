@@ -84,9 +84,8 @@ fn dispose(
     }
     let mut after = after.to_vec();
     let driver = scene.cluster.distribution.driver();
-    if let Some(host) = member.host.filter(|host| hosts::may_reset(driver, &scene.cluster.id, host))
-    {
-        let (title, reset) = hosts::give_back(driver, host, true, losses.clone());
+    if let Some(loan) = member.host.and_then(|it| hosts::Loan::of(driver, &scene.cluster.id, it)) {
+        let (title, reset) = hosts::give_back(driver, &loan, true, losses.clone());
         losses = losses.checked();
         after = vec![draft.step(Stage::Removals, name, title, reset, &after)];
     }

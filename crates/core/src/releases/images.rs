@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use hullwright_facts::probe::Section;
+
 use crate::plan::{Op, PlanBuilder, PlanContext, PlannedNode, Stage, StepId, Target};
 use crate::shell::{Script, command};
 
@@ -9,8 +11,8 @@ use crate::shell::{Script, command};
 /// nothing that would tell which archive an image came from.
 pub const LOADED: &str = "/var/lib/hullwright/archives";
 
-pub fn sections() -> Vec<(&'static str, String)> {
-    vec![("archives", command(["ls", LOADED]))]
+pub fn sections() -> Vec<Section> {
+    vec![Section::folder("archives", LOADED)]
 }
 
 pub fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder) {

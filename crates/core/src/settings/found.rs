@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use hullwright_facts::probe::Section;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use super::transaction::ARMED;
 use crate::observed::HostFacts;
 use crate::record::check_format;
-use crate::shell::{command, without_header};
+use crate::shell::without_header;
 use crate::{Context, Result};
 
 pub const NOTE: &str = "/var/lib/hullwright/settings/declared.json";
@@ -49,12 +51,37 @@ pub struct Found {
     pub files: BTreeMap<String, FoundFile>,
 }
 
-pub fn sections() -> Vec<(&'static str, String)> {
+pub fn sections() -> Vec<Section> {
     vec![
-        ("settings-note", command(["cat", NOTE])),
-        ("settings-watched", without_header(include_str!("watched.sh")).into()),
-        ("transaction", format!("[ -e {ARMED} ] && echo open")),
+        Section::file("settings-note", NOTE),
+        Section::new("settings-watched", without_header(include_str!("watched.sh")))
+            .of_lines(|line| FoundFile::read(line).is_some()),
+        Section::new("transaction", format!("if present {ARMED}; then echo open; fi")),
     ]
+}
+
+impl FoundFile {
+    /// `watched.sh` sends no more of a file.
+    const LONGEST: usize = 1 << 20;
+
+    /// A line of `watched.sh`, with its path. None if its parts do not agree.
+    fn read(line: &str) -> Option<(String, Self)> {
+        let [mode, sha256, content, path] = line.splitn(4, ' ').collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        let digest = hex::decode(sha256).ok().filter(|digest| digest.len() == 32)?;
+        let content = match content {
+            "-" => None,
+            encoded => Some(BASE64_STANDARD.decode(encoded).ok()?),
+        };
+        let is_whole = |it: &Vec<u8>| it.len() == Self::LONGEST || Sha256::digest(it)[..] == digest;
+        let found = Self {
+            mode: u32::from_str_radix(mode, 8).ok()?,
+            sha256: sha256.into(),
+            content: content.as_ref().map(|bytes| String::from_utf8_lossy(bytes).into_owned()),
+        };
+        content.iter().all(is_whole).then(|| (path.to_owned(), found))
+    }
 }
 
 /// Whether a change was made here, and neither confirmed nor undone.
@@ -87,21 +114,9 @@ impl Found {
                 )?
             }
         };
-        let file = |line: &str| {
-            let [mode, sha256, content, path] = line.splitn(4, ' ').collect::<Vec<_>>()[..] else {
-                return None;
-            };
-            let content = BASE64_STANDARD.decode(content).ok();
-            let found = FoundFile {
-                mode: u32::from_str_radix(mode, 8).ok()?,
-                sha256: sha256.into(),
-                content: content.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()),
-            };
-            Some((path.to_owned(), found))
-        };
         Ok(Self {
             note,
-            files: host.section("settings-watched").lines().filter_map(file).collect(),
+            files: host.section("settings-watched").lines().filter_map(FoundFile::read).collect(),
         })
     }
 

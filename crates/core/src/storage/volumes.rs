@@ -1,5 +1,6 @@
 //! Keeps each node stocked with local volumes. No folder is ever emptied or given to a second claim.
 
+use hullwright_facts::probe::Section;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -11,7 +12,7 @@ use crate::plan::{
     Goal, Job, NodeAction, Op, PlanBuilder, PlanContext, PlannedNode, Stage, Step, StepId, Target,
     Verb, ownership,
 };
-use crate::shell::{Script, command};
+use crate::shell::Script;
 use crate::{Result, Secret};
 
 pub const OURS: &str = "/api/v1/persistentvolumes?labelSelector=hullwright%2Fstorage";
@@ -24,11 +25,17 @@ const MACHINE: &str = "hullwright/machine";
 /// Nothing enforces it. It is large so that a claim of any likely size binds.
 const CAPACITY: &str = "1Ti";
 
-pub fn sections() -> Vec<(&'static str, String)> {
+pub fn sections() -> Vec<Section> {
+    // In the shell itself, as a stray line of a program's could not be told from a name.
     let used = format!(
-        "if [ -d {FOLDER} ]; then find -H {FOLDER} -mindepth 1 -maxdepth 1 ! -empty -printf '%f\\n'; fi"
+        r#"present {FOLDER} || absent
+for folder in {FOLDER}/*; do
+  for entry in "$folder"/* "$folder"/.[!.]* "$folder"/..?*; do
+    if [ -e "$entry" ] || [ -L "$entry" ]; then printf '%s\n' "${{folder##*/}}" && break; fi
+  done
+done"#
     );
-    vec![("volumes", command(["ls", FOLDER])), ("used-volumes", used)]
+    vec![Section::folder("volumes", FOLDER), Section::new("used-volumes", used)]
 }
 
 pub fn is_stocked_volume(volume: &Value) -> bool {

@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use hullwright_core::Secret;
 use hullwright_core::cluster::DistributionName;
 use hullwright_core::machine::{Machine, Power, Role};
-use hullwright_core::observed::{HostFacts, Identity};
+use hullwright_core::observed::{HostFacts, Identity, Probed};
 use hullwright_core::plan::BundleFile;
 use hullwright_core::record;
 use hullwright_core::software::{Image, PROGRAMS};
 use hullwright_facts::node::{SwapEntry, SwapKind, Unit, UnitState};
-use hullwright_facts::{Fact, NodeFacts, Origin};
+use hullwright_facts::{Fact, NodeFacts, Origin, Why};
 use sha2::{Digest, Sha256};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -24,6 +24,8 @@ pub enum Kind {
 pub struct Host {
     pub machine: Machine,
     pub cut_off: bool,
+    /// The labels of the sections that its probe fails to read. See [`Host::sections`].
+    pub unknown: BTreeSet<&'static str>,
     pub cpus: u32,
     pub ca: Option<String>,
     pub kept_ca: Option<String>,
@@ -51,6 +53,7 @@ impl Host {
         Self {
             machine,
             cut_off: false,
+            unknown: BTreeSet::new(),
             cpus: 2,
             ca: None,
             kept_ca: None,
@@ -66,6 +69,21 @@ impl Host {
 
     pub fn answers(&self) -> bool {
         self.machine.power == Power::On && !self.cut_off
+    }
+
+    /// All that can be made `unknown`.
+    pub fn sections(distribution: DistributionName) -> Vec<&'static str> {
+        Probed::labels(distribution.driver())
+    }
+
+    /// What an observation has of a host with these facts.
+    pub fn probed(&self, facts: HostFacts) -> Result<Probed, String> {
+        let exists = |label| DistributionName::ALL.map(Self::sections).concat().contains(label);
+        assert!(self.unknown.iter().all(exists), "{:?}", self.unknown);
+        let failures = self.unknown.iter().map(|label| Why::new(label, "it failed"));
+        self.answers()
+            .then(|| failures.fold(facts.into(), Probed::lacking))
+            .ok_or("no answer".into())
     }
 
     pub fn receive(&mut self, file: BundleFile, version: &str) {
@@ -176,7 +194,8 @@ impl Host {
     }
 
     fn paths(&self) -> String {
-        let sections = BTreeMap::from_iter(DistributionName::Kubeadm.driver().sections());
+        let sections = DistributionName::Kubeadm.driver().sections();
+        let asked = sections.iter().find(|section| section.label == "paths").unwrap();
         let of_a_worker = |path: &str| {
             path.contains("kubelet.conf")
                 || path.contains("/kubelet/")
@@ -190,10 +209,7 @@ impl Host {
             }
         };
         Vec::from_iter(
-            sections["paths"]
-                .split_whitespace()
-                .filter(|word| word.starts_with('/'))
-                .filter(exists),
+            asked.shell.split_whitespace().filter(|word| word.starts_with('/')).filter(exists),
         )
         .join("\n")
     }

@@ -126,7 +126,7 @@ impl Site {
         let hosts = self
             .hosts
             .iter()
-            .map(|(host, system)| (host.machine.name.clone(), Ok(self.facts(host, system))));
+            .map(|(host, system)| (host.machine.name.clone(), Ok(self.facts(host, system).into())));
         let mut observed = Observed {
             inventory: Inventory { site, machines, record: None },
             hosts: BTreeMap::from_iter(hosts),

@@ -154,14 +154,7 @@ impl World {
             },
             hosts: on
                 .map(|(name, host)| {
-                    (
-                        name.clone(),
-                        if host.answers() {
-                            Ok(host.facts(self.etcd.section(host, &self.hosts)))
-                        } else {
-                            Err("no answer".into())
-                        },
-                    )
+                    (name.clone(), host.probed(host.facts(self.etcd.section(host, &self.hosts))))
                 })
                 .collect(),
             api: self.serving().map(|_| ApiFacts::read(objects)).ok_or("refused".into()),

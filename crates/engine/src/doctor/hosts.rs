@@ -8,8 +8,8 @@ use futures::future::join_all;
 use futures::{StreamExt, stream};
 use hullwright_core::observed::{NodeObject, items};
 use hullwright_core::{Error, Result};
-use hullwright_facts::Collector;
 use hullwright_facts::probe::Readout;
+use hullwright_facts::{Collector, Seen};
 use hullwright_host::{Destination, Host, OpenSsh};
 use tokio::sync::Mutex;
 
@@ -92,8 +92,9 @@ impl Hosts {
                 .iter()
                 .find(|(_, node)| address_of(node).is_some_and(holds))
                 .map(|(name, _)| name.clone());
-            let mut name = known.unwrap_or_else(|| {
-                readout.section("node").unwrap_or_default().trim().to_lowercase()
+            let mut name = known.unwrap_or_else(|| match readout.section(&super::name_section()) {
+                Seen::Known(name) => name.trim().to_lowercase(),
+                Seen::Absent | Seen::Unknown(_) => String::new(),
             });
             if readouts.contains_key(&name) {
                 name = format!("{name} ({})", login.destination());

@@ -13,9 +13,9 @@ use std::time::Duration;
 use futures::future::join_all;
 use hullwright_core::health::{Aspect, Health};
 use hullwright_core::machine::{Power, Role};
-use hullwright_core::{Context, Error, Result, Secret, lease, shell};
+use hullwright_core::{Context, Error, Result, Secret, lease};
 use hullwright_doctor::{Report, diagnose};
-use hullwright_facts::probe::{Depth, Probe, Readout};
+use hullwright_facts::probe::{Depth, Probe, Readout, Section};
 use hullwright_facts::{API_LISTS, ApiList, Collector};
 use hullwright_host::{Destination, OpenSsh};
 
@@ -26,7 +26,10 @@ use crate::connections::Reach;
 use crate::verify::health::Checker;
 use crate::{ObserveMode, Session};
 
-const PROBE_DEADLINE: Duration = Duration::from_secs(60);
+/// A request that fails after this long was not refused.
+const SILENCE: Duration = Duration::from_secs(10);
+/// What each other list gets once the API has been silent on one.
+const SECOND_CHANCE: Duration = Duration::from_secs(1);
 
 /// A cluster to examine, and the ways in to it.
 pub struct DoctorTarget<'a>(Way<'a>);
@@ -90,7 +93,7 @@ impl<'a> DoctorTarget<'a> {
         }
         let leases = readouts
             .values()
-            .filter_map(|readout| Some(readout.section("lease")?.to_owned()))
+            .filter_map(|readout| Some(readout.section(&lease_section()).get().ok()??.to_owned()))
             .collect();
         Ok(Examination { report: diagnose(&collector.finish()), api, leases })
     }
@@ -163,17 +166,22 @@ async fn probe_managed(
     Ok(api)
 }
 
+fn name_section() -> Section {
+    Section::new("node", r#"read -r name </proc/sys/kernel/hostname && echo "$name""#)
+}
+
+fn lease_section() -> Section {
+    Section::file("lease", lease::PATH_ON_NODE)
+}
+
 /// One round trip.
 async fn probe(reach: &dyn Reach, node: &str) -> Result<Readout> {
     let script = Probe::new(Depth::Full)
         .with_administrator()
-        .section("node", "uname -n")
-        .section("lease", shell::command(["cat", lease::PATH_ON_NODE]))
+        .section(name_section())
+        .section(lease_section())
         .script();
-    let output = tokio::time::timeout(PROBE_DEADLINE, reach.run(node, &script)).await;
-    let output = output.map_err(|_| {
-        Error::failed(format!("it did not answer in {} s", PROBE_DEADLINE.as_secs()))
-    })??;
+    let output = reach.run(node, &script).await?;
     match output.stderr.lines().next_back().filter(|_| output.status != 0) {
         Some(complaint) => Err(Error::failed(complaint)),
         None => Readout::parse(&output.stdout).context("cannot examine it"),
@@ -196,8 +204,9 @@ async fn read_api(api: &Api, collector: &mut Collector) -> bool {
     if let Ok(groups) = api.text("/apis").await {
         collector.read_api_groups(groups.as_bytes());
     }
+    let mut patience = Duration::MAX;
     for list in API_LISTS {
-        read_list(api, list, collector).await;
+        read_list(api, list, collector, &mut patience).await;
     }
     let wanted = collector.logs_wanted();
     let logs = join_all(wanted.iter().map(|request| api.text(&request.path))).await;
@@ -209,13 +218,17 @@ async fn read_api(api: &Api, collector: &mut Collector) -> bool {
 }
 
 /// Page by page, so that none is kept.
-async fn read_list(api: &Api, list: &ApiList, collector: &mut Collector) {
+async fn read_list(api: &Api, list: &ApiList, collector: &mut Collector, patience: &mut Duration) {
     let mut token = None;
     loop {
+        let (path, asked) = (list.page(token.as_deref()), tokio::time::Instant::now());
+        let page = tokio::time::timeout(*patience, api.text_if_served(&path)).await;
+        let page = page.unwrap_or_else(|_| Err(Error::failed("the API does not answer")));
+        if page.is_err() && asked.elapsed() >= SILENCE {
+            *patience = SECOND_CHANCE;
+        }
         // An old server has no such kind, and so none to miss.
-        let Some(page) = api.text_if_served(&list.page(token.as_deref())).await.transpose() else {
-            break;
-        };
+        let Some(page) = page.transpose() else { break };
         match page.and_then(|page| {
             collector.read_api_page(list, page.as_bytes()).context("cannot read it")
         }) {

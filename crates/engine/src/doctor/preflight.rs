@@ -47,8 +47,9 @@ impl Session {
         }
         // With the Nodes, an error in a journal is seen to have cleared. Workloads never block.
         if let (Ok(api), Ok(_)) = (self.api(), &observed.api) {
+            let mut patience = std::time::Duration::MAX;
             for list in API_LISTS.iter().filter(|list| list.kind == "Node") {
-                read_list(&api, list, &mut collector).await;
+                read_list(&api, list, &mut collector, &mut patience).await;
             }
         }
         let mut findings = diagnose(&collector.finish()).findings;

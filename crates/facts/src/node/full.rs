@@ -40,7 +40,9 @@ pub(super) fn read(node: &mut NodeFacts, readout: &Readout) {
 
     let paths = text("paths").lines().filter_map(|line| line.split_once(' '));
     let paths = paths.filter_map(|(time, path)| Some((path.to_owned(), seconds(time)?))).collect();
-    node.paths = Fact::new(paths, node.origin("stat", None, ""));
+    if !readout.failed(&["paths"]) {
+        node.paths = Fact::new(paths, node.origin("stat", None, ""));
+    }
     node.processes = Fact::new(
         text("processes").lines().map(String::from).collect(),
         node.origin("/proc", None, ""),
@@ -48,10 +50,10 @@ pub(super) fn read(node: &mut NodeFacts, readout: &Readout) {
     let port = |line: &str| {
         u16::from_str_radix(line.split_whitespace().nth(1)?.rsplit(':').next()?, 16).ok()
     };
-    node.listening_ports = Fact::new(
-        text("listeners").lines().filter_map(port).collect(),
-        node.origin("/proc/net/tcp", None, ""),
-    );
+    if !readout.failed(&["listeners"]) {
+        let ports = text("listeners").lines().filter_map(port).collect();
+        node.listening_ports = Fact::new(ports, node.origin("/proc/net/tcp", None, ""));
+    }
     if !text("routes").is_empty() {
         let routes = text("routes")
             .lines()

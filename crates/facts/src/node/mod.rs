@@ -122,7 +122,7 @@ impl NodeFacts {
         node.layout = Layout::of(readout);
         settings::read(&mut node, readout);
         certificate::read(&mut node, readout);
-        if readout.own("clock").is_some() {
+        if readout.own("clock").is_some() || readout.failed(&["clock"]) {
             full::read(&mut node, readout);
         }
         node

@@ -20,6 +20,13 @@ pub(super) fn read(node: &mut NodeFacts, readout: &Readout) {
         node.swap.persistent =
             Fact::new(swap::at_boot(node, readout), node.origin("/etc/fstab", None, ""));
     }
+    if readout.failed(&["modules"]) {
+        node.modules = Default::default();
+    }
+    if readout.failed(&["file", "swap-scripts"]) {
+        node.swap.persistent = Fact::default();
+        (node.sysctls.persistent, node.modules.persistent) = Default::default();
+    }
     node.cpus = printed("cpus")
         .and_then(|text| Some((text.parse().ok()?, node.origin("nproc", None, text))))
         .into();

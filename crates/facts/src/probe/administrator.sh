@@ -1,5 +1,6 @@
 # shellcheck shell=sh disable=SC2154,SC2086
 # The administrator's kubeconfig, with its key, and the port on which this machine serves the API.
+frame api-port
 case $layout in
 kubeadm)
     admin=/etc/kubernetes/admin.conf
@@ -15,7 +16,6 @@ openshift3)
     port=$(sed -nE '/^servingInfo:/,/^[^ #]/s/^  bindAddress:.*:([0-9]+).*/\1/p' /etc/origin/master/master-config.yaml)
     ;;
 esac
-frame administrator
-cat $admin
-frame api-port
 echo "$port"
+frame administrator
+(contents $admin)

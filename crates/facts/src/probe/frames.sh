@@ -3,25 +3,22 @@
 marker=$1
 export LC_ALL=C SYSTEMD_COLORS=0 SYSTEMD_PAGER=
 PATH=$PATH:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+nl='
+'
 
 # The leading newline belongs to the frame, so a section's bytes arrive exactly.
 frame() { printf '\n%s %s\n' "$marker" "$1"; }
 
-# Prints small files without forking. One masked by a link to /dev/null comes out empty.
-files() {
-    for path; do
-        [ -f "$path" ] || [ -c "$path" ] || continue
-        [ -r "$path" ] || continue
-        frame "file $path"
-        while IFS= read -r line; do printf '%s\n' "$line"; done <"$path"
-        printf '%s' "$line"
-    done
+# Makes the open section unknown. Descriptor 3 leads out of any pipeline or substitution.
+failed() {
+    frame "failed ${1%%"$nl"*}" >&3
+    return 1
 }
 
-existing() {
-    for path; do
-        if [ -e "$path" ]; then printf '%s\n' "$path"; fi
-    done
+# Ends a section that has a subshell of its own.
+absent() {
+    frame absent >&3
+    exit 0
 }
 
 frame begin

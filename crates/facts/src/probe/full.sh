@@ -7,7 +7,7 @@ configs() {
     for path; do
         [ -f "$path" ] || continue
         frame "file $path"
-        head -c 262144 "$path" | sed -E \
+        allowing 0 head -c 262144 "$path" | allowing 0 sed -E \
             -e 's/((password|passwd|secret|token|auth|authorization|access_?key)"?[ ]*[=:][ ]*)[^ {].{5,}/\1"(withheld)"/I' \
             -e '/name:.*(password|secret|token|key)/I{n;s/(value:).*/\1 "(withheld)"/;}' \
             -e 's#://[^/@ ]+@#://(withheld)@#'
@@ -20,6 +20,12 @@ checksums() {
     sha256sum "$@"
 }
 
+# A path that is not listed counts as missing.
+paths() {
+    frame paths
+    over "$@" -- allowing 0 stat -Lc '%Y %n'
+}
+
 state_folders() {
     frame state-folders
     for path; do
@@ -29,8 +35,8 @@ state_folders() {
 
 disks() {
     frame disks
-    timeout 5 df -Pk / "$@"
-    timeout 5 df -Pi / "$@"
+    within 5 df -Pk / "$@"
+    within 5 df -Pi / "$@"
 }
 
 property() { systemctl show "$1.service" -p "$2" | cut -d= -f2; }
@@ -42,9 +48,9 @@ journals() {
         frame "log journal of $unit"
         pid=$(property "$unit" MainPID)
         if [ "${pid:-0}" -gt 0 ]; then
-            timeout 5 journalctl -q -b -o cat -n 200 --since=-60s "_PID=$pid"
+            within 5 journalctl -q -b -o cat -n 200 --since=-60s "_PID=$pid"
         elif [ "$(property "$unit" ActiveState)" != inactive ]; then
-            timeout 5 journalctl -q -b -o cat -n 400 -u "$unit.service" | tac |
+            within 5 journalctl -q -b -o cat -n 400 -u "$unit.service" | tac |
                 sed '/^Start\(ed\|ing\) .*\([Ss]ervice\|Agent\|runtime\|OpenShift\)/q' | tac
         fi | grep -av '^+' | cut -c 1-2000
     done
@@ -59,10 +65,12 @@ newest_log() {
 
 # Looks up the server that this kubeconfig names.
 api_address() {
+    frame api-name
     api_host=$(sed -nE 's#^ *server: https://([^]:/[]+).*#\1#p' "$1" | head -n 1)
-    if [ -n "$api_host" ] && command -v getent >/dev/null; then
+    if [ -n "$api_host" ] && has getent; then
         frame api-address
-        timeout 2 getent ahosts "$api_host" | head -n 1
+        # A name that takes longer does not resolve for the kubelet either.
+        ask 2 '2 137' getent ahosts "$api_host" | head -n 1
     fi
 }
 
@@ -74,13 +82,16 @@ frame vendor
 cat /sys/class/dmi/id/sys_vendor /sys/class/dmi/id/product_name /sys/class/dmi/id/chassis_asset_tag \
     /sys/class/dmi/id/bios_version
 frame processes
-cat /proc/[0-9]*/comm | grep -E '^(etcd|kube-|kubelite|flanneld)' | sort -u
+for path in /proc/[0-9]*/comm; do
+    read -r name <"$path" || continue
+    case $name in etcd* | kube-* | kubelite* | flanneld*) printf '%s\n' "$name" ;; esac
+done
 frame listeners
-cat /proc/net/tcp /proc/net/tcp6 | grep -E '^ *[0-9]+: [0-9A-F:]+ [0:]+ 0A ' | head -n 500
+over /proc/net/tcp /proc/net/tcp6 -- allowing 1 grep -m 500 -hE '^ *[0-9]+: [0-9A-F:]+ [0:]+ 0A '
 frame routes
 ip route show | head -n 10000
 frame firewall
-{ timeout 5 iptables-save -t filter; timeout 5 nft list ruleset; } |
+{ within 5 iptables-save -t filter; within 5 nft list ruleset; } |
     grep -E 'dport.*(DROP|REJECT|drop|reject)' | grep -vE 'KUBE-|cali' | head -n 100
 
 frame mounts

@@ -3,17 +3,16 @@
 kube=/etc/kubernetes
 
 frame versions
-timeout 5 kubelet --version
-timeout 5 containerd --version
+within 5 kubelet --version
+within 5 containerd --version
 
-kubelet_pid=$(property kubelet MainPID)
 frame kubelet-command
+kubelet_pid=$(property kubelet MainPID)
 if [ "${kubelet_pid:-0}" -gt 0 ]; then tr '\0' ' ' <"/proc/$kubelet_pid/cmdline"; fi
 state_folders $kube /var/lib/etcd /var/lib/kubelet /var/lib/containerd
 disks /var/lib/kubelet /var/lib/containerd /var/lib/etcd
 
-frame paths
-stat -Lc '%Y %n' $kube $kube/*.conf $kube/manifests/* $kube/pki/* $kube/pki/etcd/* /var/lib/etcd/member \
+paths $kube $kube/*.conf $kube/manifests/* $kube/pki/* $kube/pki/etcd/* /var/lib/etcd/member \
     /var/lib/kubelet/config.yaml /var/lib/kubelet/kubeadm-flags.env /var/lib/kubelet/pki/* \
     /etc/default/kubelet /etc/sysconfig/kubelet /etc/containerd/config.toml /etc/cni/net.d/*
 configs /var/lib/kubelet/config.yaml /var/lib/kubelet/kubeadm-flags.env /etc/default/kubelet \
@@ -22,8 +21,9 @@ configs /var/lib/kubelet/config.yaml /var/lib/kubelet/kubeadm-flags.env /etc/def
 files /run/flannel/subnet.env
 
 # containerd merges its imports and defaults itself, and knows best whether its file parses.
-if command -v containerd >/dev/null; then
-    if dump=$(timeout 5 containerd config dump 2>&1); then
+frame containerd
+if has containerd; then
+    if dump=$(within 5 sh -c 'containerd config dump 2>&1'); then
         frame containerd-config
         dump=$(printf '%s\n' "$dump" | grep -E '^ *(\[|(disabled_plugins|SystemdCgroup|default_runtime_name|bin_dirs?|conf_dir) =)')
         printf '%s\n' "$dump"
@@ -44,6 +44,7 @@ api_address $kube/kubelet.conf
 journals kubelet containerd
 for name in etcd kube-apiserver kube-controller-manager kube-scheduler; do
     [ -f "$kube/manifests/$name.yaml" ] || continue
+    frame "process $name"
     if grep -qx "$(printf '%.15s' "$name")" /proc/[0-9]*/comm; then continue; fi
     frame "log container $name"
     newest_log /var/log/pods/kube-system_"$name"-*/"$name"/*.log

@@ -1,5 +1,6 @@
 # shellcheck shell=sh disable=SC2034
 # Whose files this machine holds. Another's leftovers do not outrank a kubelet that kubeadm set up.
+frame layout
 snap=/var/snap/microk8s/current
 layout=kubeadm kubelet=kubelet more_units=
 if [ -d $snap/args ]; then
@@ -13,8 +14,7 @@ elif [ -d /etc/origin/node ]; then
     more_units='origin-node.service atomic-openshift-node.service'
 fi
 if [ $layout != kubeadm ] && [ -f /etc/kubernetes/pki/ca.crt ] &&
-    systemctl -q is-enabled kubelet.service && ! systemctl -q is-active $kubelet.service; then
+    is_enabled kubelet.service && ! is_active $kubelet.service; then
     layout=kubeadm kubelet=kubelet
 fi
-frame layout
 echo $layout

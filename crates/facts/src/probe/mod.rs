@@ -1,12 +1,17 @@
 //! The read-only script that examines a node in one round trip, and the reader of its output.
 
 mod readout;
+mod section;
+
+use std::time::Duration;
 
 pub use crate::node::NodeFacts;
 use crate::quote;
-pub use readout::{Readout, ReadoutError};
+pub use readout::{NEEDED_SETTINGS, Readout, ReadoutError};
+pub use section::Section;
 
 const FRAMES: &str = include_str!("frames.sh");
+const READING: &str = include_str!("reading.sh");
 const LAYOUT: &str = include_str!("layout.sh");
 const SETTINGS: &str = include_str!("settings.sh");
 const FULL: &str = include_str!("full.sh");
@@ -17,6 +22,11 @@ const OF_LAYOUT: [(&str, &str); 3] = [
     ("microk8s", include_str!("microk8s.sh")),
     ("openshift3", include_str!("openshift3.sh")),
 ];
+
+/// A section calls these by name and gets `run`, with its deadline. Any other program needs `run`
+/// before it.
+const TOOLS: &str = "awk base64 cat curl cut date df find getent grep head ip journalctl ls nproc \
+                     nsenter readlink sed sha256sum sort ss stat systemctl tac tail tr uname wc xargs";
 
 const SYSCTLS: [&str; 4] = [
     "net.ipv4.ip_forward",
@@ -40,11 +50,15 @@ pub struct Probe {
     depth: Depth,
     marker: String,
     sysctls: Vec<String>,
-    sections: Vec<(String, String)>,
+    sections: Vec<Section>,
+    budget: Duration,
     administrator: bool,
 }
 
 impl Probe {
+    /// After this long, each program that is still to run gets only a second.
+    pub const BUDGET: Duration = Duration::from_secs(25);
+
     pub fn new(depth: Depth) -> Self {
         Self {
             depth,
@@ -52,15 +66,19 @@ impl Probe {
             marker: format!("{}{:032x}", readout::MARKER_PREFIX, fastrand::u128(..)),
             sysctls: SYSCTLS.map(String::from).into(),
             sections: Vec::new(),
+            budget: Self::BUDGET,
             administrator: false,
         }
     }
 
-    /// Appends a section holding what `shell` prints. It runs in a subshell with no input;
-    /// its status and its standard error are dropped.
-    pub fn section(mut self, label: impl Into<String>, shell: impl Into<String>) -> Self {
-        self.sections.push((label.into(), shell.into()));
+    pub fn section(mut self, section: Section) -> Self {
+        self.sections.push(section);
         self
+    }
+
+    /// In place of [`Probe::BUDGET`].
+    pub fn within(self, budget: Duration) -> Self {
+        Self { budget, ..self }
     }
 
     /// Also reads the running value of this sysctl.
@@ -78,11 +96,15 @@ impl Probe {
     pub fn script(&self) -> String {
         let paths = self.sysctls.iter().map(|key| quote(&sysctl_path(key)));
         let paths = paths.collect::<Vec<_>>().join(" ");
+        let tools = TOOLS.split(' ').map(|tool| format!("{tool}() {{ run {tool} \"$@\"; }}\n"));
+        let (tools, marker) = (String::from_iter(tools), quote(&self.marker));
+        let budget = self.budget.as_secs().min(i32::MAX as u64 / 2);
         // The shell parses the whole group before running it, so no command can eat the script.
         let mut script = format!(
-            "{{\nset -- {}\n{FRAMES}{LAYOUT}set -- {paths}\n{SETTINGS}",
-            quote(&self.marker)
+            "{{\nset -- {marker} {budget}\n{FRAMES}{READING}{tools}{LAYOUT}set -- {paths}\n{SETTINGS}"
         );
+        // Much of what doctor looks for is missing on most machines, and its programs say so by failing.
+        script.push_str("fine=any\n");
         if self.depth == Depth::Full {
             script.push_str(FULL);
             for (layout, part) in OF_LAYOUT {
@@ -92,11 +114,15 @@ impl Probe {
         if self.administrator {
             script.push_str(ADMINISTRATOR);
         }
-        for (label, shell) in &self.sections {
+        script.push_str("fine=\n");
+        for Section { label, shell, .. } in &self.sections {
             let label = quote(&format!("{}{label}", readout::CALLER_PREFIX));
-            script.push_str(&format!("frame {label}\n(eval {})\n", quote(shell)));
+            script.push_str(&format!(
+                "frame {label}\n(eval {}) || failed \"it ended with status $?\"\n",
+                quote(shell)
+            ));
         }
-        script + "frame end\n} </dev/null 2>/dev/null\n"
+        script + "frame end\n} 3>&1 </dev/null 2>/dev/null\n"
     }
 }
 

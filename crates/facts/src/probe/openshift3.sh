@@ -5,8 +5,7 @@ settings="$origin/node/node-config.yaml $origin/master/master-config.yaml"
 
 state_folders $origin /var/lib/etcd /var/lib/origin
 disks /var/lib/origin /var/lib/docker /var/lib/containers /var/lib/etcd
-frame paths
-stat -Lc '%Y %n' $settings $origin/node/*.kubeconfig $origin/node/pods/* /etc/sysconfig/$kubelet
+paths $settings $origin/node/*.kubeconfig $origin/node/pods/* /etc/sysconfig/$kubelet
 checksums $settings /etc/sysconfig/$kubelet
 configs $settings $origin/node/pods/apiserver.yaml $origin/node/pods/controller.yaml
 frame node-group
@@ -15,6 +14,7 @@ api_address $origin/node/node.kubeconfig
 
 # A cloud's file holds a secret, so only its time, the names of its settings and its outline are
 # sent. In the outline, every word is an x.
+frame cloud-files
 for path in $({
     grep -hA2 cloud-config $settings $origin/node/tmp/node-config.yaml /etc/sysconfig/$kubelet | grep -oE '/[A-Za-z0-9_./@+-]+'
     existing $origin/cloudprovider/* /etc/azure/*
@@ -37,5 +37,5 @@ for pod in etcd:etcd api:apiserver controllers:controller; do
     frame "log container master-$name"
     # With Docker's journald driver there is no file.
     newest_log /var/log/containers/master-$name-*_kube-system_$name-*.log ||
-        timeout 5 master-logs $name $name 2>&1 | tail -n 40 | cut -c 1-2000
+        within 5 sh -c "master-logs $name $name 2>&1" | tail -n 40 | cut -c 1-2000
 done

@@ -1,10 +1,30 @@
 //! Splits the probe's output into its sections.
 
+use super::Section;
+use super::section::Shape;
 use crate::node::Layout;
+use crate::{Seen, Why};
 
 pub(super) const MARKER_PREFIX: &str = "#hullwright-probe-1-";
 /// Keeps the caller's labels apart from the probe's own.
 pub(super) const CALLER_PREFIX: &str = "caller ";
+const LONGEST_CAUSE: usize = 200;
+
+/// The kinds of section in `settings.sh` that a plan depends on. The others are only advice.
+pub const NEEDED_SETTINGS: [&str; 12] = [
+    "layout",
+    "kernel",
+    "container",
+    "addresses",
+    "units",
+    "modules",
+    "file",
+    "swap-units",
+    "masked-units",
+    "swap-scripts",
+    "certificate",
+    "kubeconfig",
+];
 
 /// The probe's output was not whole.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -22,7 +42,7 @@ pub enum ReadoutError {
 /// What one run of the probe printed.
 #[derive(Clone, Debug, Default)]
 pub struct Readout {
-    sections: Vec<(String, String)>,
+    sections: Vec<(String, Seen<String>)>,
 }
 
 impl Readout {
@@ -33,20 +53,52 @@ impl Readout {
             .filter(|line| line.starts_with(MARKER_PREFIX))
             .find_map(|line| line.strip_suffix("begin"))
             .ok_or(ReadoutError::NotStarted)?;
-        let mut sections: Vec<(String, String)> = Vec::new();
+        let mut sections: Vec<(String, Seen<String>)> = Vec::new();
         for framed in output.split(&format!("\n{marker}")).skip(1) {
             let (label, body) = framed.split_once('\n').unwrap_or((framed, ""));
-            if label == "end" {
-                return Ok(Self { sections });
+            // These two are verdicts on the section that is open. Its first failure stands.
+            match (label, label.strip_prefix("failed "), sections.last_mut()) {
+                ("end", ..) => return Ok(Self::checked(sections)),
+                ("absent", _, Some((_, Seen::Unknown(_))))
+                | (_, Some(_), Some((_, Seen::Unknown(_)))) => {}
+                ("absent", _, Some((_, seen))) => *seen = Seen::Absent,
+                (_, Some(cause), Some((label, seen))) => *seen = unknown(label, cause),
+                _ => sections.push((label.to_owned(), Seen::Known(body.to_owned()))),
             }
-            sections.push((label.to_owned(), body.to_owned()));
         }
         Err(ReadoutError::CutShort(sections.pop().map_or("begin".into(), |(label, _)| label)))
     }
 
+    fn checked(mut sections: Vec<(String, Seen<String>)>) -> Self {
+        for (label, seen) in &mut sections {
+            if matches!(seen, Seen::Known(text) if !Shape::of_setting(label).fits(text)) {
+                *seen = unknown(label, Shape::MISFIT);
+            }
+        }
+        Self { sections }
+    }
+
     /// Exactly what a section added with [`Probe::section`](super::Probe::section) printed.
-    pub fn section(&self, label: &str) -> Option<&str> {
-        self.own(&format!("{CALLER_PREFIX}{label}"))
+    pub fn section(&self, section: &Section) -> Seen<&str> {
+        match self.find(&format!("{CALLER_PREFIX}{}", section.label)) {
+            Some(Seen::Known(text)) if section.shape().fits(text) => Seen::Known(text),
+            Some(Seen::Known(_)) => unknown(section.label, Shape::MISFIT),
+            Some(Seen::Absent) => Seen::Absent,
+            Some(Seen::Unknown(why)) => Seen::Unknown(why.clone()),
+            None => unknown(section.label, "it was not asked for"),
+        }
+    }
+
+    pub fn was_asked(&self, section: &Section) -> bool {
+        self.find(&format!("{CALLER_PREFIX}{}", section.label)).is_some()
+    }
+
+    /// Those of [`NEEDED_SETTINGS`] that could not be read.
+    pub fn unknown_settings(&self) -> impl Iterator<Item = Why> {
+        let is_needed = |why: &&Why| {
+            why.section.split(' ').next().is_some_and(|kind| NEEDED_SETTINGS.contains(&kind))
+        };
+        self.failures().filter(is_needed).cloned()
     }
 
     /// The administrator's kubeconfig and the API's port, if they were asked for and the node has them.
@@ -57,17 +109,48 @@ impl Readout {
     }
 
     pub(crate) fn of(sections: Vec<(String, String)>) -> Self {
-        Self { sections }
+        let known = sections.into_iter().map(|(label, text)| (label, Seen::Known(text)));
+        Self { sections: known.collect() }
     }
 
+    /// Of the probe's own sections.
+    pub(crate) fn failures(&self) -> impl Iterator<Item = &Why> {
+        self.sections.iter().filter_map(|(label, seen)| match seen {
+            Seen::Unknown(why) if !label.starts_with(CALLER_PREFIX) => Some(why),
+            _ => None,
+        })
+    }
+
+    /// Whether a section with one of these labels, or of one of these kinds, could not be read.
+    pub(crate) fn failed(&self, labels: &[&str]) -> bool {
+        self.failures().any(|why| {
+            let kind = why.section.split(' ').next().unwrap_or_default();
+            labels.contains(&why.section.as_str()) || labels.contains(&kind)
+        })
+    }
+
+    /// None unless it was read.
     pub(crate) fn own(&self, label: &str) -> Option<&str> {
-        self.sections.iter().find(|(name, _)| name == label).map(|(_, body)| body.as_str())
+        let Seen::Known(text) = self.find(label)? else { return None };
+        Some(text)
     }
 
-    /// The sections labelled `KIND NAME`, as names and bodies.
+    /// The sections labelled `KIND NAME` that were read, as names and bodies.
     pub(crate) fn of_kind<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
-        self.sections.iter().filter_map(move |(label, body)| {
+        self.sections.iter().filter_map(move |(label, seen)| {
+            let Seen::Known(body) = seen else { return None };
             Some((label.strip_prefix(kind)?.strip_prefix(' ')?, body.as_str()))
         })
     }
+
+    fn find(&self, label: &str) -> Option<&Seen<String>> {
+        self.sections.iter().find(|(name, _)| name == label).map(|(_, seen)| seen)
+    }
+}
+
+/// The cause comes from the node, and goes to a terminal.
+fn unknown<T>(label: &str, cause: &str) -> Seen<T> {
+    let printable = cause.trim().chars().map(|c| if c.is_control() { ' ' } else { c });
+    let label = label.strip_prefix(CALLER_PREFIX).unwrap_or(label);
+    Seen::Unknown(Why::new(label, printable.take(LONGEST_CAUSE).collect::<String>()))
 }

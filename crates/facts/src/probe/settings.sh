@@ -3,18 +3,22 @@
 
 # These files must be read in one call: the shell's byte-wise read gets only their first digit.
 frame kernel
-grep -H '' /proc/sys/kernel/hostname /proc/sys/kernel/random/boot_id /proc/swaps "$@"
+over /proc/sys/kernel/hostname /proc/sys/kernel/random/boot_id /proc/swaps "$@" -- grep -H ''
 grep -HE '^MemTotal:|overlay$' /proc/meminfo /proc/filesystems
 
 frame cpus
 nproc
 frame container
-systemd-detect-virt --container
+if has systemd-detect-virt; then allowing 1 systemd-detect-virt --container; else (absent); fi
 frame addresses
-ip -o addr show
+if has ip; then ip -o addr show; else (absent); fi
 frame units
-TZ=UTC systemctl show kubelet.service containerd.service crio.service docker.service $more_units \
-    -p Id,LoadState,ActiveState,SubState,UnitFileState,MainPID,NRestarts,ExecMainStartTimestamp
+(
+    has systemctl || absent
+    export TZ=UTC
+    systemctl show kubelet.service containerd.service crio.service docker.service $more_units \
+        -p Id,LoadState,ActiveState,SubState,UnitFileState,MainPID,NRestarts,ExecMainStartTimestamp
+)
 
 frame modules
 for path in /sys/module/*; do
@@ -45,8 +49,8 @@ for path in /etc/systemd/system/*swap* /etc/systemd/system/*zram*; do
 done
 frame swap-scripts
 if [ -d /etc/cloud ] || [ -x /etc/rc.local ]; then
-    grep -HnE '^[^#]*(ephemeral[0-9.]*[", ]+none[", ]+swap|swapon +(-a|/))' \
-        /etc/cloud/cloud.cfg /etc/cloud/cloud.cfg.d/*.cfg /var/lib/cloud/scripts/per-boot/* /etc/rc.local
+    over /etc/cloud/cloud.cfg /etc/cloud/cloud.cfg.d/*.cfg /var/lib/cloud/scripts/per-boot/* /etc/rc.local -- \
+        allowing 1 grep -d skip -IHnE '^[^#]*(ephemeral[0-9.]*[", ]+none[", ]+swap|swapon +(-a|/))'
 fi
 
 # No key is printed: only what lies between a certificate's own markers, and three kinds of line.
@@ -61,7 +65,7 @@ kubeconfigs() {
     for path; do
         [ -f "$path" ] || continue
         frame "kubeconfig $path"
-        grep -E '^ *(server|certificate-authority-data|client-certificate-data): [^ @]+ *$' "$path"
+        allowing 1 grep -aE '^ *(server|certificate-authority-data|client-certificate-data): [^ @]+ *$' "$path"
     done
 }
 case $layout in

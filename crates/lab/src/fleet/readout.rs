@@ -27,7 +27,7 @@ pub fn survey(host: &Host) -> String {
         + &String::from_iter(stored)
 }
 
-/// None if the script is no probe. A section that is not modelled is empty, as if its command failed.
+/// None if the script is no probe. A section that is not modelled is absent.
 pub fn probe(host: &Host, world: &World, script: &str) -> Option<String> {
     let marker = script[script.find(MARKER)?..].split('\'').next()?;
     let mut printed = String::new();
@@ -43,7 +43,11 @@ pub fn probe(host: &Host, world: &World, script: &str) -> Option<String> {
     }
     for section in script.split("\nframe 'caller ").skip(1) {
         let (label, shell) = section.split_once("'\n")?;
-        frame(&format!("caller {label}"), &asked(host, world, label, shell));
+        let answer = asked(host, world, label, shell);
+        frame(&format!("caller {label}"), &answer);
+        if answer.is_empty() {
+            frame("absent", "");
+        }
     }
     frame("end", "");
     Some(printed)
@@ -95,7 +99,7 @@ fn asked(host: &Host, world: &World, label: &str, shell: &str) -> String {
         "api-name" => host.api_name.clone(),
         "routes" => host.routes.clone(),
         "vxlan" => host.link.clone(),
-        "nat" if !host.routes.is_empty() => "masquerade\n".into(),
+        "nat" if !host.routes.is_empty() => "table ip hullwright { masquerade }\n".into(),
         "mtus" => "/sys/class/net/eth0/mtu:1500\n".into(),
         "programs" => format!("kubeadm v{VERSION}\nkubelet v{VERSION}\nkubectl\ncontainerd\n"),
         "images" => lines(&mut Image::ALL.iter().map(|image| image.reference(VERSION))),

@@ -1,8 +1,12 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2154,SC2015
 # The address and name of the API's endpoint, if someone else put them in the hosts file.
-name=$(sed -n 's|^ *server: https://\([^:/]*\).*|\1|p' /etc/kubernetes/admin.conf)
-[ -n "$name" ] && grep -vF '# hullwright' /etc/hosts | sed 's/#.*//' | grep -F -- "$name" | while read -r address names; do
+present /etc/kubernetes/admin.conf && present /etc/hosts || absent
+load /etc/kubernetes/admin.conf || exit
+case $text in *'server: https://'*) name=${text#*server: https://} ;; *) absent ;; esac
+name=${name%%[:/"$nl"]*}
+set -f
+sed '/# hullwright/d; s/#.*//' /etc/hosts | while read -r address names; do
   for known in $names; do
-    if [ "$known" = "$name" ]; then echo "$address $name" && exit; fi
+    if [ "$known" = "$name" ]; then echo "$address $name"; fi
   done
 done

@@ -6,6 +6,8 @@ mod lasting;
 
 pub use inspect::inspect;
 
+use hullwright_facts::probe::Section;
+
 use super::node::Node;
 use super::{config, firewall, join, prepare, settings, software, stored};
 use crate::adoption::{cannot_install, fingerprint, keep};
@@ -20,11 +22,11 @@ use crate::software::OLDEST_MINOR;
 use crate::version::Version;
 use crate::{Error, Result};
 
-pub fn sections() -> Vec<(&'static str, String)> {
+pub fn sections() -> Vec<Section> {
     vec![
-        ("cni", without_header(include_str!("cni.sh")).into()),
-        ("endpoint-entry", without_header(include_str!("endpoint_entry.sh")).into()),
-        ("adopted-tools", "command -v nft >/dev/null && echo nft".into()),
+        Section::new("cni", without_header(include_str!("cni.sh"))),
+        Section::new("endpoint-entry", without_header(include_str!("endpoint_entry.sh"))),
+        Section::new("adopted-tools", "if has nft; then echo nft; fi"),
     ]
 }
 

@@ -9,6 +9,7 @@ mod control_plane;
 mod kubelet;
 
 use hullwright_facts::ProposedConfig;
+use hullwright_facts::probe::Section;
 
 use super::config::PATCHES;
 use super::node::Node;
@@ -18,13 +19,12 @@ use crate::machine::Role;
 use crate::observed::HostFacts;
 use crate::plan::{PlanBuilder, PlanContext, PlannedNode, StepId};
 use crate::settings::{self, Editor, Vital};
-use crate::shell::command;
 
 /// Each file's section is labelled with its path.
-pub fn sections() -> Vec<(&'static str, String)> {
+pub fn sections() -> Vec<Section> {
     let files = kubelet::FILES.into_iter().chain(control_plane::manifests());
-    let files = files.map(|path| (path, command(["cat", path])));
-    let family = ("family", "[ -d /etc/yum.repos.d ] && echo rpm".into());
+    let files = files.map(|path| Section::file(path, path));
+    let family = Section::new("family", "if [ -d /etc/yum.repos.d ]; then echo rpm; fi");
     files.chain([family]).chain(settings::sections()).collect()
 }
 

@@ -166,10 +166,7 @@ impl World {
                 host.snap.as_ref().is_some_and(|it| !it.is_bound && it.upstream.is_none());
             let is_ready = self.serves(host) || is_alone && host.joins;
             let members = if is_member { &self.members[..] } else { &[] };
-            host.disk
-                .answers()
-                .then(|| host.facts(is_ready, members, &disabled))
-                .ok_or("no answer".into())
+            host.disk.probed(host.facts(is_ready, members, &disabled))
         };
         Observed {
             inventory: Inventory {

@@ -119,8 +119,9 @@ impl Node {
         let mut facts = self.host.facts(String::new());
         let mut sections = facts.sections.reveal().clone();
         let driver = hullwright_core::cluster::DistributionName::Openshift.driver();
-        let files = driver.sections().into_iter().filter(|(label, _)| label.starts_with('/'));
-        sections.extend(files.map(|(path, _)| (path, self.file(path).to_owned())));
+        let files =
+            driver.sections().into_iter().map(|it| it.label).filter(|label| label.starts_with('/'));
+        sections.extend(files.map(|path| (path, self.file(path).to_owned())));
         facts.sections = Secret::new(sections);
         let enabled = !self.host.commands.contains("disabled")
             || self.host.commands.contains(&format!("systemctl --quiet enable {}", self.unit));
@@ -280,10 +281,7 @@ impl Model {
             {
                 let id = HostId { place, key: None }.to_string();
                 machines.push(Machine { id, ..node.host.machine.clone() });
-                hosts.insert(
-                    name.clone(),
-                    node.host.answers().then(|| node.facts()).ok_or("no answer".into()),
-                );
+                hosts.insert(name.clone(), node.host.probed(node.facts()));
             }
         }
         let mut objects = self.objects.clone();
