@@ -226,7 +226,7 @@ fn only_keeps_to_one_node_and_leaves_the_rest_for_later() {
 fn a_record_from_a_later_release_is_refused_and_a_damaged_copy_is_mended() {
     let mut world = World::built();
     world.record = Some(r#"{"format": 99}"#.into());
-    assert!(world.plan().unwrap_err().message.contains("format 3"));
+    assert!(world.plan().unwrap_err().message.contains("format 99"));
     world.record = Some("{".into());
     assert_eq!(world.changes(), ["update demo"]);
     world.apply();
