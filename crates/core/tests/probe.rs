@@ -310,3 +310,16 @@ fn what_is_truly_broken_is_known_to_be() {
     assert!(facts.lists("programs", "kubelet v1.34.3"));
     assert!(!facts.section("programs").contains("kubeadm"));
 }
+
+#[test]
+fn an_api_that_is_down_is_known_to_be() {
+    let node = Node::new(Openshift);
+    node.shim("curl", "printf 000; exit 28");
+    assert!(node.probe().whole().unwrap().section("api").starts_with("starting"));
+    node.shim("ss", "echo 'State Recv-Q'");
+    assert!(node.probe().whole().unwrap().section("api").starts_with("starting"));
+
+    let node = Node::new(Microk8s);
+    node.shim("microk8s", "case $* in *readyz*) exit 1;; esac; exec $real \"$@\"");
+    assert!(!node.probe().whole().unwrap().lists("microk8s", "ready yes"));
+}

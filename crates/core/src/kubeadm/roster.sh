@@ -1,11 +1,14 @@
 # shellcheck shell=sh disable=SC2015,SC2034
 present /var/lib/etcd/member || absent
-# Without pgrep, whose failure looks the same as its finding nothing. `read` drops the NULs.
+# Without pgrep, whose failure looks the same as its finding nothing.
 member=
 for process in /proc/[0-9]*; do
   read -r name <"$process/comm" || continue
-  case $name in etcd*) read -r flags <"$process/cmdline" ;; *) continue ;; esac
-  case $flags in *--peer-cert-file=/etc/kubernetes/pki/etcd/*) member=${process#/proc/} && break ;; esac
+  case $name in etcd*) ;; *) continue ;; esac
+  if allowing '1 2' grep -qaF -e --peer-cert-file=/etc/kubernetes/pki/etcd/ "$process/cmdline" >/dev/null; then
+    member=${process#/proc/}
+    break
+  fi
 done
 [ -n "$member" ] || absent
 etcd_process() { echo "$member"; }

@@ -114,7 +114,7 @@ impl Probe {
         if self.administrator {
             script.push_str(ADMINISTRATOR);
         }
-        script.push_str("fine=\n");
+        script.push_str("fine=\nset --\n");
         for Section { label, shell, .. } in &self.sections {
             let label = quote(&format!("{}{label}", readout::CALLER_PREFIX));
             script.push_str(&format!(
