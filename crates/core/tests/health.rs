@@ -2,12 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use hullwright_core::health::{Aspect, Health, admission, host, leases, scheduling, traffic};
+use hullwright_core::health::{
+    Aspect, Health, PodRanges, admission, host, leases, scheduling, traffic,
+};
 use hullwright_core::observed::NodeObject;
 use serde_json::{Value, json};
 
 fn on_host(printed: &str) -> Health {
-    host::judge("a", &format!("{printed}\nend\n"), "10.244.3.0/24".parse().ok())
+    let (node, cluster) = ("10.244.3.0/24".parse().ok(), "10.244.0.0/16".parse().ok());
+    host::judge("a", &format!("{printed}\nend\n"), PodRanges { node, cluster })
 }
 
 #[test]
@@ -22,7 +25,7 @@ fn a_component_that_is_down_or_an_alarm_is_a_problem_and_a_cut_answer_is_none() 
             "etcd on a has the alarm NOSPACE, and so takes no writes"
         ]
     );
-    for unread in [host::judge("a", "", None), on_host("alarms unread")] {
+    for unread in [host::judge("a", "", PodRanges::default()), on_host("alarms unread")] {
         assert!(unread.problems.is_empty() && unread.unchecked[0].failed);
     }
 }
@@ -41,6 +44,8 @@ fn only_a_forward_chain_that_is_certain_to_drop_is_a_problem() {
     };
     for chain in [
         nft("drop", &[]),
+        nft("drop", &["ip saddr 192.0.2.1 accept", r#"iifname "docker0" accept"#]),
+        iptables("DROP", "-s 192.0.2.0/24 -j ACCEPT"),
         nft(
             "drop",
             &[
@@ -60,6 +65,9 @@ fn only_a_forward_chain_that_is_certain_to_drop_is_a_problem() {
     }
     for chain in [
         nft("accept", &[]),
+        nft("drop", &["ip saddr != 192.0.2.1 accept"]),
+        nft("drop", &["ip saddr 0.0.0.0/0 accept"]),
+        iptables("DROP", "! -i docker0 -j ACCEPT"),
         nft("drop", &["ip saddr 10.244.0.0/16 accept"]),
         nft("drop", &["ct state new,established accept"]),
         nft("drop", &["counter packets 0 bytes 0 jump ufw-before-forward"]),

@@ -37,8 +37,9 @@ impl Command for Wanted<'_> {
     async fn plan(&self, goal: &Goal, observed: &Observed) -> Result<Plan> {
         let mut survey = Survey::default();
         loop {
-            let plan = self.plan_from(goal, observed, &survey).await?;
+            let mut plan = self.plan_from(goal, observed, &survey).await?;
             if plan.unsurveyed.is_empty() {
+                self.session.review_new_files(&self.cluster, observed, &mut plan.changes).await?;
                 return Ok(plan);
             }
             self.session.survey(&plan.unsurveyed, observed.api.as_ref().ok(), &mut survey).await;

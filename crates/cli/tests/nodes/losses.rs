@@ -124,7 +124,8 @@ pub fn an_unreachable_control_plane_stops_everything() {
             scope.spawn(|| {
                 lab.run("apply -y --allow-data-loss").exits(1).says("Nothing was changed")
             });
-            assert_eq!(lab.json("status")["nodes"].as_array().unwrap().len(), 3);
+            let status = lab.run("status -o json").exits(1).json();
+            assert_eq!(status["nodes"].as_array().unwrap().len(), 3);
         });
         drop(unplugged);
         until("it is back", || lab.run("ssh master-1 -- true").succeeded());

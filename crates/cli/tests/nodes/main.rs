@@ -20,6 +20,7 @@ mod data;
 mod deleting;
 mod diagnoses;
 mod edge;
+mod health;
 mod host_faults;
 mod interruptions;
 mod losses;
@@ -88,6 +89,7 @@ fn main() -> ExitCode {
         commands::nothing_changes_unasked_or_under_another_id,
         approvals::a_yes_covers_only_what_was_shown,
         approvals::a_record_that_cannot_be_read_refuses_delete,
+        health::what_stops_a_new_workload_is_named_and_a_policy_is_not,
         diagnoses::a_healthy_cluster_has_no_finding_by_any_way_in,
         diagnoses::faults_on_workers_are_named_and_cured,
         diagnoses::faults_in_the_api_are_named_through_a_kubeconfig_alone,
@@ -145,6 +147,9 @@ fn main() -> ExitCode {
         predictions::a_config_that_has_not_been_loaded,
         predictions::state_in_memory,
         predictions::a_mount_that_is_not_in_fstab,
+        health::each_fault_of_the_control_plane_is_named_and_an_edited_manifest_written_again,
+        health::a_repaired_file_is_read_again_and_no_link_leads_to_the_keys,
+        health::corrupt_etcd_data_is_not_blamed_on_a_manifest_that_was_fixed,
         changes::known_bad_changes_are_refused,
         changes::bad_changes_to_workers_are_undone,
         changes::a_change_that_stops_the_only_api_server_is_undone_everywhere,

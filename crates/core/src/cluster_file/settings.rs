@@ -1,7 +1,6 @@
 //! A pool's `kubelet`, `kubeletArgs`, `containerd`, `sysctls` and `files`.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -28,24 +27,6 @@ pub struct WrittenFile {
     /// The systemd units to restart when it changes.
     pub restart: Option<Vec<Text>>,
 }
-
-/// Each with what to write instead.
-const NOT_FOR_FILES: [(&str, &str); 14] = [
-    ("/var/lib/kubelet/config.yaml", "use the pool's `kubelet`"),
-    ("/var/lib/kubelet/kubeadm-flags.env", "use the pool's `kubeletArgs`"),
-    ("/etc/containerd/config.toml", "use the pool's `containerd`"),
-    ("/etc/systemd/system/kubelet.service", "add a file in kubelet.service.d beside it"),
-    ("/etc/kubernetes/manifests/etcd.yaml", "use `api.args`"),
-    ("/etc/kubernetes/manifests/kube-apiserver.yaml", "use `api.args`"),
-    ("/etc/kubernetes/manifests/kube-controller-manager.yaml", "use `api.args`"),
-    ("/etc/kubernetes/manifests/kube-scheduler.yaml", "use `api.args`"),
-    ("/etc/hullwright", "choose another folder"),
-    ("/var/lib/hullwright", "choose another folder"),
-    ("/var/lib/etcd", "choose another folder"),
-    ("/proc", "use the pool's `sysctls`"),
-    ("/sys", "write a unit that sets it at each boot"),
-    ("/dev", "choose another folder"),
-];
 
 pub fn resolve(pool: &syntax::Pool) -> Checked<Settings> {
     let mut kubelet = tree(pool.kubelet.as_ref())?;
@@ -117,9 +98,9 @@ fn path(given: &Text) -> Checked<String> {
             Problem::new(format!("{} is not a file's path", quoted(path)), hint).at(given, "")
         );
     }
-    match NOT_FOR_FILES.iter().find(|(taken, _)| Path::new(path).starts_with(taken)) {
+    match crate::settings::reserved::taken(path) {
         Some((taken, instead)) => {
-            Err(Problem::new(format!("`files` cannot write to {taken}"), *instead).at(given, ""))
+            Err(Problem::new(format!("`files` cannot write to {taken}"), instead).at(given, ""))
         }
         None => Ok(path.into()),
     }

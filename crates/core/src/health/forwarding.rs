@@ -4,6 +4,13 @@
 use hullwright_facts::pattern;
 use ipnet::Ipv4Net;
 
+/// As far as they are known.
+#[derive(Clone, Copy, Default)]
+pub struct PodRanges {
+    pub node: Option<Ipv4Net>,
+    pub cluster: Option<Ipv4Net>,
+}
+
 /// What a rule does with a pod's new connection.
 enum Effect {
     Drops,
@@ -12,7 +19,7 @@ enum Effect {
 }
 
 /// Names each such chain of those that `host.sh` printed, and what in it drops.
-pub fn drops(printed: &str, pods: Option<Ipv4Net>) -> Vec<String> {
+pub fn drops(printed: &str, pods: PodRanges) -> Vec<String> {
     let chain = |text: &str| {
         let mut lines = text.lines();
         let name = lines.next()?;
@@ -26,7 +33,7 @@ pub fn drops(printed: &str, pods: Option<Ipv4Net>) -> Vec<String> {
     format!("\n{printed}").split("\nchain ").skip(1).filter_map(chain).collect()
 }
 
-fn in_nftables(lines: &[&str], pods: Option<Ipv4Net>) -> Option<String> {
+fn in_nftables(lines: &[&str], pods: PodRanges) -> Option<String> {
     let hook = lines.iter().position(|line| line.starts_with("type "))?;
     if lines[..hook].iter().any(|line| line.contains("dormant")) {
         return None;
@@ -42,7 +49,7 @@ fn in_nftables(lines: &[&str], pods: Option<Ipv4Net>) -> Option<String> {
         let words = Vec::from_iter(rule.split_whitespace());
         let passes = ["accept", "jump", "goto", "return", "queue", "vmap", "xt"];
         let effect = match words.iter().position(|word| ["drop", "reject"].contains(word)) {
-            _ if words.iter().any(|word| passes.contains(word)) => unless_established(&rule),
+            _ if words.iter().any(|word| passes.contains(word)) => passing(&rule, pods),
             Some(at) if matches_pods(&words[..at], pods) => Effect::Drops,
             _ => Effect::None,
         };
@@ -55,7 +62,7 @@ fn in_nftables(lines: &[&str], pods: Option<Ipv4Net>) -> Option<String> {
     None
 }
 
-fn in_iptables(lines: &[&str], pods: Option<Ipv4Net>) -> Option<String> {
+fn in_iptables(lines: &[&str], pods: PodRanges) -> Option<String> {
     const POLICY: &str = "-P FORWARD DROP";
     for line in lines {
         if *line == "end" {
@@ -67,7 +74,7 @@ fn in_iptables(lines: &[&str], pods: Option<Ipv4Net>) -> Option<String> {
         let effect = match words.get(at + 1).copied() {
             Some("DROP" | "REJECT") if matches_pods(&words[..at], pods) => Effect::Drops,
             Some("DROP" | "REJECT" | "LOG") => Effect::None,
-            _ => unless_established(&rule),
+            _ => passing(&rule, pods),
         };
         match effect {
             Effect::Drops => return Some((*line).into()),
@@ -78,18 +85,27 @@ fn in_iptables(lines: &[&str], pods: Option<Ipv4Net>) -> Option<String> {
     None
 }
 
-/// A rule for connections that exist lets no new one through.
-fn unless_established(rule: &str) -> Effect {
-    let states = pattern!(r"(?i)(?:ct state|[^!] --(?:ct)?state) ((?:established|related|,)+) ");
-    if states.is_match(rule) { Effect::None } else { Effect::MayPass }
+/// Of a rule that lets packets through or hands them on. One for connections that exist, for other
+/// addresses or for another program's bridge does nothing for a new connection between pods.
+fn passing(rule: &str, pods: PodRanges) -> Effect {
+    let states = pattern!(r"(?i)(?:ct state|[^!] --(?:ct)?state) (?:established|related|,)+ ");
+    let bridges = pattern!(r#"(?:[io]if(?:name)?|[^!] -[io]) "?(?:lo|docker0|virbr\d+)"? "#);
+    let ranges = pattern!(r"(?:ip [sd]addr|[^!] -[sd]) ([\d.]+)(/\d+)? ");
+    let is_foreign = ranges.captures_iter(rule).any(|found| {
+        let range = format!("{}{}", &found[1], found.get(2).map_or("/32", |it| it.as_str()));
+        let both = range.parse::<Ipv4Net>().ok().zip(pods.cluster);
+        both.is_some_and(|(range, all)| !range.contains(&all) && !all.contains(&range))
+    });
+    let is_for_others = is_foreign || states.is_match(rule) || bridges.is_match(rule);
+    if is_for_others { Effect::None } else { Effect::MayPass }
 }
 
 /// Whether every one of these conditions holds for all that goes to the pods, or comes from them.
-fn matches_pods(conditions: &[&str], pods: Option<Ipv4Net>) -> bool {
+fn matches_pods(conditions: &[&str], pods: PodRanges) -> bool {
     let rest = match conditions {
         [] => return true,
         ["ip", "saddr" | "daddr", range, rest @ ..] | ["-s" | "-d", range, rest @ ..] => {
-            let covers = |range: Ipv4Net| pods.is_some_and(|pods| range.contains(&pods));
+            let covers = |range: Ipv4Net| pods.node.is_some_and(|pods| range.contains(&pods));
             range.parse().is_ok_and(covers).then_some(rest)
         }
         ["iifname" | "oifname" | "iif" | "oif", "\"cni0\"", rest @ ..]

@@ -1,8 +1,6 @@
 //! What a node says of itself: its control-plane components, etcd's alarms and its packet filter.
 
-use ipnet::Ipv4Net;
-
-use super::{Aspect, Health, forwarding};
+use super::{Aspect, Health, PodRanges, forwarding};
 use crate::observed::HostFacts;
 
 pub const SECTION: &str = "health";
@@ -18,7 +16,7 @@ pub fn printed_by(host: &HostFacts) -> &str {
 }
 
 /// The words in which a component that is down has refused its flags.
-pub fn rejection<'a>(printed: &'a str, component: &str) -> Option<&'a str> {
+pub(crate) fn rejection<'a>(printed: &'a str, component: &str) -> Option<&'a str> {
     lines(printed, "rejects").find_map(|rest| rest.strip_prefix(component)?.strip_prefix(' '))
 }
 
@@ -27,8 +25,7 @@ pub fn is_unelected(printed: &str, component: &str) -> bool {
     lines(printed, "unelected").any(|name| name == component)
 }
 
-/// `pods` is the node's pod range.
-pub fn judge(node: &str, printed: &str, pods: Option<Ipv4Net>) -> Health {
+pub fn judge(node: &str, printed: &str, pods: PodRanges) -> Health {
     let mut health = Health::default();
     if !printed.lines().any(|line| line == "end") {
         let reason = format!("the components and the packet filter of {node} could not be read");

@@ -9,6 +9,7 @@ pub mod leases;
 pub mod scheduling;
 pub mod traffic;
 
+pub use forwarding::PodRanges;
 pub use hullwright_facts::health::{Aspect, Health, Problem, Unchecked};
 
 use crate::distribution::DatastoreState;
@@ -37,8 +38,9 @@ pub fn observed(record: &Record, observed: &Observed) -> Health {
         }
         let Some(facts) = observed.host(name) else { continue };
         let range = observed.node(name).and_then(|node| node.pod_range());
-        let range = range.unwrap_or(cluster.network.pod_cidr);
-        let mut own = host::judge(name, host::printed_by(facts), Some(range));
+        let all = Some(cluster.network.pod_cidr);
+        let pods = PodRanges { node: range.or(all), cluster: all };
+        let mut own = host::judge(name, host::printed_by(facts), pods);
         if lacks_network {
             own.problems.retain(|problem| problem.aspect != Aspect::Forwarding);
         } else if facts.node.sysctl_running("net.ipv4.ip_forward") == Some("0") {

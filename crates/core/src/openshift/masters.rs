@@ -114,6 +114,7 @@ impl<'a> Masters<'a> {
                 replaced.extend((!now.is_empty()).then(|| (arguments.name().to_owned(), now)));
             }
         }
+        settings::check_encryption(member.name(), host.0.section(MASTER_CONFIG), &text)?;
         let (old, new) = (host.document(MASTER_CONFIG), document::read(&text).unwrap_or_default());
         self.wanted.insert(member.name(), new.clone());
         self.lose_provider |= CONTROLLERS.lose_provider(&old, &new);

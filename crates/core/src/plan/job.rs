@@ -42,6 +42,8 @@ pub enum Job {
     RestartKubelet,
     RestartKubelite,
     RestartPods,
+    /// Has kubeadm write a control plane's ruined manifests anew.
+    Manifests,
     /// Undoes a change to the settings that nobody confirmed.
     Undo,
     /// Has an OpenShift node follow its own group again.
@@ -96,6 +98,7 @@ impl Job {
             Self::RestartKubelet => "kubelet",
             Self::RestartKubelite => "kubelite",
             Self::RestartPods => "restart-pods",
+            Self::Manifests => "manifests",
             Self::Undo => "undo",
             Self::Follow => "follow",
             Self::InstallAddon | Self::DisableAddon(_) => "addon",
@@ -145,6 +148,7 @@ impl Job {
             | Self::RestartKubelet
             | Self::RestartKubelite
             | Self::RestartPods
+            | Self::Manifests
             | Self::Undo => Disruption::Restart,
             Self::Reinit(_)
             | Self::RemoveEtcdMembers

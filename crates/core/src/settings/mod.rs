@@ -3,21 +3,41 @@
 //! This knows files, sysctls and units. A distribution adds its own files to an [`Editor`], and
 //! says by [`Vital`]s what must work afterwards.
 
+mod containerd_keys;
 mod editor;
 mod found;
+mod guards;
+pub(crate) mod reserved;
 mod rollout;
 mod transaction;
 
 pub(crate) use editor::{Editor, Owned, Proposed, changed_lines, sha256};
 pub use found::has_open_transaction;
 pub(crate) use found::{Found, sections};
+pub(crate) use guards::check_encryption;
+pub use reserved::Destination;
 pub(crate) use rollout::{announce, gated, plan, seed};
 pub use transaction::{Transaction, UNDO_DELAY};
 
-use crate::cluster::Secrets;
+use crate::cluster::{Pool, Secrets};
 use crate::machine::Machine;
 use crate::plan::{Disruption, Effect, Target, Work};
 use crate::shell::Script;
+
+/// The pool's files that this node has not been given before.
+pub fn new_files<'a>(
+    pool: &'a Pool,
+    host: &crate::observed::HostFacts,
+) -> crate::Result<Vec<&'a str>> {
+    let given = Found::on(host)?.note.files;
+    Ok(pool
+        .settings
+        .files
+        .keys()
+        .filter(|it| !given.contains_key(*it))
+        .map(String::as_str)
+        .collect())
+}
 
 /// A change to several nodes, which all keep it or all lose it.
 #[derive(Debug, Clone)]
@@ -50,6 +70,12 @@ pub struct Edit {
 }
 
 impl Edit {
+    /// The files that it writes and that, by their names, are not Kubernetes' or ours.
+    pub fn unreserved_files(&self) -> Vec<&str> {
+        let files = self.writes.iter().filter(|write| matches!(write, Write::File { .. }));
+        files.map(Write::path).filter(|path| reserved::taken(path).is_none()).collect()
+    }
+
     pub(crate) fn effect(&self) -> Effect {
         let files = self.writes.iter().map(|write| Work::File(write.path().into()));
         Effect {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::editor::Proposed;
-use super::{Editor, Rollout, has_open_transaction, transaction};
+use super::{Editor, Rollout, guards, has_open_transaction, transaction};
 use crate::observed::HostFacts;
 use crate::plan::{Job, Op, PlanBuilder, PlanContext, PlannedNode, Stage, Step, StepId, Target};
 use crate::{Error, Result};
@@ -18,8 +18,11 @@ pub fn plan(
     has_joined: &dyn Fn(&PlannedNode<'_>, &HostFacts) -> bool,
     extend: Extend<'_>,
 ) -> Result<()> {
+    guards::check(scene)?;
     let (mut ailing, mut sound) = (Vec::new(), Vec::new());
-    let mut is_settling = false;
+    // An edit is made from the files as they were seen, which such a step is about to change.
+    let rewrites = |step: &Step| matches!(step.action, Op::Job { job: Job::Manifests, .. });
+    let mut is_settling = draft.find(Stage::Recovery, rewrites).is_some();
     for (member, host) in scene.workable() {
         if has_open_transaction(host) {
             settle(scene, draft, member, host);
@@ -66,7 +69,11 @@ fn propose(
     let Some((pool, machine)) = member.pool.zip(member.machine) else { return Ok(None) };
     let mut editor = Editor::new(scene.cluster, pool, host, has_joined)?;
     extend(member, &mut editor)?;
-    Ok(editor.finish(machine))
+    let proposed = editor.finish(machine);
+    if let Some(proposed) = proposed.as_ref().filter(|_| has_joined) {
+        guards::check_edit(scene, host, &proposed.edit)?;
+    }
+    Ok(proposed)
 }
 
 pub fn announce(draft: &mut PlanBuilder, member: &PlannedNode<'_>, proposed: &Proposed) {

@@ -14,6 +14,7 @@ use crate::world::World;
 pub const KUBELET: &str = "/var/lib/kubelet/config.yaml";
 const CONTAINERD: &str = "/etc/containerd/config.toml";
 const ETCD: &str = "/etc/kubernetes/manifests/etcd.yaml";
+const API: &str = "/etc/kubernetes/manifests/kube-apiserver.yaml";
 const NOTES: &str = "/var/lib/hullwright/settings";
 pub const ARMED: &str = "/var/lib/hullwright/transaction/armed";
 
@@ -51,7 +52,7 @@ pub fn write(host: &mut Host, edit: &Edit) {
 }
 
 /// What the probe prints of them.
-pub fn sections(host: &Host) -> [(&'static str, String); 6] {
+pub fn sections(host: &Host) -> [(&'static str, String); 8] {
     let text = |path: &str| host.written.get(path).map(|(_, text)| text.clone());
     let line = |listed: &str| {
         let (kind, path) = listed.split_once(' ')?;
@@ -63,7 +64,13 @@ pub fn sections(host: &Host) -> [(&'static str, String); 6] {
     let is_open = text(ARMED).is_some() && !host.commands.iter().any(|it| it.contains("undo.sh"));
     let folders = host.commands.iter().filter(|it| it.starts_with("install -d -m 777"));
     let folders = folders.flat_map(|it| it.split(' ')).filter_map(|it| it.rsplit_once('/'));
+    // kubeadm has written the manifest anew.
+    let is_rewritten = host.commands.iter().any(|it| it.starts_with("rewrite "));
+    let text =
+        |path: &str| text(path).filter(|_| !is_rewritten || ![ETCD, "health"].contains(&path));
     [
+        ("health", text("health").unwrap_or_default()),
+        (API, text(API).unwrap_or("spec: {containers: [{name: kube-apiserver}]}".into())),
         ("settings-note", text(&format!("{NOTES}/declared.json")).unwrap_or_default()),
         ("settings-watched", watched.lines().filter_map(line).collect()),
         ("transaction", if is_open { "open" } else { "" }.into()),
@@ -238,4 +245,87 @@ fn bad_settings_are_refused_at_their_line() {
             "{fields}: {message}"
         );
     }
+}
+
+#[test]
+fn a_repaired_file_restarts_the_program_that_reads_it() {
+    let files = "files: [{path: /etc/a, content: one}]";
+    for (masters, rest, reader) in [
+        (files.into(), "api: {args: {apiServer: {audit-policy-file: /etc/a}}}", "kube-apiserver"),
+        (format!("{files}, kubelet: {{resolvConf: /etc/a}}"), "", "kubelet"),
+        (format!("{files}, containerd: {{imports: [/etc/a]}}"), "", "containerd"),
+    ] {
+        let mut world = built("", "");
+        describe(&mut world, &masters, "", rest);
+        world.apply();
+        world.host("master-1").written.insert("/etc/a".into(), (0o644, "two".into()));
+        let reason = world.plan().unwrap().changes.remove(0).reason;
+        assert_eq!(reason, format!("/etc/a has drifted; this restarts {reader}"));
+        assert_eq!(world.changes(), ["restart master-1"]);
+    }
+}
+
+#[test]
+fn a_manifest_is_written_anew_only_if_an_edit_has_ruined_it() {
+    let edited = "spec:\n  containers:\n  - name: etcd\n    command:\n    - etcd\n    - --mine=1\n";
+    let rejected = "rejects etcd flag provided but not defined: -mine\n";
+    for (manifest, health, diff) in [
+        (edited, "", None),
+        (edited, "down etcd is not running\n", None),
+        (edited, rejected, Some("-    - --mine=1\n+(as kubeadm writes it)\n")),
+        ("spec: [", "", Some("+(as kubeadm writes it)\n")),
+    ] {
+        let mut world = built("", "");
+        let written = &mut world.host("master-1").written;
+        written.insert(ETCD.into(), (0o600, manifest.into()));
+        written.insert("health".into(), (0, health.into()));
+        let shown = world.plan().unwrap().changes.pop().map(|change| change.diff);
+        assert_eq!(shown, diff.map(|lines| format!("=== {ETCD}\n{lines}")));
+        world.apply();
+        assert_eq!(world.did("write the manifests anew").len(), usize::from(diff.is_some()));
+        assert_eq!(world.changes(), NOTHING);
+    }
+}
+
+#[test]
+fn the_keys_that_encrypt_secrets_cannot_be_dropped() {
+    let files = "files: [{path: /etc/keys, content: a}]";
+    let flag = "api: {args: {apiServer: {encryption-provider-config: /etc/keys}}}";
+    let mut world = built("", "");
+    describe(&mut world, files, "", flag);
+    world.apply();
+    let other = "api: {args: {apiServer: {encryption-provider-config-automatic-reload: true}}}";
+    let empty = "api: {args: {apiServer: {encryption-provider-config: ''}}}";
+    for (masters, rest) in [("", ""), (files, ""), (files, other), (files, empty), ("", flag)] {
+        describe(&mut world, masters, "", rest);
+        let message = world.plan().unwrap_err().message;
+        assert!(message.contains("could not read the Secrets"), "{masters} {rest}: {message}");
+    }
+    describe(&mut world, &files.replace("keys", "new"), "", &flag.replace("keys", "new"));
+    assert_eq!(world.changes(), ["restart master-1"]);
+}
+
+#[test]
+fn settings_that_cannot_work_are_refused_by_name() {
+    let cri =
+        |fields| format!("containerd: {{plugins: {{io.containerd.grpc.v1.cri: {{{fields}}}}}}}");
+    for (fields, words) in [
+        ("kubelet: {serverTLSBootstrap: true}".into(), "`serverTLSBootstrap`"),
+        ("kubeletArgs: {rotate_server_certificates: True}".into(), "`rotate-server-certificates`"),
+        ("containerd: {oom_scor: 1}".into(), "`oom_scor`"),
+        ("containerd: {plugins: {cri: {}}}".into(), "`plugins > cri`"),
+        (cri("max_concurrent_download: 1"), "> max_concurrent_download`"),
+        (
+            cri("containerd: {runtimes: {runc: {options: {systemd_cgroup: true}}}}"),
+            "> systemd_cgroup`",
+        ),
+    ] {
+        for mut world in [World::new(Kind::Container, ""), built("", "")] {
+            describe(&mut world, "", &fields, "");
+            let message = world.plan().unwrap_err().message;
+            assert!(message.contains(words), "{fields}: {message}");
+        }
+    }
+    let theirs = cri("containerd: {runtimes: {kata: {runtime_type: a, options: {ConfigPath: b}}}}");
+    built("", &format!("kubelet: {{serverTLSBootstrap: false}}, {theirs}"));
 }

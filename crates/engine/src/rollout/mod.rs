@@ -1,5 +1,6 @@
 //! Carries a change to nodes batch by batch, and takes it back from all of them if one fails.
 
+mod destinations;
 mod gate;
 mod log;
 mod standing;
@@ -92,6 +93,7 @@ impl Session {
             (true, true) => soak,
         };
         let noted = self.task(name, "note how it stands", async |_| {
+            self.check_destinations(edit).await?;
             self.baseline(transaction, trial_image).await
         });
         let baseline = match noted.await {

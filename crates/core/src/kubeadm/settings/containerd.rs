@@ -4,13 +4,14 @@
 use hullwright_facts::ProposedConfig;
 use serde_json::{Value, json};
 
-use crate::Result;
 use crate::cluster::Pool;
 use crate::document::{merge, merged_toml, to_toml, toml_in_order};
 use crate::kubeadm::node::Node;
 use crate::kubeadm::prepare;
 use crate::plan::{PlanContext, PlannedNode};
 use crate::settings::{Editor, Found};
+use crate::system::System;
+use crate::{Error, Result};
 
 const CONFIG: &str = "/etc/containerd/config.toml";
 
@@ -27,6 +28,19 @@ pub fn edit(
     let patch = Value::from(editor.pool.settings.containerd.clone());
     if editor.note_merged("containerd", &patch) {
         return Ok(());
+    }
+    let is_version_1 = System::of(editor.host).containerd().is_some_and(|found| found < (2, 0));
+    let mut plugins = patch["plugins"].as_object().into_iter().flat_map(|it| it.keys());
+    if let Some(plugin) =
+        plugins.find(|name| is_version_1 && name.starts_with("io.containerd.cri.v1."))
+        && editor.found.merged("containerd")["plugins"][plugin].is_null()
+    {
+        return Err(Error::usage(format!(
+            "pool {} sets `{plugin}` under `containerd`, which containerd 1 on {} would ignore. Nothing was changed.",
+            editor.pool.name,
+            member.name()
+        ))
+        .hint("put those keys under `io.containerd.grpc.v1.cri`"));
     }
     let stock = prepare::stock_containerd(scene, member, Node(editor.host));
     let (old, new) =

@@ -8,49 +8,55 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::PATCHES;
+use crate::Result;
 use crate::cluster::{ApiArgs, Cluster, Flags};
 use crate::document::{self, merge};
 use crate::kubeadm::API_PORT;
 use crate::observed::items;
 use crate::settings::{Editor, Owned, Vital};
 use crate::shell::Script;
-use crate::{Error, Result};
 
 const VOLUME_PREFIX: &str = "declared-";
 /// A pod sees a new file only once it restarts, which a new annotation brings about.
 const FILES_ANNOTATION: &str = "hullwright/files";
 
-struct Program {
-    name: &'static str,
-    manifest: &'static str,
+pub(super) struct Program {
+    pub name: &'static str,
+    pub manifest: &'static str,
+    /// Of `kubeadm init`, which writes the manifest.
+    pub phase: [&'static str; 2],
     flags: fn(&ApiArgs) -> &Flags,
     /// One that kubeadm always passes, to tell the process from a workload's of the same name.
     usual_flag: &'static str,
 }
 
 /// Each needs those before it, but for the last two.
-const PROGRAMS: [Program; 4] = [
+pub(super) const PROGRAMS: [Program; 4] = [
     Program {
         name: "etcd",
         manifest: "/etc/kubernetes/manifests/etcd.yaml",
+        phase: ["etcd", "local"],
         flags: |args| &args.etcd,
         usual_flag: "peer-trusted-ca-file",
     },
     Program {
         name: "kube-apiserver",
         manifest: "/etc/kubernetes/manifests/kube-apiserver.yaml",
+        phase: ["control-plane", "apiserver"],
         flags: |args| &args.api_server,
         usual_flag: "etcd-servers",
     },
     Program {
         name: "kube-controller-manager",
         manifest: "/etc/kubernetes/manifests/kube-controller-manager.yaml",
+        phase: ["control-plane", "controller-manager"],
         flags: |args| &args.controller_manager,
         usual_flag: "kubeconfig",
     },
     Program {
         name: "kube-scheduler",
         manifest: "/etc/kubernetes/manifests/kube-scheduler.yaml",
+        phase: ["control-plane", "scheduler"],
         flags: |args| &args.scheduler,
         usual_flag: "kubeconfig",
     },
@@ -72,8 +78,10 @@ pub fn manifests() -> impl Iterator<Item = &'static str> {
 pub fn edit(editor: &mut Editor<'_>) -> Result<()> {
     let mut api_pauses = false;
     for (position, program) in PROGRAMS.iter().enumerate() {
-        if edit_pod(editor, program)? {
-            editor.watch(pod_vital(program, !api_pauses));
+        let is_rewritten = edit_pod(editor, program)?;
+        if is_rewritten || restart_for_files(editor, program) {
+            // The log of a container that was ended would count as a failed start.
+            editor.watch(pod_vital(program, is_rewritten && !api_pauses));
             editor.pauses_datastore |= position == 0;
             api_pauses |= position <= 1;
         }
@@ -89,6 +97,18 @@ pub fn foresee(cluster: &Cluster, proposal: &mut ProposedConfig) {
         let path = (program.flags)(&cluster.api.args).get("cloud-config");
         proposal.cloud_configs.extend(path.map(|path| (program.manifest.into(), path.clone())));
     }
+}
+
+/// A file that has drifted gets back the bytes that the manifest's annotation is of already.
+fn restart_for_files(editor: &mut Editor<'_>, program: &Program) -> bool {
+    let (written, flags) = (editor.written(), (program.flags)(&editor.cluster.api.args));
+    let reads_one = editor.has_joined && flags.values().any(|value| written.contains(value));
+    if reads_one {
+        let mut end = Script::new();
+        end.text(include_str!("../aside.sh")).run(["end_static_pods", program.name]);
+        editor.restart_by(vec!["sh".into(), "-c".into(), end.render()]);
+    }
+    reads_one
 }
 
 /// Says whether the pod restarts.
@@ -111,13 +131,8 @@ fn edit_pod(editor: &mut Editor<'_>, program: &Program) -> Result<bool> {
         return Ok(false);
     }
     let pod = document::read(text).ok().filter(|pod| pod["spec"]["containers"][0].is_object());
-    let mut pod = pod.ok_or_else(|| {
-        Error::failed(format!(
-            "{manifest} on {} is not a pod, so no flag can be set in it. Nothing was changed.",
-            editor.host.node.name
-        ))
-        .hint("mend it, or delete it so that `apply` writes it anew")
-    })?;
+    // It is written anew first, and may then need this change.
+    let Some(mut pod) = pod else { return Ok(false) };
     if Additions::found(&pod) == wanted {
         return Ok(false);
     }

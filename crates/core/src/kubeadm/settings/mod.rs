@@ -7,9 +7,11 @@
 pub mod containerd;
 mod control_plane;
 mod kubelet;
+mod manifests;
 
 use hullwright_facts::ProposedConfig;
 use hullwright_facts::probe::Section;
+use serde_json::Value;
 
 use super::config::PATCHES;
 use super::node::Node;
@@ -29,6 +31,7 @@ pub fn sections() -> Vec<Section> {
 }
 
 pub fn plan(scene: &PlanContext<'_>, draft: &mut PlanBuilder) -> Result<()> {
+    manifests::plan(scene, draft)?;
     let has_joined =
         |member: &PlannedNode<'_>, host: &HostFacts| !is_new(scene, member, Node(host));
     settings::plan(scene, draft, &has_joined, &|member, editor| extend(scene, member, editor))
@@ -79,6 +82,7 @@ fn extend(
     }
     containerd::edit(scene, member, editor)?;
     kubelet::edit(scene, member, editor)?;
+    restart_readers(editor);
     editor.watch(Vital::unit("containerd", false));
     if editor.has_joined {
         editor.watch(Vital::unit("kubelet", false));
@@ -87,4 +91,26 @@ fn extend(
         control_plane::edit(editor)?;
     }
     Ok(())
+}
+
+/// A program reads the files that its settings name only as it starts.
+fn restart_readers(editor: &mut Editor<'_>) {
+    fn names(value: &Value, path: &str) -> bool {
+        match value {
+            Value::Object(fields) => fields.values().any(|inner| names(inner, path)),
+            Value::Array(items) => items.iter().any(|inner| names(inner, path)),
+            _ => value == path,
+        }
+    }
+    let settings = &editor.pool.settings;
+    for path in editor.written() {
+        if settings.containerd.values().any(|value| names(value, &path)) {
+            editor.restart("containerd");
+        }
+        if settings.kubelet.values().any(|value| names(value, &path))
+            || settings.kubelet_args.values().any(|value| *value == path)
+        {
+            editor.restart("kubelet");
+        }
+    }
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use futures::future::join_all;
 use hullwright_core::Result;
-use hullwright_core::health::{self, Aspect, Health, host, leases, scheduling};
+use hullwright_core::health::{self, Aspect, Health, PodRanges, host, leases, scheduling};
 use hullwright_core::observed::{NodeObject, Observed};
 
 use crate::Session;
@@ -70,7 +70,7 @@ impl Checker<'_> {
         let printed = join_all(reached.iter().map(|name| self.run(name, &script))).await;
         let mut health = scheduling::judge(&nodes, None);
         for (name, printed) in reached.iter().zip(&printed) {
-            health.add(host::judge(name, printed, nodes[*name].pod_range()));
+            health.add(host::judge(name, printed, ranges_of(&nodes[*name])));
         }
         let is_ready = |name: &&str| nodes[*name].not_ready().is_none();
         let mut well = Vec::from_iter(nodes.keys().map(String::as_str).filter(is_ready));
@@ -88,7 +88,7 @@ impl Checker<'_> {
     pub async fn around(&self, name: &str) -> Result<Health> {
         let node = NodeObject(self.api.fetch(&NodeObject::path(name)).await?);
         let printed = self.run(name, &host::script()).await;
-        let mut health = host::judge(name, &printed, node.pod_range());
+        let mut health = host::judge(name, &printed, ranges_of(&node));
         let nodes = BTreeMap::from([(name.to_owned(), node)]);
         health.add(self.ask(&nodes, &elected(&[&printed]), None, &health).await);
         Ok(health)
@@ -118,6 +118,10 @@ impl Checker<'_> {
         let output = reach.run_within(node, script, SCRIPT_DEADLINE).await;
         output.ok().flatten().map(|output| output.stdout).unwrap_or_default()
     }
+}
+
+fn ranges_of(node: &NodeObject) -> PodRanges {
+    PodRanges { node: node.pod_range(), cluster: None }
 }
 
 fn elected(printed: &[&str]) -> Vec<&'static str> {
