@@ -200,7 +200,9 @@ impl<'a> PlanContext<'a> {
                     .for_each(|it| it.fate = NodeAction::Leaves);
                 continue;
             }
-            let count = pool.map_or(0, |pool| pool.count as usize);
+            let ours =
+                members.iter().filter(|it| it.proof.is_some() && !self.goal.removes()).count();
+            let count = pool.map_or(0, |pool| ours.max(pool.count as usize));
             // Those cheapest to lose go last. Being unreachable or stopped does not count.
             members.sort_by_key(|member| {
                 let half_removed = member.object.is_some_and(NodeObject::is_cordoned_by_us);

@@ -83,6 +83,10 @@ pub fn plan(scene: &PlanContext<'_>, infra: &InfraPlan, draft: &mut PlanBuilder)
     }
     for member in stopped(scene) {
         start(member.name(), &ready, draft);
+        if member.fate == NodeAction::Stays && scene.api.is_some() && member.object.is_none() {
+            let reason = "it has no Node, so it joins, after a reset if it had begun to";
+            draft.membership(Verb::Replace, member.name(), reason);
+        }
     }
     Ok(())
 }

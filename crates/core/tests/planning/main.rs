@@ -1,6 +1,7 @@
 //! Stories told to the planner. `apply` in each runs until the plan is empty.
 
 mod addons;
+mod approvals;
 mod changes;
 mod cloud_integration;
 mod data;
@@ -12,6 +13,7 @@ mod openshift;
 mod outdated;
 mod own_hosts;
 mod own_hosts_file;
+mod promises;
 mod soak;
 mod story;
 mod systems;
