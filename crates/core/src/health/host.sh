@@ -20,8 +20,11 @@ flag() { printf '%s\n' "$process" | tr ' ' '\n' | sed -n "s/^--$1=//p" | tail -n
 
 # NAME, a flag that tells it from a workload of that name, its usual port, and its health's path.
 component() {
-  if ! process=$(pgrep -oaf "^([^ ]*/)?$1 .*--$2"); then
-    down "$1" 'is not running'
+  status=0
+  process=$(pgrep -oaf "^([^ ]*/)?$1 .*--$2") || status=$?
+  if [ "$status" != 0 ]; then
+    # A pgrep that works finds this shell at least.
+    if [ "$status" = 1 ] && pgrep . >/dev/null; then down "$1" 'is not running'; else echo 'processes unread'; fi
     return
   fi
   if [ "$(flag leader-elect)" = false ]; then echo "unelected $1"; fi
@@ -32,7 +35,6 @@ component() {
     echo "unasked $1"
     return
   fi
-  status=0
   code=$(curl --disable --silent --insecure --globoff --noproxy '*' --max-time 4 --output /dev/null \
     --write-out '%{http_code}' "https://$address:${port:-$3}$4") || status=$?
   case $status:$code in
@@ -43,7 +45,6 @@ component() {
 }
 
 alarms() {
-  # shellcheck disable=SC2310
   if listed=$(etcdctl --dial-timeout 2s --command-timeout 3s alarm list 2>/dev/null); then
     printf '%s\n' "$listed" | sed -n 's/.*alarm:\([A-Z]*\).*/alarm \1/p' | sort -u
   else

@@ -37,7 +37,7 @@ impl Section {
         Self::new(label, format!("names {}", quote(path)))
     }
 
-    /// A script that no plan reads, and that tells of its own failures. It has one deadline in all.
+    /// A script that a plan can do without, and that tells of its own failures. It has one deadline in all.
     pub fn advice(label: &'static str, script: &str) -> Self {
         Self { is_needed: false, ..Self::new(label, format!("run /bin/sh -c {}", quote(script))) }
     }
