@@ -123,7 +123,7 @@ mod tests {
         assert_eq!(left_after("worker-1", Op::AwaitRegistered).len(), 4);
         assert_eq!(left_after("worker-1", job()), ["master-1", "master-2", "worker-2"]);
         assert_eq!(left_after("master-2", job()), [""; 0]);
-        assert_eq!(left_after("worker-1", Op::Drain { returning: true }), [""; 0]);
+        assert_eq!(left_after("worker-1", Op::Drain), [""; 0]);
     }
 
     #[test]

@@ -195,7 +195,7 @@ impl Door<'_> {
         let rejoin = Rejoin::of(scene, member, node.has_traces() && node.ca() == Some(self.ca));
         if node.has_traces() {
             if rejoin.drains {
-                then("drain", Op::Drain { returning: true });
+                then("drain", Op::Drain);
             }
             let losses = lost_with(scene, Doomed::Kubernetes(member))?;
             then("kubeadm reset", Op::job(Job::Reset(losses), reset()));

@@ -194,7 +194,7 @@ fn one_node(
     let schedulable =
         |other: &&PlannedNode<'_>| other.object.is_some() && other.spec.role >= member.spec.role;
     if scene.members.iter().filter(schedulable).count() > 1 {
-        last = draft.step(STAGE, name, "drain", Op::Drain { returning: true }, &[last]);
+        last = draft.step(STAGE, name, "drain", Op::Drain, &[last]);
     }
     let mut after = install(scene, draft, member, Parts::Agent, &[last]);
     let mut restart = Script::new();

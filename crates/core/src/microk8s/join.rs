@@ -115,7 +115,7 @@ fn join(
     let rejoin = Rejoin::of(scene, member, node.authority() == leader.authority());
     let losses = || lost_with(scene, Doomed::Kubernetes(member));
     if rejoin.drains {
-        then(name, "drain", Op::Drain { returning: true });
+        then(name, "drain", Op::Drain);
     }
     if node.is_worker() {
         let leave = script().run(["microk8s", "leave"]).clone();

@@ -116,7 +116,7 @@ fn one_node(
     let has_room = scene.members.iter().filter(takes_pods).count() > 1;
     let version = Op::AwaitVersion(scene.cluster.version.clone());
     let steps = [
-        (refreshes && has_room, "drain", Op::Drain { returning: true }),
+        (refreshes && has_room, "drain", Op::Drain),
         (refreshes, "snap refresh", refresh(scene, node)),
         (member.is_control_plane(), "wait for the API", Op::AwaitApi),
         (true, "wait until Ready", version),

@@ -89,7 +89,7 @@ pub fn reboot(observed: &Observed, names: &[String]) -> Result<Plan> {
         driver.map_or(Ok(()), |driver| driver.check_downtime(observed, name))?;
         draft.explain(Target::node(name), "it is drained and rebooted");
         let steps = [
-            ("drain", Op::Drain { returning: true }),
+            ("drain", Op::Drain),
             ("reboot", Op::Reboot),
             ("wait for the API", Op::AwaitApi),
             ("wait until Ready", Op::AwaitReady),

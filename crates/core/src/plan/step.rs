@@ -129,10 +129,8 @@ pub enum Op {
     /// Changes nodes batch by batch behind a health gate, and undoes it on all if one fails.
     RollOut(crate::settings::Rollout),
     /// Cordons the node and evicts its pods. If that fails, the cordon is lifted.
-    Drain {
-        /// Pods that no controller would make again are spared if the node is coming back.
-        returning: bool,
-    },
+    /// It spares those that no controller would make again, as the node is coming back.
+    Drain,
     /// Drains a node that is not coming back, and so also of the pods that are among these.
     Evacuate(Losses),
     /// Lifts the cordon, if it is ours.
@@ -207,7 +205,7 @@ impl Op {
             | Self::ForgoInitialising
             | Self::Uncordon
             | Self::Backup => Disruption::None,
-            Self::StartMachine | Self::Reboot | Self::Drain { .. } | Self::Evacuate(_) => {
+            Self::StartMachine | Self::Reboot | Self::Drain | Self::Evacuate(_) => {
                 Disruption::Restart
             }
             Self::StopMachine => Disruption::Stop,
@@ -264,7 +262,7 @@ impl Op {
             Self::Initialise => "initialise",
             Self::ForgoInitialising => "forgo-initialising",
             Self::RollOut(_) => "roll-out",
-            Self::Drain { .. } | Self::Evacuate(_) => "drain",
+            Self::Drain | Self::Evacuate(_) => "drain",
             Self::Uncordon => "uncordon",
             Self::AwaitApi | Self::AwaitRegistered | Self::AwaitReady | Self::AwaitVersion(_) => {
                 "wait"

@@ -334,7 +334,7 @@ impl World {
                 let node = self.nodes.get_mut(name).unwrap();
                 merge(node, &marks.patch(&NodeObject(node.clone())).unwrap().0);
             }
-            Op::Drain { .. } | Op::Evacuate(_) => {
+            Op::Drain | Op::Evacuate(_) => {
                 merge(self.nodes.get_mut(name).unwrap(), &cordon("yes".into()));
                 self.drained.insert(name.into());
             }

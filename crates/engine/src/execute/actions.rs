@@ -93,7 +93,7 @@ impl Session {
             Op::Mark(marks) => self.write(&progress, async || self.mark(node, marks).await).await,
             Op::Initialise => self.initialise(node, &progress).await,
             Op::ForgoInitialising => self.forgo_initialising(node, &progress).await,
-            Op::Drain { .. } => self.drain(node, None, &progress).await,
+            Op::Drain => self.drain(node, None, &progress).await,
             Op::Evacuate(losses) => self.drain(node, Some(losses), &progress).await,
             Op::Uncordon => self.write(&progress, async || self.uncordon(node).await).await,
 

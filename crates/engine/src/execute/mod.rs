@@ -44,7 +44,7 @@ impl Session {
                     // Boxed, or each future around it would hold a copy, for each of a thousand nodes.
                     let work = Box::pin(self.perform(subject, action, progress));
                     match action {
-                        Op::Drain { .. }
+                        Op::Drain
                         | Op::Evacuate(_)
                         | Op::AwaitApi
                         | Op::AwaitRegistered

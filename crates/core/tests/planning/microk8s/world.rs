@@ -383,7 +383,7 @@ impl World {
             }
             Op::Evacuate(_) if !self.nodes.contains_key(name) => {}
             Op::Evacuate(_) => merge(self.nodes.get_mut(name).unwrap(), &cordon("yes".into())),
-            Op::Drain { .. } => {
+            Op::Drain => {
                 assert!(self.cordoned().iter().all(|out| *out == name), "two are out");
                 merge(self.nodes.get_mut(name).unwrap(), &cordon("yes".into()));
             }

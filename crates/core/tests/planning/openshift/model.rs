@@ -360,7 +360,7 @@ impl Model {
                 let node = self.objects.get_mut(&NodeObject::path(&step.subject)).unwrap();
                 merge(node, &marks.patch(&NodeObject(node.clone())).unwrap().0);
             }
-            Op::Drain { .. }
+            Op::Drain
             | Op::Evacuate(_)
             | Op::DestroyMachine(..)
             | Op::AwaitApi
