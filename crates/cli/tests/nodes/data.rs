@@ -164,7 +164,8 @@ pub fn a_release_is_removed_though_its_pod_is_on_a_dead_node() {
 
 pub fn a_restore_asks_the_disks_and_keeps_declared_files() {
     let lab = &new_lab();
-    let policy = "{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: None}]}";
+    let policy =
+        r#"{"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": [{"level": "None"}]}"#;
     lab.describe(&format!(
         "storage: {{volumesPerNode: 3}}\n\
          api: {{args: {{apiServer: {{audit-policy-file: /etc/kubernetes/audit.yaml, audit-log-path: '-'}}}}}}\n\
