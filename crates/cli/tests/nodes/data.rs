@@ -157,7 +157,8 @@ pub fn a_release_is_removed_though_its_pod_is_on_a_dead_node() {
 
         let _unplugged = lab.unplug("worker-2");
         declare(lab, "", "count: 2", "");
-        lab.run("apply -y").exits(1).says("once worker-2 is back").says("worker-2 was skipped");
+        lab.run("apply -y").exits(1).says("worker-2 was skipped").says("store the record");
+        assert!(lab.kubectl("get pod stuck").contains("Terminating"));
         assert_eq!(lab.kubectl("get secrets -l owner=helm -o name"), "");
     });
 }
