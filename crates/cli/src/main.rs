@@ -24,8 +24,10 @@ use hullwright_providers::local;
 use report::Report;
 use terminal::Terminal;
 
-/// Waits end by themselves at `--timeout`, saying what they saw. This is for whatever does not.
-const TIMEOUT_GRACE: Duration = Duration::from_secs(15);
+/// Waits and reads end by themselves at `--timeout`, saying what they saw. This is their time to.
+const TIMEOUT_GRACE: Duration = Duration::from_secs(3);
+/// For a run that has failed to lift its cordon, undo its change and look for the cause.
+const WINDING_UP: Duration = Duration::from_secs(12);
 
 fn main() -> ExitCode {
     let mut arguments: Vec<OsString> = std::env::args_os().collect();
@@ -58,13 +60,20 @@ fn main() -> ExitCode {
 
 fn run(cli: &Cli, terminal: &Arc<Terminal>) -> Result<Report> {
     let runtime = tokio::runtime::Runtime::new().context("cannot start")?;
-    let limit =
-        cli.common.timeout.map_or(Duration::MAX, |timeout| timeout.saturating_add(TIMEOUT_GRACE));
+    let time_runs_out = async {
+        let Some(timeout) = cli.common.timeout else { return std::future::pending().await };
+        tokio::time::sleep(timeout.saturating_add(TIMEOUT_GRACE)).await;
+        if terminal.has_failed_task() {
+            tokio::time::sleep(WINDING_UP).await;
+        }
+        Err(Error::failed(format!("timed out{}", terminal.unfinished()))
+            .hint("run the command again; it carries on from here"))
+    };
     let result = runtime.block_on(async {
-        tokio::time::timeout(limit, commands::run(cli, terminal)).await.unwrap_or_else(|_| {
-            Err(Error::failed(format!("timed out{}", terminal.unfinished()))
-                .hint("run the command again; it carries on from here"))
-        })
+        tokio::select! {
+            result = commands::run(cli, terminal) => result,
+            timed_out = time_runs_out => timed_out,
+        }
     });
     runtime.shutdown_background();
     result

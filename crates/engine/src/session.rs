@@ -188,6 +188,9 @@ impl Session {
             place: self.provider.place(),
             changes: plan.changes.clone(),
             skipped: plan.skipped.clone(),
+            unreadable: Vec::from_iter(
+                observed.hosts.keys().filter(|it| observed.unreadable(it).is_some()).cloned(),
+            ),
             left_alone: plan.left_alone.clone(),
             bills: self.bills(Billing::Planned),
         }

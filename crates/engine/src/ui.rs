@@ -44,6 +44,8 @@ pub struct PlanSummary {
     pub changes: Vec<Change>,
     /// Nodes that are left out, and why.
     pub skipped: Vec<(String, String)>,
+    /// The nodes that answer and could not be read, so that they are not lost.
+    pub unreadable: Vec<String>,
     /// Machines that would go if they were provably ours.
     pub left_alone: Vec<String>,
     /// What a cloud will charge for once the changes are made.

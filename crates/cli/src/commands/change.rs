@@ -130,6 +130,7 @@ pub async fn delete(session: &Session, reset_adopted: bool) -> Result<Report> {
     let (plan, distribution) = (outcome?.proposal, session.distribution());
     if let Some(error) = proposal::skipped(&plan) {
         let hint = match distribution.installs() {
+            _ if !plan.unreadable.is_empty() => "fix that, and run this again".into(),
             true => format!(
                 "the others are reset; run this again once it is back, or run `{}` there",
                 distribution.reset_by_hand()

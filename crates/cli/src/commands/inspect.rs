@@ -101,6 +101,7 @@ fn state_of(observed: &Observed, name: &str) -> &'static str {
     match (observed.machine(name).map(|machine| machine.power), observed.node(name)) {
         (None, _) => "Absent",
         (Some(Power::Off), _) => "Stopped",
+        _ if observed.unreadable(name).is_some() => "Unknown",
         _ if observed.unreachable(name).is_some() => "Unreachable",
         _ if observed.api.is_err() => "Unknown",
         (_, None) => "NotJoined",

@@ -111,6 +111,10 @@ impl Terminal {
         }
     }
 
+    pub fn has_failed_task(&self) -> bool {
+        self.state().spans.iter().any(|span| span.ending == Ending::Failed)
+    }
+
     /// The tasks that are still running, as the end of a sentence.
     pub fn unfinished(&self) -> String {
         self.state()

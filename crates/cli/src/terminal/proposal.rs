@@ -62,8 +62,15 @@ pub fn skipped(proposal: &PlanSummary) -> Option<Error> {
     let lines: Vec<_> = proposal
         .skipped
         .iter()
-        .map(|(node, why)| format!("{node} was skipped, as it cannot be reached: {why}"))
+        .map(|(node, why)| match proposal.unreadable.contains(node) {
+            true => format!("{node} was skipped, as it could not be read: {why}"),
+            false => format!("{node} was skipped, as it cannot be reached: {why}"),
+        })
         .collect();
+    if proposal.unreadable.contains(first) {
+        let hint = format!("look with `hullwright ssh {first}`, fix that, and run this again");
+        return Some(Error::failed(lines.join("\n")).hint(hint));
+    }
     let if_lost = match proposal.place.provider.as_str() {
         "ssh" => "take it out of the file".into(),
         _ => format!("run `hullwright replace {first}`"),

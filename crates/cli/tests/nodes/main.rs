@@ -43,6 +43,7 @@ mod shared;
 mod soak;
 mod sources;
 mod storage;
+mod unknowns;
 mod upgrades;
 
 use std::process::ExitCode;
@@ -80,6 +81,7 @@ fn main() -> ExitCode {
         building::verify_names_broken_dns,
         building::labels_and_taints_follow_the_file_and_spare_those_of_others,
         building::drift_on_a_node_is_mended,
+        unknowns::a_node_that_cannot_be_read_is_named_and_left_alone,
         commands::a_teammate_carries_on_from_an_empty_state_folder,
         commands::ssh_passes_on_arguments_input_and_status,
         commands::ansible_reaches_every_node_through_the_inventory,
@@ -138,6 +140,9 @@ fn main() -> ExitCode {
         openshift::delete_leaves_the_cluster_running,
     );
     let long = trials!("long::":
+        unknowns::an_odd_ca_is_put_back_and_nobody_is_reset,
+        unknowns::each_program_of_the_probe_fails_and_prints_noise,
+        unknowns::each_program_of_the_probe_hangs,
         diagnoses::more_faults_on_workers_are_named_and_cured,
         diagnoses::faults_in_the_control_planes_own_files_are_named,
         predictions::a_sysctl_file_that_is_read_later,

@@ -143,6 +143,9 @@ fn node_problem(
     if machine.power == Power::Off {
         return fault("is stopped".into());
     }
+    if let Some(why) = observed.unreadable(name) {
+        return fault(format!("could not be read: {why}"));
+    }
     if let Some(why) = observed.unreachable(name) {
         return fault(format!("is unreachable: {why}"));
     }

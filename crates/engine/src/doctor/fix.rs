@@ -147,6 +147,7 @@ impl DoctorTarget<'_> {
             place,
             changes,
             skipped: Vec::new(),
+            unreadable: Vec::new(),
         })
     }
 

@@ -204,9 +204,13 @@ async fn read_api(api: &Api, collector: &mut Collector) -> bool {
     if let Ok(groups) = api.text("/apis").await {
         collector.read_api_groups(groups.as_bytes());
     }
-    let mut patience = Duration::MAX;
+    let (mut patience, mut any_is_read) = (Duration::MAX, false);
     for list in API_LISTS {
-        read_list(api, list, collector, &mut patience).await;
+        any_is_read |= read_list(api, list, collector, &mut patience).await;
+    }
+    // Without its data store it still tells its version, and each other question would wait too.
+    if !any_is_read && patience == SECOND_CHANCE {
+        return false;
     }
     let wanted = collector.logs_wanted();
     let logs = join_all(wanted.iter().map(|request| api.text(&request.path))).await;
@@ -217,8 +221,13 @@ async fn read_api(api: &Api, collector: &mut Collector) -> bool {
     true
 }
 
-/// Page by page, so that none is kept.
-async fn read_list(api: &Api, list: &ApiList, collector: &mut Collector, patience: &mut Duration) {
+/// Page by page, so that none is kept. Says whether it was read.
+async fn read_list(
+    api: &Api,
+    list: &ApiList,
+    collector: &mut Collector,
+    patience: &mut Duration,
+) -> bool {
     let mut token = None;
     loop {
         let (path, asked) = (list.page(token.as_deref()), tokio::time::Instant::now());
@@ -228,13 +237,16 @@ async fn read_list(api: &Api, list: &ApiList, collector: &mut Collector, patienc
             *patience = SECOND_CHANCE;
         }
         // An old server has no such kind, and so none to miss.
-        let Some(page) = page.transpose() else { break };
+        let Some(page) = page.transpose() else { return false };
         match page.and_then(|page| {
             collector.read_api_page(list, page.as_bytes()).context("cannot read it")
         }) {
             Ok(Some(next)) => token = Some(next),
-            Ok(None) => break,
-            Err(error) => break collector.api_list_failed(list, &error.message),
+            Ok(None) => return true,
+            Err(error) => {
+                collector.api_list_failed(list, &error.message);
+                return false;
+            }
         }
     }
 }

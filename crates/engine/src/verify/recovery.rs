@@ -25,7 +25,7 @@ impl Session {
         }
         let limit = Duration::from_secs(Urgency::Steady as u64);
         let wait = async |progress| {
-            self.wait_for("it", limit, &progress, async || {
+            self.wait_at_most("it", limit, &progress, async || {
                 tokio::time::sleep(Duration::from_secs(1)).await;
                 health = self.health(&self.observe(ObserveMode::Glance).await?).await?;
                 unless(health.texts().into_iter().next())

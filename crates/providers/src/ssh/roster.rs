@@ -137,14 +137,17 @@ impl<'a> HostMatcher<'a> {
             return Ok(seat(pool, entry, name.clone(), address, pinned.cloned(), Some(why)));
         }
 
-        let address = self.node_address(entry, known, survey).map_err(|lack| {
-            let own: Vec<_> =
-                survey.addresses.iter().map(|(it, on)| format!("{it} on {on}")).collect();
-            refuse(format!("{name} ({place}) has no {lack}")).hint(match own.as_slice() {
-                [] => "nodes reach each other over IPv4; give it an address".into(),
-                _ => format!("it has {}", own.join(", ")),
-            })
-        })?;
+        // A host that lets us in has an address, so it is its `ip` that has failed. The probe says so.
+        let unread = known.filter(|_| survey.addresses.is_empty()).map(|host| host.address);
+        let address =
+            unread.map_or_else(|| self.node_address(entry, known, survey), Ok).map_err(|lack| {
+                let own: Vec<_> =
+                    survey.addresses.iter().map(|(it, on)| format!("{it} on {on}")).collect();
+                refuse(format!("{name} ({place}) has no {lack}")).hint(match own.as_slice() {
+                    [] => "nodes reach each other over IPv4; give it an address".into(),
+                    _ => format!("it has {}", own.join(", ")),
+                })
+            })?;
         Ok(seat(pool, entry, name.clone(), Some(address), key.cloned(), None))
     }
 
