@@ -26,8 +26,10 @@ pub const SIGNS: [&str; 2] = [NODE_CONFIG, MASTER_CONFIG];
 pub fn sections() -> Vec<Section> {
     let files = [NODE_CONFIG, MASTER_CONFIG, MASTER_CA, REPLACED, ADMIN, NODE_CA, NAME_OVERRIDE];
     let files = files.into_iter().chain(UNIT_FILES).map(|path| Section::file(path, path));
-    // These statuses of curl's tell of the server.
-    let api = format!("fine='7 16 28 35 52 55 56'\n{}", server_state("api").body());
+    // A list of sockets has its heading even when empty. These statuses of curl's tell of the server.
+    let checks = "[ -f \"$config\" ] || exit 0\nfine='7 16 28 35 52 55 56'\n\
+                  case $(ss -ltn) in *Recv-Q*) ;; *) failed 'ss does not list the sockets' ;; esac";
+    let api = format!("config={MASTER_CONFIG}\n{checks}\n{}", server_state("api").body());
     let is_state = |line: &str| match line.split_once(' ') {
         Some(("up", pid)) => pid.parse::<u32>().is_ok(),
         Some(("starting", why)) => why.ends_with(|last: char| last.is_ascii_digit()),
