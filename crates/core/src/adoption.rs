@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::net::Ipv4Addr;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+use hullwright_facts::node::Authority;
 use ipnet::Ipv4Net;
 pub(crate) use keeping::keep;
 use serde::{Deserialize, Serialize};
@@ -95,9 +95,15 @@ pub struct Adoption<'a> {
 
 /// The SHA-256 of the first certificate in `pem`, in hexadecimal.
 pub fn fingerprint(pem: &str) -> Option<String> {
-    let (_, rest) = pem.split_once("-----BEGIN CERTIFICATE-----")?;
-    let encoded: String = rest.split_once("-----")?.0.split_whitespace().collect();
-    Some(hex::encode(Sha256::digest(BASE64_STANDARD.decode(encoded).ok()?)))
+    Some(hex::encode(Sha256::digest(Authority::of(pem)?.certificates().first()?)))
+}
+
+impl Adopted {
+    /// Whether the cluster's CA is anywhere in `pem`, which may be a bundle.
+    pub fn is_in(&self, pem: &str) -> bool {
+        let is_it = |der: &Vec<u8>| hex::encode(Sha256::digest(der)) == self.ca_fingerprint;
+        Authority::of(pem).is_some_and(|found| found.certificates().iter().any(is_it))
+    }
 }
 
 /// Why no node of this version can be set up from this source, if none can.

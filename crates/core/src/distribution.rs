@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use hullwright_facts::ProposedConfig;
+use hullwright_facts::node::Authority;
 use hullwright_facts::probe::Section;
 
 use crate::adoption::Particulars;
@@ -106,6 +107,11 @@ pub trait Distribution: Send + Sync {
 
     fn standing(&self, host: &HostFacts) -> DatastoreState {
         if self.has_kubernetes(host) { DatastoreState::HoldsData } else { DatastoreState::Empty }
+    }
+
+    /// The CA that a control plane belongs to, where a plan would make other nodes follow it.
+    fn authority(&self, _: &HostFacts) -> Option<Authority> {
+        None
     }
 
     /// Adds the steps that take a control plane out of the data store, and gives the last of them.

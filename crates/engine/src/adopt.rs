@@ -14,7 +14,7 @@ use hullwright_facts::probe::{Probe, Readout};
 use hullwright_host::{Host, OpenSsh};
 
 use crate::api::Api;
-use crate::connections::{READ_DEADLINE, Reach};
+use crate::connections::{READ_DEADLINE, Reach, unanswered};
 
 /// Logs in to a host, directly or through the control plane that was given.
 #[async_trait]
@@ -148,10 +148,8 @@ async fn examine(distribution: &dyn Distribution, login: &OpenSsh) -> Result<Hos
 }
 
 async fn ask(login: &OpenSsh, script: &str) -> Result<hullwright_host::Output> {
-    login.run_within(script, READ_DEADLINE).await.unwrap_or_else(|| {
-        let (name, seconds) = (login.destination(), READ_DEADLINE.as_secs());
-        Err(Error::failed(format!("{name} did not answer in {seconds} s")))
-    })
+    let ran = login.run_within(script, READ_DEADLINE).await;
+    ran.unwrap_or_else(|| Err(unanswered(&login.destination().to_string(), READ_DEADLINE)))
 }
 
 async fn read_api(

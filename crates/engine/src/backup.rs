@@ -59,10 +59,15 @@ impl Session {
             ));
         }
         let serves = |machine: &&Machine| {
-            let host = observed.host(&machine.name);
-            host.is_some_and(|host| self.distribution().standing(host) == DatastoreState::Serving)
+            let host = observed.probed(&machine.name);
+            host.is_some_and(|host| host.standing(self.distribution()) == DatastoreState::Serving)
         };
         let Some(Machine { name, .. }) = observed.control_planes().find(serves) else {
+            let mut names = observed.control_planes().map(|machine| &machine.name);
+            if let Some((name, why)) = names.find_map(|it| Some((it, observed.unreadable(it)?))) {
+                return Err(Error::failed(format!("{name} could not be read: {why}"))
+                    .hint(format!("look with `hullwright ssh {name}`")));
+            }
             return Err(Error::failed(
                 "no control plane is serving, so there is no snapshot to take",
             )
@@ -101,7 +106,7 @@ impl Session {
             }
         };
         // The record can be ahead of the data, while an upgrade is pending.
-        if let Some(version) = self.distribution().server_version(&self.probe(node).await?) {
+        if let Some(version) = self.probe(node).await?.server_version(self.distribution()) {
             record.cluster.version = match self.distribution().pins_patch() {
                 true => version.to_string(),
                 false => format!("{}.{}", version.major, version.minor),

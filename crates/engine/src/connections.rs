@@ -11,8 +11,8 @@ use hullwright_host::{Host, Output};
 use hullwright_providers::Provider;
 use tokio::time::Instant;
 
-/// For any script that is not a job.
 pub const READ_DEADLINE: Duration = Duration::from_secs(50);
+const WORK_DEADLINE: Duration = Duration::from_secs(600);
 const RESPITE: Duration = Duration::from_secs(60);
 
 /// Hosts by node name.
@@ -23,10 +23,16 @@ pub trait Reach: Send + Sync {
     /// Forgets a connection that has failed.
     fn hang_up(&self, name: &str);
 
+    /// For a script that only reads, or writes a few lines.
     async fn run(&self, name: &str, script: &str) -> Result<Output> {
-        self.run_within(name, script, READ_DEADLINE).await?.ok_or_else(|| {
-            Error::failed(format!("{name} did not answer in {} s", READ_DEADLINE.as_secs()))
-        })
+        let ran = self.run_within(name, script, READ_DEADLINE).await?;
+        ran.ok_or_else(|| unanswered(name, READ_DEADLINE))
+    }
+
+    /// For a download or a repair.
+    async fn run_long(&self, name: &str, script: &str) -> Result<Output> {
+        let ran = self.run_within(name, script, WORK_DEADLINE).await?;
+        ran.ok_or_else(|| unanswered(name, WORK_DEADLINE))
     }
 
     /// As [`Reach::run`], giving None if the script still runs after `limit`.
@@ -39,6 +45,10 @@ pub trait Reach: Send + Sync {
         let ran = self.host(name).await?.run_within(script, limit).await;
         ran.transpose().inspect_err(|_| self.hang_up(name))
     }
+}
+
+pub fn unanswered(name: &str, limit: Duration) -> Error {
+    Error::failed(format!("{name} did not answer in {} s", limit.as_secs()))
 }
 
 struct Entry {

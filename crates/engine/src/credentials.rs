@@ -96,8 +96,7 @@ impl Session {
         observed: &'a Observed,
     ) -> Result<(&'a str, Secret<String>)> {
         let ask = async |machine: &'a Machine| {
-            let (node, host) =
-                (machine.name.as_str(), self.probe_what_answers(&machine.name).await?);
+            let (node, host) = (machine.name.as_str(), self.probe(&machine.name).await?);
             match (host.way_to_api(self.distribution()), host.whole()) {
                 (Some((text, _)), _) => Ok((node, text)),
                 (None, Ok(_)) => Err(unusable(node)),

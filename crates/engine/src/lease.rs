@@ -179,8 +179,7 @@ impl Session {
 fn leases_seen(observed: &Observed) -> impl Iterator<Item = Option<&str>> {
     observed
         .control_planes()
-        .filter_map(|machine| observed.host(&machine.name))
-        .map(|host| host.lease.as_deref())
+        .filter_map(|machine| observed.probed(&machine.name)?.lease().get().ok())
 }
 
 fn is_running(pid: u32) -> bool {

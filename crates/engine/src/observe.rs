@@ -9,7 +9,7 @@ use futures::future::join_all;
 use hullwright_core::distribution::DatastoreState;
 use hullwright_core::machine::{Machine, Power, Role};
 use hullwright_core::observed::{ApiFacts, HostFacts, Observed, Probed};
-use hullwright_core::plan::Step;
+use hullwright_core::plan::{Step, authorities};
 use hullwright_core::record::Record;
 use hullwright_core::shell::Script;
 use hullwright_core::{Context, Error, Result};
@@ -118,13 +118,8 @@ impl Session {
         api.ok_or_else(|| Error::failed("no control plane has given us its credentials"))
     }
 
-    /// Fails if any of the node's facts is unknown.
-    pub(crate) async fn probe(&self, name: &str) -> Result<HostFacts> {
-        self.probe_what_answers(name).await?.whole().cloned().map_err(Error::failed)
-    }
-
     /// Fails only if the node cannot be reached.
-    pub(crate) async fn probe_what_answers(&self, name: &str) -> Result<Probed> {
+    pub(crate) async fn probe(&self, name: &str) -> Result<Probed> {
         let (budget, limit) = self.probe_limits();
         let mut script = Script::new();
         script.set("remembered", self.remembered().get(name).map_or("", String::as_str));
@@ -221,7 +216,7 @@ impl Session {
             let tried = Instant::now();
             let probed = match self.probed_at_login(machine).await {
                 Some(host) => Ok(host),
-                None => self.probe_what_answers(name).await,
+                None => self.probe(name).await,
             };
             match probed {
                 Ok(host) if host.whole().is_ok() || mode != ObserveMode::Settle => break host,
@@ -249,7 +244,7 @@ impl Session {
         let title = format!("wait for {what}");
         let settled = self.task(name, &title, async |progress| {
             self.wait_for(&what, JOB_DEADLINE, &progress, async || {
-                let host = self.probe_what_answers(name).await?;
+                let host = self.probe(name).await?;
                 unless((!host.busy().is_empty()).then(|| "it is still running".into()))
                     .map(|()| host)
             })
@@ -274,7 +269,7 @@ impl Session {
             self.wait_at_most("the API", grace, &progress, async || api.is_ready().await).await
         };
         if self.task(name, "wait for the API", wait).await.is_ok()
-            && let Ok(now) = self.probe_what_answers(name).await
+            && let Ok(now) = self.probe(name).await
         {
             *host = now;
         }
@@ -284,7 +279,14 @@ impl Session {
     async fn read_any_api(&self, hosts: &Hosts, mode: ObserveMode) -> Result<ApiFacts, String> {
         let mut candidates: Vec<_> =
             hosts.iter().filter_map(|(name, host)| Some((name, host.as_ref().ok()?))).collect();
-        candidates.sort_by_key(|(_, host)| Reverse(host.standing(self.distribution())));
+        // One with a CA of its own may serve a cluster of its own.
+        let backing = |host: &Probed| {
+            let all = hosts.values().flatten().filter_map(|it| it.whole().ok());
+            host.whole().map_or(0, |host| authorities::backing(self.distribution(), host, all))
+        };
+        candidates.sort_by_cached_key(|(_, host)| {
+            Reverse((host.standing(self.distribution()), backing(host)))
+        });
         let mut complaint = None;
         for (name, host) in candidates {
             // One whose store does not serve would only make us wait.

@@ -85,7 +85,7 @@ impl Session {
         let reachable = observed.hosts.iter().find(|(_, host)| host.is_ok());
         let (asker, output) = match (reachable, observed.hosts.first_key_value()) {
             (Some((name, _)), _) => {
-                (name.as_str(), self.connections.run(name, &script.render()).await?)
+                (name.as_str(), self.connections.run_long(name, &script.render()).await?)
             }
             (None, Some((name, Err(why)))) => {
                 return Err(Error::failed(format!(
@@ -211,7 +211,8 @@ impl Session {
     /// Behind a bastion only the node may reach a mirror; where nodes have a registry and nothing
     /// else, only we reach the file. Its checksum is pinned, so either will do.
     async fn fetch_text(&self, node: &str, cluster: &Cluster, url: &str) -> Result<String> {
-        let output = self.connections.run(node, &remote::print(cluster, url)?.render()).await?;
+        let output =
+            self.connections.run_long(node, &remote::print(cluster, url)?.render()).await?;
         if output.status == 0 {
             return Ok(output.stdout);
         }

@@ -1,7 +1,7 @@
 //! Starts the control plane, or mends it around the etcd data and authorities that are left.
 
 use super::node::{KEPT_PKI, Node};
-use super::{addons, certificates, config, etcd, membership, readdress};
+use super::{addons, authority, certificates, config, etcd, membership, readdress};
 use crate::Result;
 use crate::data::{Doomed, lost_with};
 use crate::plan::{
@@ -9,11 +9,6 @@ use crate::plan::{
 };
 use crate::setup::Setup;
 use crate::shell::Script;
-
-/// The authority that the cluster has or will have again, unless it must get a new one.
-pub fn authority(node: Node<'_>) -> Option<&str> {
-    node.ca().filter(|_| node.has("/etc/kubernetes/pki/ca.key")).or(node.kept_ca())
-}
 
 pub const LINK_KUBECONFIG: &str = "[ -e /root/.kube ] || { mkdir -m 700 /root/.kube && ln -s /etc/kubernetes/admin.conf /root/.kube/config; }";
 
@@ -34,9 +29,10 @@ pub fn plan(
     turn: &mut Vec<StepId>,
 ) -> Result<()> {
     let name = member.name();
-    let mut restarted = None;
+    let mut in_turn = [&prepared[..], turn].concat();
+    let mut restarted = authority::repair_control_plane(draft, member, node, &in_turn)?;
+    in_turn.extend(restarted);
     if node.has("/etc/kubernetes/pki/ca.key") && node.has_etcd_data() {
-        let in_turn = [&prepared[..], turn].concat();
         let moved = readdress::plan(scene, draft, member, &in_turn);
         restarted = certificates::plan(
             scene,
@@ -45,13 +41,14 @@ pub fn plan(
             node,
             &moved.map_or(in_turn, |step| vec![step]),
         )
-        .or(moved);
+        .or(moved)
+        .or(restarted);
     }
     let mut after = restarted.map_or(prepared, |step| vec![step]);
     if let Some(fault) = fault(scene, member, node) {
         return init(scene, draft, member, node, &fault, &after);
     }
-    if node.kept_ca() != node.ca() {
+    if authority::is_unkept(node) {
         draft.explain(Target::node(name), "the spare copy of its CA is missing or out of date");
         let mut keep = Script::new();
         keep.set("kept", KEPT_PKI).text(include_str!("keep_pki.sh"));
@@ -104,7 +101,7 @@ fn init(
     let mut setup = Setup::new(node.0);
     setup.script.set("kept", KEPT_PKI);
 
-    let loss = match (node.has_etcd_data(), authority(node)) {
+    let loss = match (node.has_etcd_data(), authority::of(node)) {
         (true, Some(_)) => None,
         (true, None) => Some((
             Doomed::Ca,
@@ -168,7 +165,7 @@ fn init(
         "--skip-phases",
         skipped,
     ]);
-    if node.has_etcd_data() && authority(node).is_none() {
+    if node.has_etcd_data() && authority::of(node).is_none() {
         script.text(include_str!("trust_new_ca.sh"));
     }
     script.text(LINK_KUBECONFIG);

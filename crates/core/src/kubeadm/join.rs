@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::node::{KEPT_PKI, Node};
 use super::token::Token;
-use super::{API_PORT, certificates, config, control_plane, membership, stored};
+use super::{API_PORT, authority, certificates, config, control_plane, membership, stored};
 use crate::network::routes;
 
 use crate::Result;
@@ -164,8 +164,11 @@ pub fn fault(scene: &PlanContext<'_>, member: &PlannedNode<'_>, node: Node<'_>) 
     }
     // With the control plane stopped, nothing is known to be wrong.
     let leader = Node(control_plane.host?);
-    if control_plane::authority(leader) != node.ca() || !leader.has_etcd_data() {
+    if authority::of(leader).is_none() || !leader.has_etcd_data() {
         return again("the control plane is new");
+    }
+    if authority::is_foreign(node, leader) {
+        return again("it trusts another CA than the control plane's");
     }
     scene.api?;
     match member.object {
@@ -192,7 +195,8 @@ impl Door<'_> {
     ) -> Result<StepId> {
         let name = member.name();
         let mut then = |title, action| after = vec![draft.step(STAGE, name, title, action, &after)];
-        let rejoin = Rejoin::of(scene, member, node.has_traces() && node.ca() == Some(self.ca));
+        let rejoin =
+            Rejoin::of(scene, member, node.has_traces() && authority::is_in_place(node, self.ca));
         if node.has_traces() {
             if rejoin.drains {
                 then("drain", Op::Drain);

@@ -2,7 +2,7 @@
 
 use super::etcd::{self, EtcdMembers, Peer};
 use super::node::Node;
-use super::{control_plane, readdress};
+use super::{authority, control_plane, readdress};
 use crate::distribution::DatastoreState;
 use crate::observed::Observed;
 use crate::plan::{
@@ -36,7 +36,7 @@ pub fn fault(scene: &PlanContext<'_>, member: &PlannedNode<'_>, node: Node<'_>) 
     if !node.has_etcd_data() {
         return again("its etcd has no data");
     }
-    if control_plane::authority(node) != control_plane::authority(leader) {
+    if authority::differs(node, leader) {
         return again("it has another CA");
     }
     // With no quorum, each member is mended where it is: the others cannot spare its data.

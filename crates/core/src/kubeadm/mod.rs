@@ -2,6 +2,7 @@
 
 mod addons;
 mod adopted;
+mod authority;
 mod certificates;
 mod config;
 mod control_plane;
@@ -21,6 +22,7 @@ mod token;
 mod upgrade;
 
 pub(crate) use etcd::script as etcd_script;
+use hullwright_facts::node::Authority;
 use hullwright_facts::probe::Section;
 use node::Node;
 
@@ -54,6 +56,7 @@ impl Distribution for Kubeadm {
             }
             return restore::plan(scene, draft, origin, &prepared);
         }
+        authority::check(scene)?;
         upgrade::check(scene)?;
         membership::check(scene, draft)?;
 
@@ -77,6 +80,7 @@ impl Distribution for Kubeadm {
             if member.is_control_plane() {
                 control_plane::plan(scene, draft, member, node, prepared, &mut turn)?;
             } else {
+                authority::repair_worker(scene, draft, member, node, &prepared);
                 readdress::plan(scene, draft, member, &prepared);
             }
         }
@@ -117,6 +121,10 @@ impl Distribution for Kubeadm {
         after: &[StepId],
     ) -> Result<Vec<StepId>> {
         membership::leave(scene, draft, member, after)
+    }
+
+    fn authority(&self, host: &HostFacts) -> Option<Authority> {
+        authority::of(Node(host))
     }
 
     fn check_downtime(&self, observed: &Observed, node: &str) -> Result<()> {

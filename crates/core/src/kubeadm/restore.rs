@@ -90,8 +90,15 @@ pub fn plan(
             &[staged],
         ));
     }
+    let ca = match origin {
+        Origin::Backup(backup) => backup.parts.reveal().get(AUTHORITIES[0]),
+        Origin::Survivor(_) => None,
+    };
+    let has_that_ca =
+        seed.host.zip(ca).is_some_and(|(host, ca)| super::authority::is_in_place(Node(host), ca));
     let mut swap = Script::new();
     swap.set("staging", STAGING)
+        .set("has_that_ca", if has_that_ca { "yes" } else { "" })
         .set("kept", KEPT_PKI)
         .text(include_str!("aside.sh"))
         .text(include_str!("restore.sh"));

@@ -2,7 +2,7 @@
 systemctl stop kubelet
 end_static_pods kube-apiserver kube-controller-manager kube-scheduler etcd
 if [ -d "$staging/pki" ]; then
-  if ! cmp -s "$staging/pki/ca.crt" /etc/kubernetes/pki/ca.crt; then
+  if [ -z "$has_that_ca" ]; then
     # The control plane is then built anew, around the backup's authorities.
     end_containers
     spare_declared

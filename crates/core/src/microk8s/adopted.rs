@@ -4,7 +4,7 @@ use ipnet::Ipv4Net;
 
 use super::node::Node;
 use super::{API_ARGUMENTS, LAUNCH_CONFIGURATION, arguments, channel};
-use crate::adoption::{Findings, Particulars};
+use crate::adoption::{Findings, Particulars, fingerprint};
 use crate::cluster::{Cluster, DistributionName, Plugin, Source};
 use crate::network::coredns;
 use crate::network::manifest::Manifest;
@@ -17,7 +17,7 @@ pub fn is_adopted(cluster: &Cluster, host: &HostFacts) -> bool {
     let Some(adopted) = &cluster.adopted else { return false };
     let belongs = match &host.identity {
         Some(identity) => identity.cluster_id == cluster.id,
-        None => Node(host).authority().as_ref() == Some(&adopted.ca_fingerprint),
+        None => adopted.is_in(Node(host).ca()),
     };
     belongs && Node(host).is_installed() && !host.digests.contains_key(LAUNCH_CONFIGURATION)
 }
@@ -84,7 +84,7 @@ pub fn inspect(api: &ApiFacts, hosts: &[(&str, &HostFacts)]) -> Result<Findings>
     };
     let version = version(api, hosts).ok_or_else(|| unreadable("its version"))?;
     let first = Node(hosts[0].1);
-    let ca_fingerprint = first.authority().ok_or_else(|| unreadable("its CA"))?;
+    let ca_fingerprint = fingerprint(first.ca()).ok_or_else(|| unreadable("its CA"))?;
     // Of a dual-stack pair, the IPv4 half.
     let range = |section, flag| {
         let ranges = arguments::value(first.0.section(section), flag)?.split(',');

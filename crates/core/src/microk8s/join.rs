@@ -71,7 +71,7 @@ pub fn fault(scene: &PlanContext<'_>, member: &PlannedNode<'_>, node: Node<'_>) 
     // With the control plane stopped, nothing is known to be wrong.
     let leader = Node(control_plane.host?);
     let authorities = leader.authority().zip(node.authority());
-    if !leader.holds_data() || authorities.is_some_and(|(theirs, own)| theirs != own) {
+    if !leader.holds_data() || authorities.is_some_and(|(theirs, own)| !theirs.is(&own)) {
         return again("the control plane is new");
     }
     if let Some(old) = node.node_ip().filter(|old| node.has_address(*old) == Some(false)) {
@@ -112,7 +112,8 @@ fn join(
     let mut then = |subject, title: &str, action| {
         after = vec![draft.step_for([Target::node(name)], STAGE, subject, title, action, &after)];
     };
-    let rejoin = Rejoin::of(scene, member, node.authority() == leader.authority());
+    let is_member = node.authority().zip(leader.authority()).is_some_and(|(a, b)| a.is(&b));
+    let rejoin = Rejoin::of(scene, member, is_member);
     let losses = || lost_with(scene, Doomed::Kubernetes(member));
     if rejoin.drains {
         then(name, "drain", Op::Drain);

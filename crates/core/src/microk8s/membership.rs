@@ -21,6 +21,7 @@ fn refuse(message: String) -> Error {
 /// Refuses the states that no step here can mend.
 pub fn check(scene: &PlanContext<'_>) -> Result<()> {
     check_addresses(scene)?;
+    check_authority(scene)?;
     let control_plane = scene.control_plane();
     let leader = control_plane.host.map(Node).filter(|it| it.holds_data() && scene.api.is_none());
     let Some(leader) = leader else { return Ok(()) };
@@ -41,6 +42,28 @@ pub fn check(scene: &PlanContext<'_>) -> Result<()> {
         .hint(format!(
             "`hullwright restore --from {name}` goes on from its data; `hullwright restore FILE` from a backup"
         )))
+}
+
+/// A leader's `ca.crt` that its own kubeconfig contradicts is no reason for others to join anew.
+fn check_authority(scene: &PlanContext<'_>) -> Result<()> {
+    let leader = scene.control_plane();
+    let node =
+        leader.host.map(Node).filter(|it| it.holds_data() && leader.fate == NodeAction::Stays);
+    let Some((own, trusted)) = node.and_then(|it| it.authority().zip(it.admins_authority())) else {
+        return Ok(());
+    };
+    let has_trusted = |it: &&PlannedNode<'_>| {
+        it.host.and_then(|host| Node(host).authority()).is_some_and(|it| it.is(&trusted))
+    };
+    match scene.members.iter().filter(|_| !own.is(&trusted)).find(has_trusted) {
+        Some(other) => Err(refuse(format!(
+            "certs/ca.crt on {} is not the CA that its own kubeconfig and {} trust",
+            leader.name(),
+            other.name()
+        ))
+        .hint("put ca.crt and ca.key back there, from another control plane or from a backup")),
+        None => Ok(()),
+    }
 }
 
 /// A node's address is in its certificates and in dqlite, and only a join puts it there.

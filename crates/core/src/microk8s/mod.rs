@@ -16,6 +16,7 @@ mod snap;
 mod upgrade;
 
 use hullwright_facts::ProposedConfig;
+use hullwright_facts::node::Authority;
 use hullwright_facts::probe::Section;
 use node::Node;
 
@@ -195,6 +196,10 @@ impl Distribution for Microk8s {
         after: &[StepId],
     ) -> Result<Vec<StepId>> {
         membership::leave(scene, draft, member, after)
+    }
+
+    fn authority(&self, host: &HostFacts) -> Option<Authority> {
+        Node(host).authority()
     }
 
     fn check_downtime(&self, observed: &Observed, node: &str) -> Result<()> {

@@ -2,10 +2,11 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use hullwright_facts::node::Authority;
 use hullwright_facts::probe::Section;
 
 use super::{ARGUMENT_FILES, DATA, KUBELET_ARGUMENTS, arguments};
-use crate::adoption::fingerprint;
 use crate::document;
 use crate::observed::{HostFacts, items};
 use crate::version::Version;
@@ -125,9 +126,20 @@ impl<'a> Node<'a> {
         self.holds_data() && self.has("ready")
     }
 
-    /// The fingerprint of the CA that its kubelet trusts.
-    pub fn authority(self) -> Option<String> {
-        fingerprint(self.0.section(if self.is_worker() { "remote-ca" } else { "ca" }))
+    /// The file of the CA that its kubelet trusts.
+    pub fn ca(self) -> &'a str {
+        self.0.section(if self.is_worker() { "remote-ca" } else { "ca" })
+    }
+
+    pub fn authority(self) -> Option<Authority> {
+        Authority::of(self.ca())
+    }
+
+    /// The CA that its administrator's kubeconfig trusts.
+    pub fn admins_authority(self) -> Option<Authority> {
+        let config = document::read(self.0.section("admin")).ok()?;
+        let encoded = config["clusters"][0]["cluster"]["certificate-authority-data"].as_str()?;
+        Authority::of(&String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?).ok()?)
     }
 
     /// The address that its kubelet was told to have.

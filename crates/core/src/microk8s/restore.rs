@@ -1,6 +1,8 @@
 //! What a backup holds, and the way back from one: one control plane gets the data in a store of
 //! its own, and the others are emptied. The usual plan then joins them to it.
 
+use hullwright_facts::node::Authority;
+
 use super::node::Node;
 use super::{DATA, membership, script};
 use crate::backup::SNAPSHOT;
@@ -37,6 +39,9 @@ pub fn plan(
     restore.set("address", &machine.address.to_string()).text(include_str!("aside.sh"));
     let mut after = match origin {
         Origin::Backup(backup) => {
+            let ca = backup.parts.reveal().get(AUTHORITIES[0]).and_then(|it| Authority::of(it));
+            let has_that_ca = ca.zip(Node(host).authority()).is_some_and(|(ca, own)| own.is(&ca));
+            restore.set("has_that_ca", if has_that_ca { "yes" } else { "" });
             restore.set("staging", STAGING).text(include_str!("end_containers.sh"));
             restore.text(include_str!("restore.sh"));
             vec![stage(draft, name, backup, prepared)?]

@@ -28,6 +28,6 @@ rm -f "$data/var/lock/join-in-progress"
 touch "$data/var/lock/no-cert-reissue" "$joins"
 cat "$staging/certs/serviceaccount.key" >"$data/certs/serviceaccount.key"
 end_containers
-if ! cmp -s "$staging/certs/ca.crt" "$data/certs/ca.crt"; then microk8s refresh-certs "$staging/certs"; fi
+if [ -z "$has_that_ca" ]; then microk8s refresh-certs "$staging/certs"; fi
 start_again
 rm -rf "$staging"

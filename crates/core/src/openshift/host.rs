@@ -3,7 +3,7 @@
 use hullwright_facts::probe::Section;
 use serde_json::{Value, json};
 
-use crate::adoption::fingerprint;
+use crate::adoption::Adopted;
 use crate::observed::{HostFacts, items};
 use crate::shell::Script;
 use crate::{Secret, document};
@@ -111,10 +111,8 @@ impl<'a> Host<'a> {
     }
 
     /// A node's file is a bundle, in which the authorities of named certificates may come first.
-    pub fn trusts(self, wanted: &str) -> bool {
-        let bundles = [MASTER_CA, NODE_CA].map(|path| self.0.section(path));
-        let mut certificates = bundles.iter().flat_map(|it| it.split_inclusive("-----END"));
-        certificates.any(|pem| fingerprint(pem).as_deref() == Some(wanted))
+    pub fn trusts(self, cluster: &Adopted) -> bool {
+        [MASTER_CA, NODE_CA].iter().any(|path| cluster.is_in(self.0.section(path)))
     }
 
     /// The file has several contexts, and `oc login` may have made a token's the current one.

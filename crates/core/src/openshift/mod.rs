@@ -109,9 +109,7 @@ impl Distribution for Openshift {
     fn is_adopted(&self, cluster: &Cluster, host: &HostFacts) -> bool {
         let belongs = match &host.identity {
             Some(identity) => identity.cluster_id == cluster.id,
-            None => {
-                cluster.adopted.as_ref().is_some_and(|it| Host(host).trusts(&it.ca_fingerprint))
-            }
+            None => cluster.adopted.as_ref().is_some_and(|it| Host(host).trusts(it)),
         };
         belongs && Host(host).is_set_up()
     }

@@ -39,6 +39,8 @@ pub struct PlannedNode<'a> {
     pub pool: Option<&'a Pool>,
     pub machine: Option<&'a Machine>,
     pub host: Option<&'a HostFacts>,
+    /// Of a control plane, how many of them have its CA.
+    pub backing: usize,
     pub object: Option<&'a NodeObject>,
     /// How its machine differs from what its pool now asks for.
     pub outdated: Option<&'a str>,
@@ -274,6 +276,17 @@ impl<'a> PlanContext<'a> {
             pool: self.cluster.pool(&spec.pool),
             machine,
             host: self.observed.host(&spec.name),
+            backing: self
+                .observed
+                .host(&spec.name)
+                .filter(|_| spec.role == Role::ControlPlane)
+                .map_or(0, |host| {
+                    let all = self
+                        .observed
+                        .control_planes()
+                        .filter_map(|it| self.observed.host(&it.name));
+                    super::authorities::backing(self.cluster.distribution.driver(), host, all)
+                }),
             object: self.observed.node(&spec.name),
             outdated: None,
             spec,

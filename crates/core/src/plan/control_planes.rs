@@ -22,7 +22,13 @@ impl<'a> PlanContext<'a> {
                 Some(Origin::Backup(_)) => stays,
                 None => false,
             };
-            Reverse((is_chosen, self.standing(member), stays, member.fate != NodeAction::Leaves))
+            Reverse((
+                is_chosen,
+                self.standing(member),
+                member.backing,
+                stays,
+                member.fate != NodeAction::Leaves,
+            ))
         });
         best.expect("a valid cluster has a control plane")
     }

@@ -25,6 +25,10 @@ pub enum Job {
     RemoveProofs,
     Record,
     KeepCa,
+    /// Gives a worker the cluster's `ca.crt` again.
+    TrustCa,
+    /// Gives a control plane the CA again, from our copy.
+    PutCaBack,
     /// Starts a new cluster's first control plane.
     Init,
     /// Starts a control plane again around its data and its CA.
@@ -87,6 +91,7 @@ impl Job {
             Self::RemoveProofs => "proofs",
             Self::Record => "record",
             Self::KeepCa => "keep-pki",
+            Self::TrustCa | Self::PutCaBack => "ca",
             Self::Init | Self::Rebuild | Self::Reinit(_) => "init",
             Self::ShareCa => "share",
             Self::Join => "join",
@@ -129,6 +134,7 @@ impl Job {
             | Self::RemoveProofs
             | Self::Record
             | Self::KeepCa
+            | Self::TrustCa
             | Self::Init
             | Self::ShareCa
             | Self::Join
@@ -141,6 +147,7 @@ impl Job {
             | Self::StageRestore => Disruption::None,
             Self::Prepare { restarts: true }
             | Self::Rebuild
+            | Self::PutCaBack
             | Self::Enrol
             | Self::Certificates
             | Self::Readdress

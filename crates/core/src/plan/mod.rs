@@ -2,6 +2,7 @@
 
 pub(crate) mod access;
 mod approval;
+pub mod authorities;
 mod builder;
 mod change;
 mod context;
@@ -106,6 +107,7 @@ pub fn plan(
         return Ok(draft.finish(Vec::new()));
     }
     guards::check(&scene)?;
+    authorities::check(&scene)?;
 
     let driver = scene.cluster.distribution.driver();
     if matches!(goal, Goal::Renew(_)) {

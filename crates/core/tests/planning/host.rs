@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use hullwright_core::Secret;
 use hullwright_core::cluster::DistributionName;
 use hullwright_core::machine::{Machine, Power, Role};
@@ -9,7 +10,7 @@ use hullwright_core::observed::{HostFacts, Identity, Probed};
 use hullwright_core::plan::BundleFile;
 use hullwright_core::record;
 use hullwright_core::software::{Image, PROGRAMS};
-use hullwright_facts::node::{SwapEntry, SwapKind, Unit, UnitState};
+use hullwright_facts::node::{Authority, Kubeconfig, SwapEntry, SwapKind, Unit, UnitState};
 use hullwright_facts::{Fact, NodeFacts, Origin, Why};
 use sha2::{Digest, Sha256};
 
@@ -28,6 +29,8 @@ pub struct Host {
     pub unknown: BTreeSet<&'static str>,
     pub cpus: u32,
     pub ca: Option<String>,
+    /// What `ca.crt` holds, if that is not the `ca` that the node was set up with.
+    pub ca_file: Option<String>,
     pub kept_ca: Option<String>,
     pub has_etcd: bool,
     pub files: BTreeMap<String, String>,
@@ -38,6 +41,11 @@ pub struct Host {
     /// The version of its control plane's manifests.
     pub servers: Option<String>,
     software: Vec<(BundleFile, String)>,
+}
+
+pub fn pem(name: &str) -> String {
+    let encoded = BASE64_STANDARD.encode(name);
+    format!("-----BEGIN CERTIFICATE-----\n{encoded}\n-----END CERTIFICATE-----\n")
 }
 
 impl Host {
@@ -56,6 +64,7 @@ impl Host {
             unknown: BTreeSet::new(),
             cpus: 2,
             ca: None,
+            ca_file: None,
             kept_ca: None,
             has_etcd: false,
             files,
@@ -161,7 +170,7 @@ impl Host {
                 "capabilities",
                 if in_container { "000001fffcfeffff" } else { "000001ffffffffff" }.into(),
             ),
-            ("ca", self.ca.clone().unwrap_or_default()),
+            ("ca", self.ca_file.clone().or(self.ca.clone()).unwrap_or_default()),
             ("kept-ca", self.kept_ca.clone().unwrap_or_default()),
             ("enabled", Vec::from_iter(enabled).join("\n")),
             ("api-name", self.task_value("api-name", "entry").unwrap_or_default()),
@@ -260,6 +269,12 @@ impl Host {
         (certificate.der, certificate.not_after) =
             (Self::CERTIFICATE.into(), Some(jiff::Timestamp::MAX));
         node.certificates.extend(self.has_etcd.then_some(certificate));
+        node.kubeconfigs.extend(self.ca.iter().map(|ca| Kubeconfig {
+            path: "/etc/kubernetes/kubelet.conf".into(),
+            host: String::new(),
+            authority: Authority::of(ca),
+            origin: Origin::default(),
+        }));
         node.units.insert("containerd".into(), unit(true, true));
         node.units.insert(
             "kubelet".into(),

@@ -17,6 +17,7 @@ mod promises;
 mod soak;
 mod story;
 mod systems;
+mod unknowns;
 mod world;
 
 use host::Kind;

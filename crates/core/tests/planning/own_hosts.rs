@@ -252,3 +252,37 @@ fn renewing_an_adopted_clusters_certificates_keeps_its_quorum() {
     world.host("dog").cut_off = true;
     assert!(refusal(&world).contains("taking ant down would lose etcd's quorum"));
 }
+
+#[test]
+fn a_host_that_cannot_be_read_is_not_taken_for_dead() {
+    let mut world = built(&["bee", "cat"]);
+    world.host("cat").unknown.insert("images");
+    list(&mut world, &["bee"], "");
+    world.apply();
+    assert!(world.nodes.contains_key("cat") && recorded(&world).contains(&"cat".into()));
+}
+
+#[test]
+fn a_host_that_cannot_be_read_is_given_back_if_it_is_provably_ours() {
+    let mut world = built(&["bee"]);
+    let (cluster_id, api_endpoint) = (crate::world::ID.into(), (address("ant"), 6443).into());
+    world.site = Some(hullwright_core::machine::SiteFacts {
+        cluster_id,
+        api_endpoint,
+        up: true,
+        uplink: false,
+    });
+    let is_given_back = |world: &World| {
+        let driver = hullwright_core::cluster::DistributionName::Kubeadm.driver();
+        let plan = hullwright_core::plan::operations::give_back("demo", driver, &world.observe());
+        let plan = plan.unwrap();
+        assert_ne!(plan.skipped.len(), plan.steps.iter().filter(|it| it.subject == "bee").count());
+        plan.skipped.is_empty()
+    };
+    for label in ["images", "identity"] {
+        world.host("bee").unknown.insert(label);
+        assert!(is_given_back(&world), "{label}");
+    }
+    world.nodes.remove("bee");
+    assert!(!is_given_back(&world));
+}

@@ -218,7 +218,7 @@ impl World {
     }
 
     fn job_ended(&mut self, name: &str, job: &str, script: &str) {
-        let new_ca = format!("CA {}", self.counter);
+        let new_ca = crate::host::pem(&format!("CA {}", self.counter));
         match job {
             "init" => {
                 let host = self.host(name);
@@ -261,6 +261,7 @@ impl World {
                 }
                 self.register(name, labels);
             }
+            "ca" => self.host(name).ca_file = None,
             "etcd-members" => self.etcd.remove(script, &self.hosts),
             "restore" => self.etcd = Etcd::of(self.counter, &self.hosts[name]),
             "upgrade" => {

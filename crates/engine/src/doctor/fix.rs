@@ -153,7 +153,7 @@ impl DoctorTarget<'_> {
 
     async fn carry_out(&self, cure: &Cure, folder: &str, found: &Examination) -> Result<()> {
         if let Some((node, reach)) = cure.node.as_ref().zip(self.reach()) {
-            let output = reach.run(node, &script(cure, folder).as_job("fix").render()).await?;
+            let output = reach.run_long(node, &script(cure, folder).as_job("fix").render()).await?;
             if output.status != 0 {
                 let printed =
                     hullwright_doctor::mask(format!("{}{}", output.stdout, output.stderr).trim());

@@ -98,7 +98,7 @@ impl Session {
             Op::Uncordon => self.write(&progress, async || self.uncordon(node).await).await,
 
             Op::AwaitApi => {
-                let api = self.connect_api(node, &self.probe_what_answers(node).await?).await?;
+                let api = self.connect_api(node, &self.probe(node).await?).await?;
                 self.wait_for("the API", API_DEADLINE, &progress, async || api.is_ready().await)
                     .await
             }

@@ -8,6 +8,7 @@ use x509_cert::der::Decode;
 use x509_cert::ext::pkix::{SubjectAltName, name::GeneralName};
 
 use super::NodeFacts;
+use super::authority::{Authority, ders};
 use crate::Origin;
 use crate::probe::Readout;
 
@@ -31,8 +32,8 @@ pub struct Kubeconfig {
     pub path: String,
     /// The host of the API server's URL.
     pub host: String,
-    /// The DER bytes of the authority it trusts; empty if it names a file instead.
-    pub authority: Vec<u8>,
+    /// None if it names a file instead.
+    pub authority: Option<Authority>,
     pub origin: Origin,
 }
 
@@ -53,9 +54,7 @@ pub(super) fn read(node: &mut NodeFacts, readout: &Readout) {
         node.kubeconfigs.push(Kubeconfig {
             path: path.to_owned(),
             host: url.get(1).or(url.get(2)).map_or("", |host| host.as_str()).to_owned(),
-            authority: pem("certificate-authority-data:")
-                .and_then(|pem| first_der(&pem))
-                .unwrap_or_default(),
+            authority: pem("certificate-authority-data:").and_then(|pem| Authority::of(&pem)),
             origin: node.origin(path, None, &format!("server: {server}")),
         });
         if path.starts_with("/etc/kubernetes/") {
@@ -66,13 +65,8 @@ pub(super) fn read(node: &mut NodeFacts, readout: &Readout) {
     }
 }
 
-fn first_der(pem: &str) -> Option<Vec<u8>> {
-    let body = pem.split_once("BEGIN CERTIFICATE-----")?.1.split('-').next()?;
-    BASE64_STANDARD.decode(body.split_whitespace().collect::<String>()).ok()
-}
-
 fn certificate(node: &NodeFacts, path: &str, pem: &str) -> Option<Certificate> {
-    let der = first_der(pem)?;
+    let der = ders(pem).next()?;
     let parsed = x509_cert::Certificate::from_der(&der).ok()?;
     let signed = parsed.tbs_certificate();
     let time = |time: x509_cert::time::Time| {

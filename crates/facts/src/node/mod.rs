@@ -1,5 +1,6 @@
 //! What is known about one machine.
 
+mod authority;
 mod boot_files;
 mod certificate;
 mod full;
@@ -17,6 +18,7 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 use jiff::Timestamp;
 
+pub use authority::Authority;
 pub use certificate::{Certificate, Kubeconfig};
 pub use layout::Layout;
 pub use mounts::{Disk, StateFolder, Storage};

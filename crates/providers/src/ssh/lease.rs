@@ -21,7 +21,7 @@ impl Ssh {
         }
         drop(found);
         for (name, login) in keepers {
-            if let Ok(output) = hullwright_host::Host::run(&*login, script).await {
+            if let Ok(output) = super::run_briefly(&name, &login, script).await {
                 return Ok(Some((name, output)));
             }
         }

@@ -286,7 +286,8 @@ impl Provider for Ssh {
         keepers.retain(|(name, _)| record.nodes.iter().any(|node| node.name == *name));
         drop(found);
         let script = &shell::store(record::PATH_ON_NODE, text).render();
-        let outputs = join_all(keepers.iter().map(|(_, login)| login.run(script))).await;
+        let outputs =
+            join_all(keepers.iter().map(|(name, login)| run_briefly(name, login, script))).await;
         // One that was lost on the way gets its copy from the next run.
         let answered: Vec<_> = keepers
             .iter()
@@ -368,4 +369,12 @@ impl Provider for Ssh {
         (self.keep)(None);
         Ok(())
     }
+}
+
+const SCRIPT_DEADLINE: Duration = Duration::from_secs(30);
+
+async fn run_briefly(name: &str, login: &OpenSsh, script: &str) -> Result<Output> {
+    login.run_within(script, SCRIPT_DEADLINE).await.unwrap_or_else(|| {
+        Err(Error::failed(format!("{name} did not answer in {} s", SCRIPT_DEADLINE.as_secs())))
+    })
 }

@@ -227,7 +227,7 @@ async fn resurvey(found: &mut Found) {
     let reached = found.visits.values_mut().filter_map(|visit| visit.outcome.as_mut().ok());
     let open = reached.filter(|(login, _)| !is_closed(login));
     let surveys = open.map(|(login, known)| async move {
-        if let Ok(output) = login.run(survey::SCRIPT).await {
+        if let Some(Ok(output)) = login.run_within(survey::SCRIPT, super::SCRIPT_DEADLINE).await {
             *known = Survey::read(&output.stdout);
         }
     });

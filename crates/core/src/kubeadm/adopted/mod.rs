@@ -10,7 +10,7 @@ use hullwright_facts::probe::Section;
 
 use super::node::Node;
 use super::{config, firewall, join, prepare, settings, software, stored};
-use crate::adoption::{cannot_install, fingerprint, keep};
+use crate::adoption::{cannot_install, keep};
 use crate::cluster::{Cluster, Pool};
 use crate::machine::Role;
 use crate::network::api_name;
@@ -34,7 +34,7 @@ pub fn is_adopted(cluster: &Cluster, host: &HostFacts) -> bool {
     let Some(adopted) = &cluster.adopted else { return false };
     let belongs = match &host.identity {
         Some(identity) => identity.cluster_id == cluster.id,
-        None => Node(host).ca().and_then(fingerprint).as_ref() == Some(&adopted.ca_fingerprint),
+        None => Node(host).ca().is_some_and(|ca| adopted.is_in(ca)),
     };
     belongs && Node(host).has_traces() && !host.digests.contains_key(config::KUBELET_PATCH)
 }

@@ -11,6 +11,7 @@ use hullwright_facts::node::{Address, Certificate, Layout, Unit, UnitState};
 use hullwright_facts::{Fact, NodeFacts, Origin};
 use serde_json::Value;
 
+pub use crate::host::pem;
 use crate::host::{Host, Kind};
 
 pub const ARGS: &str = "/var/snap/microk8s/current/args";
@@ -46,11 +47,6 @@ pub struct Snap {
 
 fn seen<T>(value: T) -> Fact<T> {
     Fact::new(value, Origin::default())
-}
-
-pub fn pem(name: &str) -> String {
-    let encoded = BASE64_STANDARD.encode(name);
-    format!("-----BEGIN CERTIFICATE-----\n{encoded}\n-----END CERTIFICATE-----\n")
 }
 
 impl Snap {
@@ -158,8 +154,17 @@ impl Computer {
             }
             let member = |address| format!("- Address: {address}:19001\n  ID: 1\n  Role: 0\n");
             sections.extend([
-                (if snap.upstream.is_some() { "remote-ca" } else { "ca" }, snap.ca.clone()),
-                ("admin", "kind: Config".into()),
+                (
+                    if snap.upstream.is_some() { "remote-ca" } else { "ca" },
+                    self.disk.ca_file.clone().unwrap_or(snap.ca.clone()),
+                ),
+                (
+                    "admin",
+                    format!(
+                        "clusters: [{{cluster: {{certificate-authority-data: {}}}}}]",
+                        BASE64_STANDARD.encode(&snap.ca)
+                    ),
+                ),
                 ("csr-template", snap.csr_template.clone()),
                 ("kube-proxy", "--cluster-cidr=10.1.0.0/16".into()),
                 ("dqlite-members", members.iter().map(member).collect()),

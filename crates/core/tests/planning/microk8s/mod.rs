@@ -373,3 +373,30 @@ fn an_adopted_cluster_is_only_held_until_its_file_asks_for_more() {
         world.hosts["ant"].arguments("kube-apiserver").contains("RBAC") && world.addons.len() == 1
     );
 }
+
+#[test]
+fn no_unknown_section_changes_anything() {
+    let mut world = World::built(&THREE, &["dog"], "");
+    for node in [("ant", true), ("cat", true), ("dog", false)] {
+        crate::unknowns::fail_every_section(DistributionName::Microk8s, node, |label| {
+            world.host(node.0).disk.unknown = [label].into();
+            world.plan()
+        });
+        world.host(node.0).disk.unknown.clear();
+    }
+}
+
+#[test]
+fn one_odd_ca_file_makes_no_other_node_join_anew() {
+    let mut world = World::built(&["ant"], &["bee"], "");
+    let ca = world.host("ant").snap().ca.clone();
+    world.host("ant").disk.ca_file = Some(pem("the company's") + &ca);
+    assert_eq!(world.changes(), NOTHING);
+    world.host("ant").disk.ca_file = Some(pem("another"));
+    assert!(refusal(&world).contains("is not the CA that its own kubeconfig and bee trust"));
+
+    let mut world = World::built(&THREE, &["dog"], "");
+    world.host("ant").snap().ca = pem("another");
+    let rejoins = |change: &&String| change.starts_with("replace");
+    assert_eq!(Vec::from_iter(world.changes().iter().filter(rejoins)), ["replace ant"]);
+}

@@ -389,3 +389,15 @@ fn no_host_is_reset_when_it_leaves_or_the_cluster_is_deleted() {
     });
     assert_eq!(Vec::from_iter(jobs), ["forget"; 4]);
 }
+
+#[test]
+fn no_unknown_section_changes_anything() {
+    let mut model = integrated();
+    for node in [("m1", true), ("i1", false), ("c2", false)] {
+        crate::unknowns::fail_every_section(DistributionName::Openshift, node, |label| {
+            model.node(node.0).host.unknown = [label].into();
+            model.plan()
+        });
+        model.node(node.0).host.unknown.clear();
+    }
+}

@@ -44,10 +44,8 @@ fn check(facts: &Facts) -> Vec<Finding> {
             .iter()
             .find(|config| config.path == "/etc/kubernetes/admin.conf")?;
         let is_stale = |config: &&hullwright_facts::node::Kubeconfig| {
-            config.host == current.host
-                && !config.authority.is_empty()
-                && !current.authority.is_empty()
-                && config.authority != current.authority
+            let both = config.authority.as_ref().zip(current.authority.as_ref());
+            config.host == current.host && both.is_some_and(|(own, right)| !own.is(right))
         };
         let stale = machine.kubeconfigs.iter().find(is_stale)?;
         Some(
