@@ -218,15 +218,18 @@ pub struct KubeconfigArgs {
     /// Add a context to your own kubeconfig, keeping the rest
     #[arg(long)]
     pub merge: bool,
-    /// Issue a new certificate for this user name
-    #[arg(long)]
+    /// Issue it to this user, with --group or --admin [default: yourself, as an administrator]
+    #[arg(long, requires = "rights")]
     pub user: Option<String>,
-    /// How long that certificate lasts [default: 8h]
-    #[arg(long, requires = "user", value_name = "DURATION", value_parser = duration)]
+    /// How long its certificate lasts, at most 30d [default: 8h]
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
     pub ttl: Option<Duration>,
-    /// A group of that user [default: the administrators]
-    #[arg(long = "group", requires = "user", value_name = "GROUP")]
+    /// A group of that user; may be repeated
+    #[arg(long = "group", group = "rights", requires = "user", value_name = "GROUP")]
     pub groups: Vec<String>,
+    /// Let that user do anything
+    #[arg(long, group = "rights")]
+    pub admin: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]

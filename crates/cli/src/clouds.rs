@@ -1,6 +1,5 @@
 //! Clusters on a cloud: which account and region the command line means.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use hullwright_core::cloud::{Aws, Azure};
@@ -23,7 +22,8 @@ pub fn whereabouts(
     let state = folders::state_of(name)?;
     let memory = Memory::read(&state).filter(|it| it.record.cluster.provider.is_cloud());
     let remembered = memory.as_ref().map(|memory| &memory.record.cluster);
-    let (mut folder, mut route) = (hosts::folder_of_file(common)?, hosts::route(common)?);
+    let mut folder = wanted.as_ref().map(|_| hosts::folder_of_file(common)).transpose()?;
+    let mut route = hosts::route(common)?;
     let mut provider = match (&wanted, of_flags(common)?, &memory) {
         (Some(wanted), flags, _) => {
             check_unmoved(wanted, remembered)?;
@@ -73,7 +73,7 @@ pub fn from_afar(name: &str, provider: ProviderSpec) -> Result<Arc<dyn Provider>
         name: name.into(),
         provider,
         wanted: None,
-        folder: PathBuf::new(),
+        folder: None,
         route: Default::default(),
         dialer: None,
         remembered: None,

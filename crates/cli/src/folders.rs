@@ -17,6 +17,12 @@ fn sudo_user() -> Option<User> {
     User::from_uid(Uid::from_raw(uid)).ok()?.filter(|user| !user.uid.is_root())
 }
 
+/// Whoever ran the command.
+pub fn user_name() -> String {
+    let user = sudo_user().or_else(|| User::from_uid(geteuid()).ok()?);
+    user.map_or_else(|| geteuid().to_string(), |user| user.name)
+}
+
 fn no_home() -> Error {
     Error::usage("cannot tell where your home folder is")
         .hint("set HOME, or HULLWRIGHT_HOME and HULLWRIGHT_CACHE")

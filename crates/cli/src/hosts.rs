@@ -1,7 +1,6 @@
 //! Clusters on the user's own hosts: the way in from the command line, and the state folder's
 //! memory of them.
 
-use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use hullwright_core::cluster::Cluster;
@@ -39,9 +38,8 @@ pub fn of_name(name: &str, route: Route) -> Result<Option<Ssh>> {
 }
 
 pub fn of_host(common: &Common) -> Result<Ssh> {
-    let (login, folder) = (only_host(common)?, absolute(Path::new("."))?);
-    let remembered = remembered()?;
-    let found = Ssh::of_host(&login, &remembered, folder, route(common)?, dialer());
+    let (login, remembered) = (only_host(common)?, remembered()?);
+    let found = Ssh::of_host(&login, &remembered, route(common)?, dialer());
     let runtime = tokio::runtime::Handle::current();
     remembering(tokio::task::block_in_place(|| runtime.block_on(found))?)
 }
@@ -84,7 +82,7 @@ pub fn dialer() -> Dialer {
     if let Ok((soft, hard)) = getrlimit(Resource::RLIMIT_NOFILE) {
         let _ = setrlimit(Resource::RLIMIT_NOFILE, soft.max(hard.min(OPEN_FILES)), hard);
     }
-    Dialer::new(std::io::stderr().is_terminal())
+    Dialer::new(crate::output::stderr_is_terminal())
 }
 
 fn absolute(path: &Path) -> Result<PathBuf> {

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use hullwright_core::{Context, Result, releases};
 use serde_json::Value;
 
-use crate::report::to_stdout;
+use crate::output;
 
 /// Manifests come on standard input, and leave on standard output.
 pub fn main(tolerations: Option<&OsString>) -> ExitCode {
@@ -16,12 +16,12 @@ pub fn main(tolerations: Option<&OsString>) -> ExitCode {
             serde_json::from_slice(tolerations).context("the tolerations are not JSON")?;
         let manifests =
             std::io::read_to_string(std::io::stdin()).context("cannot read the manifests")?;
-        to_stdout(&releases::tolerate(&manifests, &tolerations)?)
+        output::data_to_stdout(&releases::tolerate(&manifests, &tolerations)?)
             .context("cannot write the manifests")
     };
     run().map_or_else(
         |error| {
-            eprintln!("{error}");
+            output::to_stderr(&format!("{error}\n"));
             ExitCode::FAILURE
         },
         |()| ExitCode::SUCCESS,

@@ -1,11 +1,10 @@
 //! A command's result, in both its forms.
 
-use std::io::Write;
-
 use hullwright_core::{Error, ErrorKind};
 use serde_json::{Value, json};
 
 use crate::args::Format;
+use crate::output;
 
 #[derive(Debug, Default)]
 pub struct Report {
@@ -15,11 +14,18 @@ pub struct Report {
     pub error: Option<Error>,
     /// In place of the one that `error` implies.
     pub status: Option<u8>,
+    is_data: bool,
 }
 
 impl Report {
     pub fn new(text: impl Into<String>, json: Value) -> Self {
         Self { text: text.into(), json, ..Self::default() }
+    }
+
+    /// A file that the user asked for, such as a kubeconfig. None of the cluster file's secrets goes
+    /// into it, and masking what only looks like one would break it.
+    pub fn data(text: impl Into<String>, json: Value) -> Self {
+        Self { is_data: true, ..Self::new(text, json) }
     }
 
     pub fn failing(self, error: impl Into<Option<Error>>) -> Self {
@@ -35,10 +41,15 @@ impl Report {
         if let Some(error) = &self.error {
             self.json["error"] = json!({"message": error.message, "hint": error.hint.as_deref().unwrap_or_default()});
         }
+        let is_data = self.is_data && self.error.is_none();
+        if format == Format::Json && !is_data {
+            hullwright_engine::mask().json(&mut self.json);
+        }
         let written = match format {
             Format::Json if self.json.is_null() => Ok(()),
-            Format::Json => to_stdout(&format!("{:#}\n", self.json)),
-            Format::Text => to_stdout(&self.text),
+            Format::Json => output::data_to_stdout(&format!("{:#}\n", self.json)),
+            Format::Text if is_data => output::data_to_stdout(&self.text),
+            Format::Text => output::to_stdout(&self.text),
         };
         // A reader that has had enough, such as `head`, is no failure.
         let unwritten =
@@ -49,7 +60,7 @@ impl Report {
         if let Some(error) = &error {
             let hint =
                 error.hint.as_ref().map(|hint| format!("hint: {hint}\n")).unwrap_or_default();
-            let _ = write!(std::io::stderr(), "error: {error}\n{hint}");
+            output::to_stderr(&format!("error: {error}\n{hint}"));
         }
         self.status.unwrap_or(match error.map(|error| error.kind) {
             None => 0,
@@ -57,11 +68,6 @@ impl Report {
             Some(ErrorKind::Usage) => 2,
         })
     }
-}
-
-pub fn to_stdout(text: &str) -> std::io::Result<()> {
-    let mut stdout = std::io::stdout().lock();
-    stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush())
 }
 
 /// Columns two spaces apart.

@@ -9,13 +9,14 @@ use hullwright_core::cluster::DistributionName;
 use hullwright_core::cluster_file::{self, ClusterFile, DEFAULT_NAME, SIZE_LIMIT, template};
 use hullwright_core::plan::operations;
 use hullwright_core::{Context, Error, Result};
-use hullwright_engine::{ObserveMode, Session};
+use hullwright_engine::{Folder, ObserveMode, Session, conceal};
 use hullwright_providers::Provider;
 use hullwright_providers::cloud::Whereabouts;
 use hullwright_providers::local::{self, Local};
 use hullwright_providers::ssh::Ssh;
 use hullwright_software::Cache;
 
+use crate::applied::Applied;
 use crate::args::{Common, ProviderName};
 use crate::terminal::Terminal;
 use crate::{clouds, folders, hosts, hosts_from};
@@ -25,6 +26,8 @@ pub const DEFAULT_FILE: &str = "cluster.yaml";
 pub struct Target {
     pub session: Session,
     file: Option<ClusterFile>,
+    /// `file` and its folder; with no file, the one that was last applied from this state folder.
+    applied: Option<Applied>,
 }
 
 impl Target {
@@ -57,22 +60,39 @@ impl Target {
             _ => found.or(given).unwrap_or(DEFAULT_NAME).to_owned(),
         };
         let session = match (hosts, cloud) {
-            (_, Some(cloud)) => {
-                let folder = cloud.folder.clone();
-                session_at(name, clouds::open(cloud)?, terminal)?.in_folder(Some(&folder))
-            }
-            (Some(hosts), _) => {
-                let folder = hosts.folder().to_owned();
-                session_at(name, Arc::new(hosts), terminal)?.in_folder(Some(&folder))
-            }
-            _ => session(name, terminal)?.in_folder(common.file.as_deref().and_then(Path::parent)),
+            (_, Some(cloud)) => session_at(name, clouds::open(cloud)?, terminal)?,
+            (Some(hosts), _) => session_at(name, Arc::new(hosts), terminal)?,
+            _ => session(name, terminal)?,
         };
+        let applied = match &file {
+            Some(file) => Some(Applied::new(hosts::folder_of_file(common)?, file.text())),
+            None => Applied::read(name),
+        };
+        let folder = folder_of(applied.as_ref(), file.as_ref().map(ClusterFile::text));
+        if let Some(Ok(cluster)) = file.as_ref().map(|file| file.resolve("", None)) {
+            conceal(&cluster, &folder);
+        }
         let session = session
+            .in_folder(folder)
             .expecting_id(file.as_ref().and_then(ClusterFile::id))
             .starting_as(file.as_ref().map(ClusterFile::distribution))
             .with_timeout(common.timeout);
         terminal.log_to(folders::state_of(name)?.join("logs"));
-        Ok(Self { session, file })
+        Ok(Self { session, file, applied })
+    }
+
+    /// What to remember once the file that was given has been applied.
+    pub fn given(&self) -> Option<Applied> {
+        self.file.as_ref().and(self.applied.clone())
+    }
+
+    /// For a command that goes by the file last applied, and reads its paths.
+    pub async fn with_last_applied(self) -> Result<Session> {
+        let Self { session, file: None, applied: Some(applied) } = self else {
+            return Ok(self.session);
+        };
+        let record = session.observe(ObserveMode::ProviderOnly).await?.record()?;
+        Ok(session.in_folder(applied.folder_of(record.as_ref().map(|it| it.file.as_str()))))
     }
 
     /// A source of hosts that cannot be read may mean that this is the wrong folder or file.
@@ -115,7 +135,7 @@ impl Target {
         terminal: &Terminal,
         for_new: impl FnOnce(&str) -> Result<String>,
     ) -> Result<(Session, ClusterFile)> {
-        let Self { session, file } = self;
+        let Self { session, file, applied } = self;
         if let Some(file) = file {
             file.notes().iter().for_each(|note| terminal.say(&format!("note: {note}")));
             return Ok((session, file));
@@ -137,8 +157,12 @@ impl Target {
             None => for_new(name)?,
         };
         let file = ClusterFile::parse("the file last applied", text.as_bytes())?;
-        Ok((session, file))
+        Ok((session.in_folder(folder_of(applied.as_ref(), Some(file.text()))), file))
     }
+}
+
+fn folder_of(applied: Option<&Applied>, text: Option<&str>) -> Folder {
+    applied.map(|applied| applied.folder_of(text)).unwrap_or_default()
 }
 
 fn on_cloud(file: Option<&ClusterFile>, common: &Common) -> Result<Option<Whereabouts>> {

@@ -1,7 +1,10 @@
-//! A user's certificate, where the distribution has no command that issues one.
+//! A user's certificate, signed on a control plane by openssl, which needs no API.
 
 use crate::distribution::NewUser;
 use crate::shell::Script;
+
+/// The group that we bind to cluster-admin, where the distribution has none of its own.
+pub const ADMINS: &str = "hullwright:cluster-admins";
 
 /// Prints a kubeconfig. `ca` is the authority's `.crt`, with its `.key` beside it.
 pub fn issue(user: &NewUser, ca: &str) -> Script {

@@ -2,7 +2,7 @@
 
 pub mod adoption;
 pub mod backup;
-mod client_certificate;
+pub mod client_certificate;
 pub mod cloud;
 pub mod cloud_integration;
 pub mod cluster;
@@ -18,6 +18,7 @@ pub mod hosts_from;
 mod kubeadm;
 pub mod lease;
 pub mod machine;
+pub mod mask;
 mod microk8s;
 mod network;
 pub mod observed;

@@ -132,7 +132,7 @@ impl Session {
         // A new control plane concerns every node.
         let intent = Intent { only: (role == Role::Worker).then_some(node), ..intent };
         let mut cluster = record.cluster.clone();
-        self.complete_for_repair(&mut cluster, &observed).await?;
+        self.complete_for_repair(&mut cluster, &observed, intent).await?;
         let wanted = Wanted {
             session: self,
             cluster,
@@ -191,9 +191,7 @@ impl Session {
         let principal = azure.principal(&cluster.secrets)?;
         let list = async |_| hullwright_providers::azure_census(azure, principal.reveal()).await;
         let listed = self.task(Step::CLUSTER, "list Azure's machines", list).await;
-        let masked =
-            |error: Error| Error { message: cluster.secrets.mask(&error.message), ..error };
-        azure.survey.0 = Some(listed.map_err(masked));
+        azure.survey.0 = Some(listed);
         Ok(())
     }
 
@@ -203,9 +201,10 @@ impl Session {
         &self,
         cluster: &mut Cluster,
         observed: &Observed,
+        intent: Intent<'_>,
     ) -> Result<()> {
-        secrets::load(cluster, self.folder())?;
         let _ = crate::releases::files::read(cluster, self.folder());
+        secrets::load_for_repair(cluster, self.folder(), intent.only.is_none())?;
         self.settle_version(cluster, observed).await
     }
 }

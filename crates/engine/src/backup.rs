@@ -180,7 +180,7 @@ impl Session {
         self.check_is_ours(backup, &observed)?;
         let recorded = observed.record()?.map(|record| record.cluster);
         let mut cluster = file.resolve(&then.id, Some(recorded.as_ref().unwrap_or(then)))?;
-        self.complete_for_repair(&mut cluster, &observed).await?;
+        self.complete_for_repair(&mut cluster, &observed, intent).await?;
         let installed =
             observed.control_planes().filter_map(|machine| observed.host(&machine.name));
         let installed = installed.filter_map(|host| self.distribution().server_version(host));
@@ -229,7 +229,7 @@ impl Session {
         let observed = self.observe_unless_held(&claim, ObserveMode::Glance).await?;
         let recorded = self.record(&observed)?.cluster;
         let mut cluster = file.resolve(&recorded.id, Some(&recorded))?;
-        self.complete_for_repair(&mut cluster, &observed).await?;
+        self.complete_for_repair(&mut cluster, &observed, intent).await?;
         let goal = Goal::Restore(Origin::Survivor(survivor.into()));
         let wanted = Wanted { session: self, cluster, file: file.text(), intent, replace: None };
         wanted.converge(&claim, goal, observed).await

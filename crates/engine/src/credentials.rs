@@ -1,4 +1,4 @@
-//! Kubeconfigs for users: a control plane's own, pointed at the users' endpoint.
+//! Kubeconfigs for users: issued on a control plane, and pointed at the users' endpoint.
 
 use std::net::SocketAddr;
 
@@ -6,36 +6,72 @@ use futures::future::select_ok;
 use hullwright_core::distribution::NewUser;
 use hullwright_core::machine::Machine;
 use hullwright_core::observed::Observed;
+use hullwright_core::record::Record;
 use hullwright_core::{Error, Result, Secret};
+use jiff::Timestamp;
 use kube::config::Kubeconfig;
 use serde_json::{Value, json};
 
+use crate::api::Api;
 use crate::connections::Reach;
+use crate::grant::{self, Grant};
 use crate::{ObserveMode, Session};
 
-impl Session {
-    /// The group that may do anything.
-    pub fn admin_group(&self) -> &'static str {
-        self.distribution().admin_group()
-    }
+pub struct Issued {
+    pub config: Secret<Value>,
+    pub user: NewUser,
+    pub expires: Timestamp,
+}
 
+impl Session {
     /// The name of this cluster in a user's kubeconfig.
     pub fn context_name(&self) -> String {
         format!("hullwright-{}", self.name)
     }
 
-    /// The administrator's kubeconfig, or a new one for `user`.
-    pub async fn kubeconfig(&self, user: Option<&NewUser>) -> Result<Secret<Value>> {
+    /// The control plane's own, for the state folder.
+    pub async fn admin_kubeconfig(&self) -> Result<Secret<Value>> {
         let observed = self.observe(ObserveMode::ProviderOnly).await?;
-        let chosen =
-            self.record(&observed)?.cluster.api.users_endpoint(self.distribution().api_port());
-        let provided = self.provided_endpoint(&observed);
+        let record = self.record(&observed)?;
         // Those that this run has been using need not be fetched again.
-        let in_use = self.api().and_then(|api| api.tunnelled_kubeconfig());
-        let (node, admins) = match in_use.ok().filter(|_| user.is_none()) {
-            Some(text) => ("the control plane", text),
-            None => self.any_control_plane(&observed).await?,
+        let (node, text) = match self.api().and_then(|api| api.tunnelled_kubeconfig()) {
+            Ok(text) => ("the control plane", text),
+            Err(_) => {
+                self.any_control_plane(&observed).await.map(|(node, (text, _))| (node, text))?
+            }
         };
+        self.for_users(&record, &observed, parse(node, &text)?.reveal(), None)
+    }
+
+    /// One with a new certificate. `owner` goes into its context's name, unless it is the caller's own.
+    pub async fn issue(&self, grant: &Grant, owner: Option<&str>) -> Result<Issued> {
+        let observed = self.observe(ObserveMode::ProviderOnly).await?;
+        let (record, distribution) = (self.record(&observed)?, self.distribution());
+        let (node, (text, port)) = self.any_control_plane(&observed).await?;
+        let admins = parse(node, &text)?;
+        let api = Api::connect(self.connections.clone(), node, port, text).await?;
+        let user = grant.settle(&api, admins.reveal(), distribution.admin_group()).await?;
+
+        let output =
+            self.connections.run(node, &distribution.issue_kubeconfig(&user).render()).await?;
+        if output.status != 0 {
+            let why = output.stderr.trim();
+            return Err(Error::failed(format!("{node} could not issue a certificate: {why}")));
+        }
+        let issued = parse(node, &Secret::new(output.stdout))?;
+        let config = self.for_users(&record, &observed, issued.reveal(), owner)?;
+        Ok(Issued { expires: grant::end_of(config.reveal())?, config, user })
+    }
+
+    fn for_users(
+        &self,
+        record: &Record,
+        observed: &Observed,
+        parsed: &Value,
+        owner: Option<&str>,
+    ) -> Result<Secret<Value>> {
+        let chosen = record.cluster.api.users_endpoint(self.distribution().api_port());
+        let provided = self.provided_endpoint(observed);
         // A host behind NAT is reached at an address that its certificate does not name.
         let is_named = |at: SocketAddr| {
             at.ip().is_loopback()
@@ -44,30 +80,9 @@ impl Session {
         let is_unnamed =
             chosen.is_none() && provided.as_ref().is_some_and(|it| !it.parse().is_ok_and(is_named));
         let endpoint = chosen.or(provided).ok_or_else(no_control_plane)?;
-        let text = match user {
-            Some(user) => {
-                let output = self
-                    .connections
-                    .run(node, &self.distribution().issue_kubeconfig(user).render())
-                    .await?;
-                if output.status != 0 {
-                    return Err(Error::failed(format!(
-                        "{node} could not issue a certificate: {}",
-                        output.stderr.trim()
-                    )));
-                }
-                Secret::new(output.stdout)
-            }
-            None => admins,
-        };
-        // The parser's message could quote the key.
-        let parsed = Kubeconfig::from_yaml(text.reveal())
-            .ok()
-            .and_then(|parsed| serde_json::to_value(parsed).ok());
-        let parsed = parsed.ok_or_else(|| unusable(node))?;
 
         let cluster = self.context_name();
-        let name = user.map_or(cluster.clone(), |user| format!("{}@{cluster}", user.name));
+        let name = owner.map_or(cluster.clone(), |owner| format!("{owner}@{cluster}"));
         let (authority, identity) =
             (&parsed["clusters"][0]["cluster"], &parsed["users"][0]["user"]);
         let mut config = json!({
@@ -94,11 +109,11 @@ impl Session {
     async fn any_control_plane<'a>(
         &self,
         observed: &'a Observed,
-    ) -> Result<(&'a str, Secret<String>)> {
+    ) -> Result<(&'a str, (Secret<String>, u16))> {
         let ask = async |machine: &'a Machine| {
             let (node, host) = (machine.name.as_str(), self.probe(&machine.name).await?);
             match (host.way_to_api(self.distribution()), host.whole()) {
-                (Some((text, _)), _) => Ok((node, text)),
+                (Some(way), _) => Ok((node, way)),
                 (None, Ok(_)) => Err(unusable(node)),
                 (None, Err(why)) => Err(Error::failed(format!("{node} could not be read: {why}"))),
             }
@@ -110,6 +125,12 @@ impl Session {
         }
         select_ok(asked).await.map(|(first, _)| first)
     }
+}
+
+fn parse(node: &str, text: &Secret<String>) -> Result<Secret<Value>> {
+    // The parser's message could quote the key.
+    let parsed = Kubeconfig::from_yaml(text.reveal()).map_err(|_| unusable(node))?;
+    Ok(Secret::new(json!(parsed)))
 }
 
 fn no_control_plane() -> Error {

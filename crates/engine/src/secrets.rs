@@ -1,39 +1,90 @@
-//! Reads the secrets that a cluster file points at.
+//! Reads the secrets that a cluster file points at. Each is masked from then on.
 
 use std::io::Read;
+use std::ops::Deref;
 use std::path::Path;
+use std::sync::{PoisonError, RwLock};
 
 use hullwright_core::cluster::{Cluster, SecretSource};
+use hullwright_core::mask::Mask;
 use hullwright_core::{Error, Result};
+use serde_json::json;
+
+use crate::Folder;
 
 const SIZE_LIMIT: u64 = 1024 * 1024;
 
-pub fn load(cluster: &mut Cluster, folder: &Path) -> Result<()> {
-    load_these(SecretSource::all_in(&serde_json::json!(cluster)), cluster, folder)
+/// One for the process, as its output is.
+static MASK: RwLock<Mask> = RwLock::new(Mask::new());
+
+/// For all that is shown or logged. It knows every secret that has been read.
+pub fn mask() -> impl Deref<Target = Mask> {
+    MASK.read().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn load(cluster: &mut Cluster, folder: &Folder) -> Result<()> {
+    load_these(SecretSource::all_in(&json!(cluster)), cluster, folder)
+}
+
+/// As [`load`], for a repair. It has no use for the secrets of a release that it leaves as it is.
+pub fn load_for_repair(cluster: &mut Cluster, folder: &Folder, installs: bool) -> Result<()> {
+    let mut needed = cluster.clone();
+    needed.releases.retain(|release| installs && release.files.0.is_some());
+    load_these(SecretSource::all_in(&json!(needed)), cluster, folder)
 }
 
 pub fn load_these(
     sources: impl IntoIterator<Item = SecretSource>,
     cluster: &mut Cluster,
-    folder: &Path,
+    folder: &Folder,
 ) -> Result<()> {
     for source in sources {
-        let text = match &source {
-            // The error's own text would quote the value.
-            SecretSource::FromEnv(name) => std::env::var(name).map_err(|_| {
-                Error::usage(format!(
-                    "the cluster file takes a secret from the variable {name:?}, which is not set or is not text"
-                ))
-                .hint("export it; under sudo, keep it with --preserve-env=NAME")
-            })?,
-            SecretSource::FromFile(path) => read(&folder.join(path))?,
-        };
+        let text = read(&source, folder)?;
         cluster.secrets.insert(source, text);
     }
     Ok(())
 }
 
-fn read(path: &Path) -> Result<String> {
+/// Masks those that are at hand, and demands none: a pod or a node may repeat one to any command.
+pub fn conceal(cluster: &Cluster, folder: &Folder) {
+    let folder = folder.at_a_guess();
+    // A pipe can be read only once, and may block.
+    let is_at_hand = |source: &SecretSource| match source {
+        SecretSource::FromEnv(_) => true,
+        SecretSource::FromFile(path) => folder.find(path).is_ok_and(|path| path.is_file()),
+    };
+    let sources = SecretSource::all_in(&json!(cluster));
+    sources.into_iter().filter(is_at_hand).for_each(|source| _ = read(&source, &folder));
+}
+
+fn read(source: &SecretSource, folder: &Folder) -> Result<String> {
+    let (text, place) = match source {
+        SecretSource::FromEnv(name) => (read_variable(name)?, format!("the variable {name:?}")),
+        SecretSource::FromFile(written) => {
+            let path = folder.find(written)?;
+            (read_file(&path)?, path.display().to_string())
+        }
+    };
+    // As an unset variable of a CI job, or a command that failed, leaves it.
+    if text.trim_start_matches('\u{feff}').trim().is_empty() {
+        return Err(Error::usage(format!("the secret in {place} is empty. Nothing was changed."))
+            .hint("put the secret there; for an empty value, write \"\" in the cluster file"));
+    }
+    MASK.write().unwrap_or_else(PoisonError::into_inner).add(&text);
+    Ok(text)
+}
+
+fn read_variable(name: &str) -> Result<String> {
+    // The error's own text would quote the value.
+    std::env::var(name).map_err(|_| {
+        Error::usage(format!(
+            "the cluster file takes a secret from the variable {name:?}, which is not set or is not text"
+        ))
+        .hint("export it; under sudo, keep it with --preserve-env=NAME")
+    })
+}
+
+fn read_file(path: &Path) -> Result<String> {
     let unusable = |why: String| {
         Error::usage(format!("cannot read the secret in {}: {why}", path.display()))
             .hint("give a text file of up to 1 MiB; its path starts from the cluster file's folder")

@@ -1,9 +1,9 @@
 //! One command's dealings with one cluster.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, Once, PoisonError};
 use std::time::Duration;
 
 use hullwright_core::cloud::Bill;
@@ -20,7 +20,7 @@ use tokio::time::Instant;
 
 use crate::api::Api;
 use crate::connections::{Connections, Reach};
-use crate::{Event, PlanSummary, Ui};
+use crate::{Event, Folder, PlanSummary, Ui};
 
 pub struct Session {
     pub(crate) name: String,
@@ -38,7 +38,8 @@ pub struct Session {
     pub(crate) backup_folder: Box<dyn Fn() -> Result<PathBuf> + Send + Sync>,
     pub(crate) backups: Mutex<Vec<PathBuf>>,
     pub(crate) deletes_volumes: bool,
-    folder: PathBuf,
+    folder: Folder,
+    conceals: Once,
     tasks: AtomicU64,
 }
 
@@ -65,7 +66,8 @@ impl Session {
             backup_folder: Box::new(|| Ok(".".into())),
             backups: Mutex::default(),
             deletes_volumes: false,
-            folder: PathBuf::new(),
+            folder: Folder::Unknown,
+            conceals: Once::new(),
             tasks: AtomicU64::new(0),
         }
     }
@@ -82,10 +84,9 @@ impl Session {
         Self { deadline: timeout.and_then(|timeout| Instant::now().checked_add(timeout)), ..self }
     }
 
-    /// Where the cluster file's relative paths start from, if not the working folder.
     #[must_use]
-    pub fn in_folder(self, folder: Option<&Path>) -> Self {
-        Self { folder: folder.map(PathBuf::from).unwrap_or_default(), ..self }
+    pub fn in_folder(self, folder: Folder) -> Self {
+        Self { folder, ..self }
     }
 
     /// `make` gives the folder for backups, when one is first needed. The default is the working one.
@@ -118,7 +119,7 @@ impl Session {
         *self.distribution.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn folder(&self) -> &Path {
+    pub fn folder(&self) -> &Folder {
         &self.folder
     }
 
@@ -129,8 +130,9 @@ impl Session {
     /// The record of a cluster that must exist.
     pub fn record(&self, observed: &Observed) -> Result<Record> {
         let record = observed.record()?;
-        if record.is_none() {
-            self.require_all_seen(observed)?;
+        match &record {
+            Some(it) => self.conceals.call_once(|| crate::conceal(&it.cluster, &self.folder)),
+            None => self.require_all_seen(observed)?,
         }
         record.ok_or_else(|| {
             Error::failed(format!("there is no cluster called {}", self.name))

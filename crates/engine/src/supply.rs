@@ -63,7 +63,7 @@ impl Session {
         let is_exact = Version::parse(&cluster.version).is_some();
         match &cluster.software.source {
             Source::Archive(path) if !is_recorded => {
-                let archive = Archive::open(&self.folder().join(path))?;
+                let archive = Archive::open(&self.folder().find(path)?)?;
                 if !cluster.version.is_empty() {
                     archive.expect(&cluster.version)?;
                 }
@@ -97,7 +97,7 @@ impl Session {
         };
         remote::newest_patch(&output.stdout, minor).ok_or_else(|| {
             let why = Some(output.stderr.trim()).filter(|said| !said.is_empty());
-            let why = cluster.secrets.mask(why.unwrap_or("the repository lists none"));
+            let why = why.unwrap_or("the repository lists none");
             Error::failed(format!("{asker} finds no release of Kubernetes {minor}. Nothing was changed.\n{why}"))
                 .hint("check the version and that machine's network, or set software.mirrors or software.proxy")
         })
@@ -161,7 +161,7 @@ impl Session {
 
     async fn member(&self, of: &ArchiveOf, name: &str) -> Result<std::io::Take<std::fs::File>> {
         let (path, version, name) =
-            (self.folder().join(&of.path), of.version.clone(), name.to_owned());
+            (self.folder().find(&of.path)?, of.version.clone(), name.to_owned());
         blocking(move || {
             let archive = Archive::open(&path)?;
             archive.expect(&version)?;
@@ -218,7 +218,7 @@ impl Session {
         }
         let (client, url) = (Client::new(cluster.proxy()?), url.to_owned());
         blocking(move || client.text(&url)).await.map_err(|error| {
-            let there = cluster.secrets.mask(output.stderr.lines().next().unwrap_or_default());
+            let there = output.stderr.lines().next().unwrap_or_default();
             Error::failed(format!("{error}; and on {node}: {there}"))
                 .hint("check the network, or set software.mirrors.files or software.proxy")
         })
@@ -246,7 +246,7 @@ async fn run_here(script: &Script) -> Result<Output> {
 }
 
 /// Reads the proxy's secret and no other, for a command that only downloads.
-pub fn load_proxy(cluster: &mut Cluster, folder: &std::path::Path) -> Result<()> {
+pub fn load_proxy(cluster: &mut Cluster, folder: &crate::Folder) -> Result<()> {
     let sources = SecretSource::all_in(&serde_json::json!(cluster.software));
     crate::secrets::load_these(sources, cluster, folder)
 }

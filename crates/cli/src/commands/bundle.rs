@@ -58,7 +58,7 @@ pub async fn run(args: &BundleArgs, common: &Common, terminal: &Arc<Terminal>) -
         (cluster.version, notes) = (asked.resolve("", None)?.version, asked.notes());
     }
     notes.iter().for_each(|note| terminal.say(&format!("note: {note}")));
-    hullwright_engine::load_proxy(&mut cluster, folder)?;
+    hullwright_engine::load_proxy(&mut cluster, &hullwright_engine::Folder::Known(folder.into()))?;
 
     let mut order = order(&cluster, args, args.all || path.is_none())?;
     let named = match &cluster.software.source {

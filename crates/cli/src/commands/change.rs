@@ -92,7 +92,7 @@ pub async fn billed_if_failed(session: &Session, report: Result<Report>) -> Repo
 async fn save_kubeconfig(session: &Session, path: &Path) -> Result<()> {
     folders::write_private(
         path,
-        &kubeconfig_file::to_yaml(session.kubeconfig(None).await?.reveal())?,
+        &kubeconfig_file::to_yaml(session.admin_kubeconfig().await?.reveal())?,
     )
 }
 
@@ -144,6 +144,7 @@ pub async fn delete(session: &Session, reset_adopted: bool) -> Result<Report> {
     let [known_hosts, key, ssh] = super::inventory::files_in(&state);
     for file in log::logs_in(&state.join("logs")).into_iter().chain([
         state.join(KUBECONFIG),
+        state.join(crate::applied::FILE),
         known_hosts,
         key,
     ]) {

@@ -27,7 +27,8 @@ pub async fn run(Export::Terraform { to }: &Export, common: &Common) -> Result<R
     let file = target::read(common.file.as_deref().unwrap_or(target::DEFAULT_FILE.as_ref()))?;
     // Under the file's own id, `delete` would take what Terraform's cluster makes for its own.
     let cluster = file.resolve(&format!("{}-terraform", file.name()), None)?;
-    let route = hosts::route(common)?.or(Route::of(&cluster, &hosts::folder_of_file(common)?));
+    let route =
+        hosts::route(common)?.or(Route::of(&cluster, Some(&hosts::folder_of_file(common)?)));
     let own_key = route.public_keys().await.into_iter().next();
     let text = cloud::export(&cluster, own_key.as_slice())?;
     let Some(folder) = to else { return Ok(Report::new(text.clone(), json!({"hcl": text}))) };

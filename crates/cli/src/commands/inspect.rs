@@ -113,5 +113,5 @@ fn state_of(observed: &Observed, name: &str) -> &'static str {
 
 pub async fn config(session: &Session) -> Result<Report> {
     let record = session.whole_record(&session.observe(ObserveMode::Glance).await?)?;
-    Ok(Report::new(record.file.clone(), json!({"file": record.file, "resolved": record.cluster})))
+    Ok(Report::data(record.file.clone(), json!({"file": record.file, "resolved": record.cluster})))
 }

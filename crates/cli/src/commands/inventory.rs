@@ -49,7 +49,7 @@ pub async fn run(common: &Common, list: bool, terminal: &Arc<Terminal>) -> Resul
             listing
         }
     };
-    Ok(Report::new(format!("{result:#}\n"), result))
+    Ok(Report::data(format!("{result:#}\n"), result))
 }
 
 /// What `delete` removes with the cluster, the folder last.

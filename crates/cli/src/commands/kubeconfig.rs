@@ -2,49 +2,34 @@
 
 use std::time::Duration;
 
-use hullwright_core::distribution::NewUser;
+use hullwright_core::Result;
 use hullwright_core::shell::quote;
-use hullwright_core::{Error, Result};
-use hullwright_engine::Session;
+use hullwright_engine::{Grant, Issued, Rights, Session};
 use serde_json::json;
 
 use crate::args::KubeconfigArgs;
-use crate::kubeconfig_file;
 use crate::report::Report;
 use crate::terminal::Terminal;
+use crate::{folders, kubeconfig_file};
 
 const DEFAULT_LIFETIME: Duration = Duration::from_hours(8);
 
 pub async fn run(session: &Session, args: &KubeconfigArgs, terminal: &Terminal) -> Result<Report> {
-    if let Some(bad) = args
-        .user
-        .iter()
-        .chain(&args.groups)
-        .find(|name| name.is_empty() || name.len() > 64 || name.contains(char::is_control))
-    {
-        return Err(Error::usage(format!("{bad:?} cannot be the name of a user or a group"))
-            .hint("use 1 to 64 printable characters"));
-    }
-    let user = args.user.clone().map(|name| NewUser {
-        name,
-        groups: if args.groups.is_empty() {
-            vec![session.admin_group().into()]
-        } else {
-            args.groups.clone()
-        },
-        lifetime: args.ttl.unwrap_or(DEFAULT_LIFETIME),
-    });
-    let config = session.kubeconfig(user.as_ref()).await?;
+    // With --user, the arguments demand a group or --admin. Without, the caller is root on the nodes.
+    let rights =
+        if args.groups.is_empty() { Rights::Admin } else { Rights::Groups(args.groups.clone()) };
+    let name = args.user.clone().unwrap_or_else(own_name);
+    let grant = Grant::new(name, rights, args.ttl.unwrap_or(DEFAULT_LIFETIME))?;
+    let Issued { config, user, expires } = session.issue(&grant, args.user.as_deref()).await?;
     let config = config.reveal();
-    if let Some(NewUser { name, groups, lifetime }) = &user {
-        let lifetime = jiff::SignedDuration::try_from(*lifetime).unwrap_or_default();
-        terminal.say(&format!(
-            "{name} is in {} for {lifetime:#}. A certificate cannot be revoked sooner.",
-            groups.join(", ")
-        ));
-    }
+    terminal.say(&format!(
+        "{} is in {} until {}. A certificate cannot be revoked sooner.\nRun this again for a new one; --ttl sets how long it lasts.",
+        user.name,
+        user.groups.join(", "),
+        expires.strftime("%F %T UTC")
+    ));
     if !args.merge {
-        return Ok(Report::new(kubeconfig_file::to_yaml(config)?, config.clone()));
+        return Ok(Report::data(kubeconfig_file::to_yaml(config)?, config.clone()));
     }
     let path = kubeconfig_file::path()?;
     kubeconfig_file::merge(&path, session.name(), config)?;
@@ -54,5 +39,13 @@ pub async fn run(session: &Session, args: &KubeconfigArgs, terminal: &Terminal) 
         path.display(),
         quote(context)
     );
-    Ok(Report::new(text, json!({"file": path.to_string_lossy(), "context": context})))
+    let document = json!({"file": path.to_string_lossy(), "context": context, "expires": expires});
+    Ok(Report::new(text, document))
+}
+
+/// `USER@HOST`, by which an audit log tells teammates apart.
+fn own_name() -> String {
+    let host = nix::unistd::gethostname().unwrap_or_default();
+    let name = format!("{}@{}", folders::user_name(), host.to_string_lossy());
+    name[..name.floor_char_boundary(64)].into()
 }

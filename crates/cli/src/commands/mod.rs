@@ -50,9 +50,13 @@ pub async fn run(cli: &Cli, terminal: &Arc<Terminal>) -> Result<Report> {
         }
         Command::Apply { only, trace, consent } => {
             terminal.time_the_run(trace.as_deref())?;
-            let (session, file) = target()?.with_file(terminal).await?;
+            let target = target()?;
+            let given = target.given();
+            let (session, file) = target.with_file(terminal).await?;
             let intent = Intent { only: only.as_deref(), ..intent(consent) };
             let outcome = session.apply(&file, intent).await;
+            let applied = given.filter(|_| outcome.is_ok() || terminal.has_approved());
+            applied.inspect(|applied| applied.keep(session.name()));
             let report = backup::mentioned(&session, outcome, terminal).await;
             Ok(change::billed_if_failed(&session, report).await)
         }
@@ -65,7 +69,7 @@ pub async fn run(cli: &Cli, terminal: &Arc<Terminal>) -> Result<Report> {
             change::running(&session, &session.reboot(nodes).await?, terminal).await
         }
         Command::Replace { node, consent } => {
-            let session = session()?;
+            let session = target()?.with_last_applied().await?;
             backup::mentioned(&session, session.replace(node, intent(consent)).await, terminal)
                 .await
         }
@@ -76,7 +80,11 @@ pub async fn run(cli: &Cli, terminal: &Arc<Terminal>) -> Result<Report> {
         }
         Command::Backup(args) => backup::backup(&session()?, args).await,
         Command::Restore { origin, consent } => {
-            backup::restore(origin, intent(consent), target()?, terminal).await
+            let target = target()?;
+            let (given, name) = (target.given(), target.session.name().to_owned());
+            let report = backup::restore(origin, intent(consent), target, terminal).await;
+            given.filter(|_| terminal.has_approved()).inspect(|applied| applied.keep(&name));
+            report
         }
         Command::Stop => change::stop(&session()?).await,
         Command::Load { archive } => change::load(&session()?, archive).await,

@@ -46,7 +46,7 @@ impl Live {
             line.bar.reset_elapsed();
         }
         line.bar.set_style(ProgressStyle::with_template(template).expect("a constant template"));
-        line.bar.set_message(message);
+        line.bar.set_message(hullwright_engine::mask().text(&message));
     }
 
     /// Takes the lines away, so that something else can be printed.

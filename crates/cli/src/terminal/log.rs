@@ -28,7 +28,7 @@ impl Log {
     }
 
     pub fn write(&mut self, line: &str) {
-        self.held += line;
+        self.held += &hullwright_engine::mask().text(line);
         self.held.push('\n');
         if let Some((file, _)) = &mut self.file {
             // A full disk should cost the log, not the cluster.

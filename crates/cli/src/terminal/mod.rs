@@ -8,14 +8,14 @@ mod timeline;
 mod trace;
 
 use std::collections::BTreeMap;
-use std::io::{IsTerminal, Write, stderr, stdin};
+use std::io::{IsTerminal, stdin};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use hullwright_core::plan::{Change, Question, Step};
 use hullwright_core::{Context, Error, Result};
-use hullwright_engine::{Event, PlanSummary, Ui};
+use hullwright_engine::{Event, PlanSummary, Ui, mask};
 use live::Live;
 use log::Log;
 use serde_json::json;
@@ -23,7 +23,8 @@ use timeline::{Ending, Span};
 use trace::TraceFile;
 
 use crate::args::{Common, Format};
-use crate::report::{self, Report};
+use crate::output;
+use crate::report::Report;
 
 /// Without a terminal, a task says what it is waiting for at most this often.
 const PLAIN_INTERVAL: Duration = Duration::from_secs(5);
@@ -59,7 +60,7 @@ impl Terminal {
     pub fn new(common: &Common) -> Self {
         let verbose = common.verbose > 0;
         let can_redraw =
-            stderr().is_terminal() && std::env::var("TERM").is_ok_and(|kind| kind != "dumb");
+            output::stderr_is_terminal() && std::env::var("TERM").is_ok_and(|kind| kind != "dumb");
         let state = State {
             tasks: BTreeMap::new(),
             live: (can_redraw && !verbose).then(Live::new),
@@ -95,7 +96,11 @@ impl Terminal {
     }
 
     pub fn say(&self, line: &str) {
-        let _ = writeln!(stderr(), "{line}");
+        output::to_stderr(&format!("{line}\n"));
+    }
+
+    pub fn has_approved(&self) -> bool {
+        self.state().log.path().is_some()
     }
 
     pub fn can_ask(&self) -> bool {
@@ -103,7 +108,7 @@ impl Terminal {
     }
 
     pub fn ask(&self, question: &str) -> Result<String> {
-        let _ = write!(stderr(), "{question} ");
+        output::to_stderr(&format!("{question} "));
         let mut answer = String::new();
         match stdin().read_line(&mut answer).context("cannot read the answer")? {
             0 => Err(Error::failed("no answer was given. Nothing was changed.")),
@@ -193,6 +198,8 @@ impl Ui for Terminal {
         let state = &mut *self.state();
         let (subject, ended) = match event {
             Event::Output { subject, text } => {
+                // Before it is split, as an encoded secret may be folded over lines.
+                let text = mask().text(text);
                 return text
                     .lines()
                     .for_each(|line| self.note(state, subject, &format!("| {line}"), false));
@@ -211,7 +218,7 @@ impl Ui for Terminal {
             }
             Event::Progress { task, text } => {
                 let Some(task) = state.tasks.get_mut(&task) else { return };
-                task.doing = text.lines().next().unwrap_or_default().into();
+                task.doing = mask().text(text).lines().next().unwrap_or_default().into();
                 let is_due = task.last_line.elapsed() >= PLAIN_INTERVAL;
                 if is_due {
                     task.last_line = Instant::now();
@@ -268,7 +275,7 @@ impl Ui for Terminal {
         state.shown.extend(proposal.changes.iter().cloned());
         state.log.write(&text);
         match self.format {
-            Format::Text => _ = report::to_stdout(&format!("{text}\n")),
+            Format::Text => _ = output::to_stdout(&format!("{text}\n")),
             Format::Json => self.say(&text),
         }
         // `-y` approves the plan that was printed, and nothing graver.

@@ -1,5 +1,5 @@
 //! A run's timeline in Chrome's trace format, which Perfetto opens. It holds the names of nodes
-//! and steps and nothing that a node printed, so no secret can be in it.
+//! and steps, and nothing that a node printed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
@@ -49,7 +49,9 @@ impl TraceFile {
     }
 
     pub fn write(mut self, spans: &[Span]) -> Result<()> {
-        let lines: Vec<_> = events(spans).iter().map(Value::to_string).collect();
+        let mut events = events(spans);
+        events.iter_mut().for_each(|event| hullwright_engine::mask().json(&mut event["name"]));
+        let lines: Vec<_> = events.iter().map(Value::to_string).collect();
         let text = format!("{OPENING}[\n{}\n]}}\n", lines.join(",\n"));
         self.file
             .write_all(text.as_bytes())

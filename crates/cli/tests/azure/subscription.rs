@@ -1,6 +1,5 @@
 //! Brings a cluster file's resources about as `apply` does, but logs in to no machine.
 
-use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
 
@@ -80,7 +79,7 @@ impl Subscription {
             name: wanted.map_or("demo", |it| &it.name).into(),
             provider: wanted.map_or(unplaced, |it| it.provider.clone()),
             wanted: wanted.cloned(),
-            folder: PathBuf::new(),
+            folder: None,
             route: Route {
                 identity_file: Some(self.home.path().join("key")),
                 config_file: Some("/dev/null".into()),

@@ -28,6 +28,7 @@ impl Beside {
     pub fn finish(mut self) -> io::Result<bool> {
         let status = self.child.wait()?;
         self.output.rewind()?;
+        #[expect(clippy::disallowed_methods, reason = "the output of tests, not of the program")]
         io::copy(&mut self.output, &mut io::stdout())?;
         Ok(status.success())
     }

@@ -96,6 +96,19 @@ pub fn kubeconfigs_work_with_kubectl() {
         .unwrap();
         kubectl("ada", "auth whoami").exits(0).says("ada").says("readers");
         kubectl("ada", "get nodes").exits(1).says("Forbidden");
+        lab.run("kubeconfig --user ada").exits(2).says("--admin");
+        lab.run("kubeconfig --user ada --admin --ttl 31d").exits(2).says("at most 30 days");
+
+        let own = lab.run("kubeconfig").exits(0).says(" until ");
+        fs::write(lab.home().join("own"), own.stdout).unwrap();
+        kubectl("own", "auth whoami").exits(0).says("root@").says("kubeadm:cluster-admins");
+        let lasts = |seconds: u32| {
+            let check = "sed -n 's/.*client-certificate-data: //p' own | tr -d '\"' | base64 -d | openssl x509 -checkend $0";
+            let mut shell = std::process::Command::new("sh");
+            Ran::of(shell.args(["-c", check, &seconds.to_string()]).current_dir(lab.home()))
+        };
+        lasts(7 * 3600).exits(0);
+        lasts(9 * 3600).says("will expire");
 
         kubectl("mine", "config set-context prod --namespace shop").exits(0);
         kubectl("mine", "config use-context prod").exits(0);

@@ -39,6 +39,7 @@ mod predictions;
 mod releases;
 mod restarts;
 mod scaling;
+mod secrets;
 mod shared;
 mod soak;
 mod sources;
@@ -87,6 +88,7 @@ fn main() -> ExitCode {
         commands::ansible_reaches_every_node_through_the_inventory,
         commands::kubeconfigs_work_with_kubectl,
         noise::backups_are_whole_or_absent,
+        secrets::a_secret_comes_from_its_own_folder_and_is_never_shown,
         commands::a_loaded_image_runs_on_every_node,
         commands::nothing_changes_unasked_or_under_another_id,
         approvals::a_yes_covers_only_what_was_shown,

@@ -157,9 +157,11 @@ fn create(hosts: &Hosts) {
     let stranger = "auth can-i list secrets --as system:serviceaccount:default:default";
     Ran::of(&mut hosts.kubectl_command(stranger)).exits(1).says("no");
 
-    let for_ann = hosts.run("kubeconfig --user ann").exits(0).stdout;
+    let for_ann = hosts.run("kubeconfig --user ann --admin").exits(0).stdout;
     fs::write(hosts.home().join("ann"), for_ann).unwrap();
-    assert!(hosts.kubectl("--kubeconfig ann auth whoami").contains("ann"));
+    let ann = hosts.kubectl("--kubeconfig ann auth whoami");
+    assert!(ann.contains("ann") && !ann.contains("system:masters"), "{ann}");
+    hosts.kubectl("--kubeconfig ann get secrets -A");
     hosts.run("status").exits(0).says("is healthy");
 }
 

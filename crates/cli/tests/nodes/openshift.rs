@@ -158,7 +158,7 @@ pub fn it_is_adopted_and_the_everyday_commands_work() {
             Ran::of(&mut cluster.kubectl_command(&format!("--kubeconfig issued {line}")))
         };
         as_user("", "version").exits(0).says("Server Version: v1.11.");
-        as_user(" --user ada", "get secrets -A").exits(0);
+        as_user(" --user ada --admin", "get secrets -A").exits(0);
         as_user(" --user bob --group guests", "get nodes").exits(1).says(r#"User "bob" cannot"#);
 
         let silent = json!({"findings": [], "unseen": []});

@@ -65,17 +65,6 @@ impl Secrets {
         self.filled(value).map(Secret::new)
     }
 
-    /// `text` with every secret in it masked, for what other programs print.
-    pub fn mask(&self, text: &str) -> String {
-        /// Masking anything shorter would garble unrelated words, and so give it away.
-        const SHORTEST: usize = 6;
-        let mut lines: Vec<_> =
-            self.0.values().flat_map(|secret| secret.reveal().lines()).map(str::trim).collect();
-        lines.retain(|line| line.len() >= SHORTEST);
-        lines.sort_by_key(|line| std::cmp::Reverse(line.len()));
-        lines.into_iter().fold(text.into(), |text, line| text.replace(line, "[secret]"))
-    }
-
     fn loaded(&self, source: &SecretSource) -> Result<&str> {
         let text = self.0.get(source).map(|text| text.reveal().as_str());
         text.ok_or_else(|| Error::failed(format!("the secret {source:?} has not been read")))
@@ -122,6 +111,5 @@ mod tests {
         let filled = secrets.fill(&values).unwrap();
         assert_eq!(filled.reveal()["a"], json!(["hunter22\n"]));
         assert_eq!(filled.reveal()["b"], values["b"]);
-        assert_eq!(secrets.mask("bad value \"hunter22\""), "bad value \"[secret]\"");
     }
 }

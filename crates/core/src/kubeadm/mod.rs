@@ -237,7 +237,9 @@ impl Distribution for Kubeadm {
         words.push(format!("--validity-period={}s", user.lifetime.as_secs()));
         words.extend(user.groups.iter().map(|group| format!("--org={group}")));
         let mut script = Script::new();
-        script.run(words);
+        // kubeadm's own command needs the API, and a recent version.
+        script.text("if ! command -v openssl >/dev/null; then").run(words).text("exit\nfi");
+        script.append(&crate::client_certificate::issue(user, "/etc/kubernetes/pki/ca.crt"));
         script
     }
 

@@ -229,7 +229,7 @@ impl Distribution for Microk8s {
     }
 
     fn admin_group(&self) -> &'static str {
-        "system:masters"
+        client_certificate::ADMINS
     }
 
     fn import_images(&self) -> String {

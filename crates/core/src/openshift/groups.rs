@@ -80,7 +80,7 @@ impl<'a> Groups<'a> {
             let Some(nodes) = by_name.remove(name_of(object)) else { continue };
             let Some(group) = Group::review(scene, api, object, nodes)? else { continue };
             for (member, host) in group.nodes.iter().filter(|(member, _)| member.selected) {
-                all.changes.extend(group.propose(scene, member, *host)?.map(|it| (*member, it)));
+                all.changes.extend(group.propose(member, *host)?.map(|it| (*member, it)));
             }
             all.groups.push(group);
         }
@@ -266,12 +266,7 @@ impl<'a> Group<'a> {
     }
 
     /// None if the node has the wanted arguments, and its sync pod will leave them.
-    fn propose(
-        &self,
-        scene: &PlanContext<'_>,
-        member: &PlannedNode<'_>,
-        host: Host<'_>,
-    ) -> Result<Option<Proposed>> {
+    fn propose(&self, member: &PlannedNode<'_>, host: Host<'_>) -> Result<Option<Proposed>> {
         let (found, target) = (host.document(NODE_CONFIG), self.target());
         let follows_target = host.follows() == Some(&target);
         let has_them = match follows_target {
@@ -292,7 +287,6 @@ impl<'a> Group<'a> {
             units: vec![host.unit().into()],
             commands: Vec::new(),
             writes,
-            secrets: scene.cluster.secrets.clone(),
         };
         let how = if follows_target { "has drifted" } else { "changes" };
         Ok(Some(Proposed {

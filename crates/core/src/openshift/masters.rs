@@ -149,7 +149,6 @@ impl<'a> Masters<'a> {
             units: Vec::new(),
             commands: pods.iter().map(|pod| restart(pod)).collect(),
             writes,
-            secrets: scene.cluster.secrets.clone(),
         };
         self.changes.push((member, Proposed { edit, reason, diff, pauses_datastore: false }));
         Ok(())

@@ -4,6 +4,7 @@
 mod agents;
 pub(crate) mod images;
 mod revision;
+mod stored;
 mod tolerations;
 
 pub use agents::{DAEMON_SETS, agent_problems, daemon_sets_of};
@@ -13,7 +14,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 pub use tolerations::{NO_DAEMON_SET, tolerate, tolerations};
 
-use crate::cluster::{Release, Secrets};
+use crate::cluster::Release;
 use crate::data::{Doomed, lost_with};
 use crate::plan::ownership;
 use crate::plan::{Op, PlanBuilder, PlanContext, Stage, Step, Target, Verb};
@@ -30,9 +31,10 @@ pub struct Install {
     /// For its DaemonSets, if it is to run on every node.
     pub tolerations: Option<Vec<Value>>,
     pub cluster_id: String,
+    /// Of all that goes into it, with references in place of its secrets.
     pub digest: String,
-    /// To mask in what Helm prints.
-    pub secrets: Secrets,
+    /// Of the same with its secrets, as version 0.1 labelled it. It is only ever compared.
+    earlier_digest: Secret<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -125,13 +127,16 @@ impl Install {
         let tolerations = release.every_node.then(|| tolerations(cluster));
         let (chart, version) = (&release.chart, &release.version);
         let files = release.files.0.as_ref().map(|digests| &digests.chart);
-        let mut inputs = json!([cluster.id, chart, version, files, values.reveal(), tolerations]);
-        inputs.sort_all_objects();
+        let digest = |values: &Value| {
+            let mut inputs = json!([cluster.id, chart, version, files, values, tolerations]);
+            inputs.sort_all_objects();
+            hex::encode(&Sha256::digest(inputs.to_string())[..16])
+        };
         Ok(Self {
-            digest: hex::encode(&Sha256::digest(inputs.to_string())[..16]),
+            digest: digest(&release.values),
+            earlier_digest: Secret::new(digest(values.reveal())),
             release: release.clone(),
             cluster_id: cluster.id.clone(),
-            secrets: cluster.secrets.clone(),
             values,
             tolerations,
         })
@@ -156,7 +161,7 @@ fn fault(
     if !revision.is_as_we_left_it() {
         return plainly(format!("it has drifted: revision {} was made by hand", revision.number));
     }
-    if revision.digest == install.digest {
+    if revision.was_made_from(install) {
         let lapse = scene.api.and_then(|api| agents::lapse(api, install));
         return lapse.map_or(Ok(None), plainly);
     }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::Install;
+use super::{Install, stored};
+use crate::Secret;
 use crate::cluster::Release;
 use crate::observed::items;
 
@@ -20,7 +21,9 @@ pub struct Revision {
     pub number: u64,
     /// Helm's word, such as `deployed`, `failed` or `pending-upgrade`.
     pub status: String,
-    pub(super) digest: String,
+    digest: String,
+    /// All that Helm keeps of it, encoded.
+    stored: Secret<String>,
     cluster_id: String,
     made_as: String,
 }
@@ -49,6 +52,7 @@ impl Revision {
                 number: label("version").parse().ok()?,
                 status: label("status").into(),
                 digest: label(DIGEST).into(),
+                stored: Secret::new(secret["data"]["release"].as_str().unwrap_or_default().into()),
                 cluster_id: label(CLUSTER).into(),
                 made_as: label(NUMBER).into(),
             })
@@ -94,6 +98,13 @@ impl Revision {
 
     pub fn is_of(&self, cluster_id: &str) -> bool {
         self.cluster_id == cluster_id
+    }
+
+    pub(super) fn was_made_from(&self, install: &Install) -> bool {
+        let (written, filled) = (&install.release.values, install.values.reveal());
+        self.digest == *install.earlier_digest.reveal()
+            || self.digest == install.digest
+                && stored::has_secrets(self.stored.reveal(), written, filled)
     }
 
     pub fn is_as_we_left_it(&self) -> bool {

@@ -16,6 +16,7 @@ use crate::{Error, Result};
 
 /// Named to be read after the file of the sysctls that Kubernetes needs.
 const SYSCTL_FILE: &str = "/etc/sysctl.d/zz-hullwright_pool.conf";
+const HIDDEN: &str = "(secret)\n";
 
 pub struct Editor<'a> {
     pub cluster: &'a Cluster,
@@ -98,10 +99,12 @@ impl<'a> Editor<'a> {
         let is_drift = noted.is_some_and(|was| (&was.sha256, was.mode) == (&wanted.sha256, mode));
         if is_drift || !is_echo {
             let mut lines = match found {
-                _ if secret || noted.is_some_and(|was| was.secret) => {
-                    let old = found.map(|old| hidden(&old.sha256)).unwrap_or_default();
-                    changed_lines(&old, &hidden(&wanted.sha256))
-                }
+                // Not even a digest is shown, as guesses could be tried against it.
+                _ if secret || noted.is_some_and(|was| was.secret) => match found {
+                    Some(old) if old.sha256 == wanted.sha256 => String::new(),
+                    Some(_) => changed_lines(HIDDEN, "(another secret)\n"),
+                    None => changed_lines("", HIDDEN),
+                },
                 Some(old) => changed_lines(old.content.as_deref().unwrap_or_default(), content),
                 None if noted.is_some() => changed_lines("", content),
                 None => changed_lines(replaces, content),
@@ -154,6 +157,11 @@ impl<'a> Editor<'a> {
     /// For what is no unit. The caller watches it.
     pub fn restart_by(&mut self, command: Vec<String>) {
         self.commands.push(command);
+    }
+
+    /// Takes a value out of the diff so far.
+    pub fn hide(&mut self, value: &str) {
+        self.diff = self.diff.replace(value, HIDDEN.trim_end());
     }
 
     /// The paths of the files that change so far.
@@ -222,7 +230,6 @@ impl<'a> Editor<'a> {
             units: self.units,
             commands: self.commands,
             writes: self.writes,
-            secrets: self.cluster.secrets.clone(),
         };
         let (diff, pauses_datastore) = (self.diff, self.pauses_datastore);
         Some(Proposed { edit, reason, diff, pauses_datastore })
@@ -294,7 +301,7 @@ impl<'a> Editor<'a> {
             // Our own folder only repeats changes that are shown elsewhere.
             if !path.starts_with("/etc/hullwright/") {
                 let found = self.found.files.get(&path);
-                let old = found.map(|old| old.content.clone().unwrap_or(hidden(&old.sha256)));
+                let old = found.map(|old| old.content.clone().unwrap_or(HIDDEN.into()));
                 let lines = changed_lines(&old.unwrap_or_default(), "");
                 self.show(&path, "is no longer declared", &lines);
             }
@@ -339,10 +346,6 @@ impl<'a> Editor<'a> {
         self.reasons.push(format!("{path} {how}"));
         let _ = write!(self.diff, "=== {path}\n{lines}");
     }
-}
-
-fn hidden(sha256: &str) -> String {
-    format!("(secret, sha256:{})\n", sha256.get(..12).unwrap_or(sha256))
 }
 
 /// With a line of context, and nothing that a terminal would obey.

@@ -19,7 +19,7 @@ pub use reserved::Destination;
 pub(crate) use rollout::{announce, gated, plan, seed};
 pub use transaction::{Transaction, UNDO_DELAY};
 
-use crate::cluster::{Pool, Secrets};
+use crate::cluster::Pool;
 use crate::machine::Machine;
 use crate::plan::{Disruption, Effect, Target, Work};
 use crate::shell::Script;
@@ -65,8 +65,6 @@ pub struct Edit {
     /// Each restarts something that is no unit. They run after the units, also in an undoing.
     pub commands: Vec<Vec<String>>,
     pub writes: Vec<Write>,
-    /// To mask in what the node logs.
-    pub secrets: Secrets,
 }
 
 impl Edit {

@@ -17,6 +17,7 @@ pub const REVISIONS: &str = "/api/v1/secrets";
 pub const CLAIMS: &str = "/api/v1/persistentvolumeclaims";
 
 pub fn read_files(cluster: &mut Cluster) {
+    crate::secrets::load(cluster);
     for release in &mut cluster.releases {
         release.files.0 = Some(Digests { chart: "digest".into(), images: Vec::new() });
     }
@@ -64,8 +65,7 @@ pub fn act(world: &mut World, action: &Op) {
             let labels: BTreeMap<_, _> =
                 ours.split(',').filter_map(|it| it.split_once('=')).collect();
             let metadata = json!({"namespace": release.namespace, "labels": labels});
-            let secret =
-                json!({"metadata": metadata, "manifests": install.values.reveal()["manifests"]});
+            let secret = json!({"metadata": metadata, "data": crate::secrets::as_helm_stores(install.values.reveal()), "manifests": install.values.reveal()["manifests"]});
             world.objects.insert(format!("{REVISIONS}/{}", release.name), secret);
         }
         other => panic!("{other:?} is no add-on's"),

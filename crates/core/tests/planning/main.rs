@@ -14,6 +14,7 @@ mod outdated;
 mod own_hosts;
 mod own_hosts_file;
 mod promises;
+mod secrets;
 mod soak;
 mod story;
 mod systems;

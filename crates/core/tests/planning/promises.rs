@@ -111,7 +111,7 @@ impl Model for Watched {
                 let edits = rollout.batches.iter().flatten().filter(|it| !it.units.is_empty());
                 edits.map(|edit| edit.machine.name.as_str()).collect()
             }
-            Op::Drain { .. } | Op::Evacuate(_) | Op::StartMachine => vec![node],
+            Op::Drain | Op::Evacuate(_) | Op::StartMachine => vec![node],
             _ => {
                 let signs = ["restart kubelet", "restart containerd", "end_static_pods kube-"];
                 let has_joined = self.world.hosts.get(node).is_some_and(|host| host.ca.is_some());

@@ -8,13 +8,15 @@ use hullwright_core::cluster::{Chart, Cluster, Digests};
 use hullwright_core::{Error, Result};
 use sha2::{Digest, Sha256};
 
+use crate::Folder;
+
 /// Far more than a chart has. It also ends a loop of links.
 const ENTRY_LIMIT: usize = 20_000;
 
-pub fn read(cluster: &mut Cluster, folder: &Path) -> Result<()> {
+pub fn read(cluster: &mut Cluster, folder: &Folder) -> Result<()> {
     let software = &mut cluster.software;
     for written in software.snaps.iter().chain(&software.images) {
-        let (path, mut digest) = (folder.join(written), Sha256::new());
+        let (path, mut digest) = (folder.find(written)?, Sha256::new());
         add_file(&mut digest, &path).map_err(|error| {
             Error::usage(format!("cannot use {}: {error}. Nothing was changed.", path.display()))
                 .hint("the files under `software` are paths from the cluster file's folder")
@@ -29,7 +31,7 @@ pub fn read(cluster: &mut Cluster, folder: &Path) -> Result<()> {
         };
         let mut digest = Sha256::new();
         if let Chart::Path(chart) = &release.chart {
-            let path = folder.join(chart);
+            let path = folder.find(chart)?;
             let hint =
                 "give a chart's folder or archive by its path from the cluster file, or add `repo`";
             if path.is_dir() && !path.join("Chart.yaml").is_file() {
@@ -38,13 +40,15 @@ pub fn read(cluster: &mut Cluster, folder: &Path) -> Result<()> {
             add_tree(&mut digest, &path)
                 .map_err(|error| unusable(&path, error.to_string(), hint))?;
         }
-        for path in release.values_files.iter().map(|file| folder.join(file)) {
+        for written in &release.values_files {
+            let path = folder.find(written)?;
             let hint = "`valuesFiles` are paths from the cluster file's folder";
             add_file(&mut digest, &path)
                 .map_err(|error| unusable(&path, error.to_string(), hint))?;
         }
         let mut images = Vec::new();
-        for path in release.images.iter().map(|file| folder.join(file)) {
+        for written in &release.images {
+            let path = folder.find(written)?;
             let hint = "`images` are archives, by their paths from the cluster file's folder";
             let mut own = Sha256::new();
             add_file(&mut own, &path).map_err(|error| unusable(&path, error.to_string(), hint))?;

@@ -44,11 +44,6 @@ impl Session {
         Ok(())
     }
 
-    pub(crate) async fn install(&self, install: &Install, progress: Progress) -> Result<()> {
-        let installed = self.install_unmasked(install, progress).await;
-        installed.map_err(|error| Error { message: install.secrets.mask(&error.message), ..error })
-    }
-
     pub(crate) async fn uninstall(&self, gone: &Uninstall, progress: Progress) -> Result<()> {
         let (api, Uninstall { name, namespace, cluster_id }) = (self.api()?, gone);
         let history = history(&api, namespace, name).await?;
@@ -88,7 +83,7 @@ impl Session {
         chart_objects(&manifests?, namespace)
     }
 
-    async fn install_unmasked(&self, install: &Install, progress: Progress) -> Result<()> {
+    pub(crate) async fn install(&self, install: &Install, progress: Progress) -> Result<()> {
         let (api, release) = (self.api()?, &install.release);
         let Release { name, namespace, .. } = release;
         let helm = self.helm(&api, namespace, progress.clone()).await?;
@@ -187,7 +182,7 @@ impl Session {
         let mut flags = Vec::from_iter(version.map(|version| format!("--version={version}")));
         // Absolute, as Helm takes `a/b` for a chart in one of the user's repositories.
         let on_disk = |path: &str| {
-            std::path::absolute(self.folder().join(path)).context(format!("cannot find {path}"))
+            std::path::absolute(self.folder().find(path)?).context(format!("cannot find {path}"))
         };
         let chart: OsString = match &release.chart {
             Chart::Path(path) => on_disk(path)?.into(),

@@ -175,7 +175,7 @@ impl Session {
             Ok(message)
         });
         let message = explained.await.unwrap_or(why);
-        Error::failed(transaction.edit.secrets.mask(&message))
+        Error::failed(message)
     }
 
     /// The nodes that failed go first, then the others one at a time.

@@ -33,7 +33,7 @@ async fn run(command: &str, path: &str) -> Result<()> {
         name: cluster.name.clone(),
         provider: cluster.provider.clone(),
         wanted: Some(cluster.clone()),
-        folder: ".".into(),
+        folder: Some(".".into()),
         route: Default::default(),
         dialer: None,
         remembered: None,

@@ -20,7 +20,7 @@ impl<D: Driver> Cloud<D> {
     pub(super) fn route(&self) -> Route {
         let state = self.state();
         let cluster = self.wanted.as_ref().or(state.record.as_ref().map(|it| &it.cluster));
-        let from_file = cluster.map(|cluster| Route::of(cluster, &self.folder));
+        let from_file = cluster.map(|cluster| Route::of(cluster, self.folder.as_deref()));
         self.route.clone().or(from_file.unwrap_or_default())
     }
 

@@ -47,7 +47,7 @@ pub struct Whereabouts {
     /// The file's cluster, if there is a file. Its id may be empty.
     pub wanted: Option<Cluster>,
     /// Where the file's relative paths start from.
-    pub folder: PathBuf,
+    pub folder: Option<PathBuf>,
     /// What the command line says, which outranks the file.
     pub route: Route,
     /// With none, no machine is logged in to.
@@ -60,7 +60,7 @@ pub struct Cloud<D: Driver> {
     driver: D,
     provider: ProviderSpec,
     wanted: Option<Cluster>,
-    folder: PathBuf,
+    folder: Option<PathBuf>,
     route: Route,
     dialer: Option<Dialer>,
     keep: Keep,
@@ -153,7 +153,7 @@ impl<D: Driver> Cloud<D> {
                 && state.record.as_ref().is_none_or(|old| old.serial <= new.serial)
         };
         if let Some(record) = record.filter(is_newer) {
-            (self.keep)(Some(&Memory::new(&self.folder, &self.route, &record)));
+            (self.keep)(Some(&Memory::new(self.folder.as_deref(), &self.route, &record)));
             state.record = Some(record);
         }
     }

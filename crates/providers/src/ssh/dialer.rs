@@ -23,17 +23,19 @@ pub struct Route {
 }
 
 impl Route {
-    /// What a cluster's file says. Its relative paths start from `folder`.
-    pub fn of(cluster: &Cluster, folder: &Path) -> Self {
+    /// What a cluster's file says. Its relative paths start from `folder`, and are left out if that
+    /// is not known.
+    pub fn of(cluster: &Cluster, folder: Option<&Path>) -> Self {
         let path = |text: &String| match text.strip_prefix("~/").zip(std::env::home_dir()) {
-            Some((rest, home)) => home.join(rest),
-            None => folder.join(text),
+            Some((rest, home)) => Some(home.join(rest)),
+            None if Path::new(text).is_absolute() => Some(text.into()),
+            None => Some(folder?.join(text)),
         };
         Self {
             user: cluster.access.user.clone(),
-            identity_file: cluster.access.identity_file.as_ref().map(path),
+            identity_file: cluster.access.identity_file.as_ref().and_then(path),
             config_file: match &cluster.provider {
-                ProviderSpec::Ssh { config_file } => config_file.as_ref().map(path),
+                ProviderSpec::Ssh { config_file } => config_file.as_ref().and_then(path),
                 _ => None,
             },
             bastion: cluster.access.bastion.clone(),

@@ -13,8 +13,8 @@ const FORMAT: u32 = 1;
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Memory {
     format: u32,
-    /// Where the cluster file's relative paths start from.
-    pub folder: PathBuf,
+    /// Where the cluster file's relative paths start from, if that is known.
+    pub folder: Option<PathBuf>,
     /// What the command line said of the way in.
     pub route: Route,
     pub record: Record,
@@ -23,8 +23,13 @@ pub struct Memory {
 impl Memory {
     pub const FILE: &str = "hosts.json";
 
-    pub fn new(folder: &Path, route: &Route, record: &Record) -> Self {
-        Self { format: FORMAT, folder: folder.into(), route: route.clone(), record: record.clone() }
+    pub fn new(folder: Option<&Path>, route: &Route, record: &Record) -> Self {
+        Self {
+            format: FORMAT,
+            folder: folder.map(PathBuf::from),
+            route: route.clone(),
+            record: record.clone(),
+        }
     }
 
     /// `state` is the cluster's own folder.

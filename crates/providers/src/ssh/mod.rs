@@ -46,7 +46,7 @@ pub struct Ssh {
     /// None with no cluster file, when the hosts are those of the record.
     wanted: Option<Cluster>,
     remembered: Option<Record>,
-    folder: PathBuf,
+    folder: Option<PathBuf>,
     /// What the command line says, which counts for more than the file.
     route: Route,
     keep: Keep,
@@ -64,7 +64,7 @@ impl Ssh {
     /// The hosts of a cluster file, which lies in `folder`.
     pub fn of_file(cluster: Cluster, folder: PathBuf, route: Route, dialer: Dialer) -> Self {
         let name = cluster.name.clone();
-        Self { wanted: Some(cluster), ..Self::new(name, folder, route, dialer) }
+        Self { wanted: Some(cluster), ..Self::new(name, Some(folder), route, dialer) }
     }
 
     /// The cluster that the state folder remembers.
@@ -78,7 +78,6 @@ impl Ssh {
     pub async fn of_host(
         login: &Login,
         remembered: &[Memory],
-        folder: PathBuf,
         route: Route,
         dialer: Dialer,
     ) -> Result<Self> {
@@ -114,6 +113,8 @@ impl Ssh {
             }));
         }
         let route = Route { user: login.user.clone(), ..Route::default() }.or(route);
+        let memory = remembered.iter().find(|it| it.record.cluster.id == record.cluster.id);
+        let folder = memory.and_then(|memory| memory.folder.clone());
         let mut ssh = Self::new(record.cluster.name.clone(), folder, route, dialer);
         // The user may know it by another address than the record does.
         let own =
@@ -123,7 +124,7 @@ impl Ssh {
         Ok(Self { remembered: Some(record), ..ssh })
     }
 
-    fn new(name: String, folder: PathBuf, route: Route, dialer: Dialer) -> Self {
+    fn new(name: String, folder: Option<PathBuf>, route: Route, dialer: Dialer) -> Self {
         Self {
             name,
             wanted: None,
@@ -154,13 +155,8 @@ impl Ssh {
         &self.name
     }
 
-    /// Where the cluster file's relative paths start from.
-    pub fn folder(&self) -> &std::path::Path {
-        &self.folder
-    }
-
     fn route_for(&self, cluster: &Cluster) -> Route {
-        let mut route = Route::of(cluster, &self.folder);
+        let mut route = Route::of(cluster, self.folder.as_deref());
         // Away from the file, as with --host, this may lead nowhere.
         route.config_file.take_if(|path| self.wanted.is_none() && !path.exists());
         self.route.clone().or(route)
@@ -176,7 +172,7 @@ impl Ssh {
 
     fn remember(&self, found: &Found) {
         if let Some(record) = &found.record {
-            (self.keep)(Some(&Memory::new(&self.folder, &self.route, record)));
+            (self.keep)(Some(&Memory::new(self.folder.as_deref(), &self.route, record)));
         }
     }
 

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use hullwright_facts::ProposedConfig;
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use super::PATCHES;
+use super::files_annotation::{self, FILES_ANNOTATION};
 use crate::Result;
 use crate::cluster::{ApiArgs, Cluster, Flags};
 use crate::document::{self, merge};
@@ -17,8 +17,6 @@ use crate::settings::{Editor, Owned, Vital};
 use crate::shell::Script;
 
 const VOLUME_PREFIX: &str = "declared-";
-/// A pod sees a new file only once it restarts, which a new annotation brings about.
-const FILES_ANNOTATION: &str = "hullwright/files";
 
 pub(super) struct Program {
     pub name: &'static str,
@@ -86,6 +84,7 @@ pub fn edit(editor: &mut Editor<'_>) -> Result<()> {
             api_pauses |= position <= 1;
         }
     }
+    PROGRAMS.iter().for_each(|program| files_annotation::hide_old(editor, program.name));
     if editor.has_joined {
         editor.watch(api_vital(editor));
     }
@@ -114,7 +113,7 @@ fn restart_for_files(editor: &mut Editor<'_>, program: &Program) -> bool {
 /// Says whether the pod restarts.
 fn edit_pod(editor: &mut Editor<'_>, program: &Program) -> Result<bool> {
     let Program { name, manifest, .. } = *program;
-    let wanted = Additions::declared(editor, (program.flags)(&editor.cluster.api.args))?;
+    let wanted = Additions::declared(editor, name, (program.flags)(&editor.cluster.api.args))?;
     let patch = if wanted.args.is_empty() { Value::Null } else { wanted.patch(name) };
     let is_as_noted = editor.note_merged(name, &patch);
     if !patch.is_null() {
@@ -143,24 +142,21 @@ fn edit_pod(editor: &mut Editor<'_>, program: &Program) -> Result<bool> {
 }
 
 impl Additions {
-    fn declared(editor: &Editor<'_>, flags: &Flags) -> Result<Self> {
+    fn declared(editor: &Editor<'_>, program: &str, flags: &Flags) -> Result<Self> {
         let mut additions = Self::default();
-        let mut contents = Vec::new();
+        let mut files = Vec::new();
         for (name, value) in flags {
             additions.args.extend(argument(name, value).map(Value::from));
             if let Some(file) = editor.pool.settings.files.get(value) {
                 additions.mount(name, value, "File");
-                contents.push(editor.cluster.secrets.text(&file.content)?);
+                files.push((value.as_str(), &file.content));
             } else if name == "audit-log-path"
                 && let Some(folder) = Path::new(value).parent().filter(|it| it.parent().is_some())
             {
                 additions.mount(name, &folder.to_string_lossy(), "DirectoryOrCreate");
             }
         }
-        if !contents.is_empty() {
-            let digest = Sha256::digest(json!([editor.cluster.id, contents]).to_string());
-            additions.files = hex::encode(&digest[..8]).into();
-        }
+        additions.files = files_annotation::wanted(editor, program, &files)?;
         Ok(additions)
     }
 

@@ -6,6 +6,7 @@
 
 pub mod containerd;
 mod control_plane;
+mod files_annotation;
 mod kubelet;
 mod manifests;
 
