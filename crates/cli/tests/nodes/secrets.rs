@@ -8,7 +8,12 @@ use crate::shared::with_cluster;
 
 const SECRET: &str = r#"quoted"zebra\99"#;
 const TEMPLATE: &str = r#"{{ if .Values.fail }}{{ $it := .Values.pw }}
-{{ fail (printf "bad %q %s %s %x" $it (print "u:" $it | b64enc) (urlquery $it) $it) }}{{ end }}"#;
+{{ fail (printf "bad %q %s %s %x" $it (print "u:" $it | b64enc) (urlquery $it) $it) }}{{ end }}
+apiVersion: v1
+kind: Secret
+metadata: {name: quiet}
+data: {pw: {{ .Values.pw | b64enc | quote }} }
+"#;
 
 pub fn a_secret_comes_from_its_own_folder_and_is_never_shown() {
     with_cluster(|lab| {
@@ -49,10 +54,11 @@ pub fn a_secret_comes_from_its_own_folder_and_is_never_shown() {
         write("own/pw", SECRET);
         describe(true);
         let failed = lab.run("apply -y -v -o json -f own/cluster.yaml").exits(1).says("bad ");
-        let log = fs::read_to_string(failed.json()["log"].as_str().unwrap()).unwrap();
-        for shown in [&failed.stdout, &failed.stderr, &log] {
+        for shown in [&failed.json().to_string(), &failed.stderr] {
             assert!(shown.matches("[secret]").count() >= 4 && !shown.contains("zebra"), "{shown}");
         }
+        let mut search = std::process::Command::new("grep");
+        Ran::of(search.args(["-r", "zebra"]).arg(lab.state_folder())).exits(1);
         lab.apply();
     });
 }
