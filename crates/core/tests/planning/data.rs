@@ -236,7 +236,7 @@ fn every_way_of_ending_a_node_names_a_pod_that_nothing_makes_again() {
         |world| {
             world.outdated = world.hosts.values().skip(1).map(|it| it.machine.id.clone()).collect()
         },
-        |world| world.host("worker-2").ca = Some("another".into()),
+        |world| world.host("worker-2").ca = Some(crate::host::pem("another")),
         |world| {
             world
                 .describe("pools: [{name: master, role: control-plane}, {name: web, role: worker}]")
