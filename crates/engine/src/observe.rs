@@ -125,19 +125,19 @@ impl Session {
         script.set("remembered", self.remembered().get(name).map_or("", String::as_str));
         let script = format!("{}{}", script.body(), HostFacts::probe(self.distribution(), budget));
         let ask = async {
-            self.host(name).await?;
-            Ok::<_, Error>(self.connections.run_within(name, &script, limit).await)
+            let login = self.host(name).await?;
+            Ok::<_, Error>((self.connections.run_within(name, &script, limit).await, login))
         };
-        let cause = match self.timed(name, "examine", ask).await? {
+        let (answer, login) = self.timed(name, "examine", ask).await?;
+        // Its shell may be broken. A host of the user's that cannot be reached may be given up.
+        let may_be_alive = !login.is_closed() || !self.provider.owns_machines();
+        let cause = match answer {
             Ok(Some(output)) => match Readout::parse(&output.stdout) {
                 Ok(readout) => return Ok(self.read_host(name, &readout)),
                 Err(error) => error.to_string(),
             },
             Ok(None) => format!("the probe did not end in {} s", limit.as_secs()),
-            // A host that cannot be reached may be given up, so a second login must fail too.
-            Err(error) if !self.provider.owns_machines() && self.host(name).await.is_ok() => {
-                error.message
-            }
+            Err(error) if may_be_alive && self.host(name).await.is_ok() => error.message,
             Err(error) => return Err(error),
         };
         Ok(Probed::silent(name, &cause))
