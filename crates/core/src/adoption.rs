@@ -35,42 +35,22 @@ pub struct Adopted {
 pub struct Findings {
     pub name: String,
     pub version: Version,
-    pub source: Source,
+    /// None where `software.source` does not apply.
+    pub source: Option<Source>,
     pub ca_fingerprint: String,
     pub pod_cidr: Option<Ipv4Net>,
     pub service_cidr: Option<Ipv4Net>,
-    pub plugin: Plugin,
+    /// None where `network.plugin` does not apply.
+    pub plugin: Option<Plugin>,
     /// What hullwright cannot do for this cluster, and what else the user should know.
     pub notes: Vec<String>,
-}
-
-/// Where a cluster's file departs from that of one built by kubeadm.
-#[derive(Debug, Clone)]
-pub struct Particulars {
     pub distribution: DistributionName,
     /// The distribution's own version, where that is not Kubernetes' exact one.
-    pub version: Option<String>,
+    pub own_version: Option<String>,
     /// By node. The others go into `master` or `worker`.
     pub pools: BTreeMap<String, String>,
-    /// Whether `software.source` applies.
-    pub has_source: bool,
-    /// Whether `network.plugin` does.
-    pub has_plugin: bool,
     /// More top-level fields, as YAML that ends with a line break.
     pub fields: String,
-}
-
-impl Default for Particulars {
-    fn default() -> Self {
-        Self {
-            distribution: DistributionName::Kubeadm,
-            version: None,
-            pools: BTreeMap::new(),
-            has_source: true,
-            has_plugin: true,
-            fields: String::new(),
-        }
-    }
 }
 
 #[derive(Debug, Clone)]
@@ -161,12 +141,11 @@ impl Adoption<'_> {
     }
 
     /// `path` is only for messages.
-    pub fn file(&self, path: &str, particulars: &Particulars) -> Result<ClusterFile> {
-        let parse =
-            |with_ranges| ClusterFile::parse(path, self.text(particulars, with_ranges).as_bytes());
+    pub fn file(&self, path: &str) -> Result<ClusterFile> {
+        let parse = |with_ranges| ClusterFile::parse(path, self.text(with_ranges).as_bytes());
         // A network that is not ours may have ranges that ours could not.
         let without_ranges = |error| match self.findings.plugin {
-            Plugin::None => parse(false),
+            None | Some(Plugin::None) => parse(false),
             _ => Err(error),
         };
         parse(true).or_else(without_ranges).map_err(|error: Error| {
@@ -175,11 +154,11 @@ impl Adoption<'_> {
         })
     }
 
-    fn pools(&self, particulars: &Particulars) -> String {
+    fn pools(&self) -> String {
         let usual = |role| if role == Role::ControlPlane { "master" } else { "worker" };
         let mut pools = BTreeMap::<(Role, &str), String>::new();
         for host in self.hosts {
-            let pool = particulars.pools.get(&host.name).map_or(usual(host.role), String::as_str);
+            let pool = self.findings.pools.get(&host.name).map_or(usual(host.role), String::as_str);
             pools.entry((host.role, pool)).or_default().push_str(&host.entry());
         }
         if pools.keys().all(|(role, _)| *role == Role::ControlPlane) {
@@ -191,7 +170,7 @@ impl Adoption<'_> {
         pools.into_iter().map(pool).collect()
     }
 
-    fn text(&self, particulars: &Particulars, with_ranges: bool) -> String {
+    fn text(&self, with_ranges: bool) -> String {
         let Findings { version, source, ca_fingerprint, pod_cidr, service_cidr, plugin, .. } =
             self.findings;
         let block = |indent: &str, fields: &[(&str, Option<String>)]| {
@@ -218,17 +197,16 @@ impl Adoption<'_> {
             &[
                 ("podCidr", range(pod_cidr)),
                 ("serviceCidr", range(service_cidr)),
-                ("plugin", particulars.has_plugin.then(|| plugin.as_str().into())),
+                ("plugin", plugin.map(|plugin| plugin.as_str().into())),
             ],
         );
-        let source = if *source == Source::Upstream { "upstream" } else { "bundle" };
-        let software = match particulars.has_source {
-            true => format!("# For the hosts that you add.\nsoftware:\n  source: {source}\n"),
-            false => String::new(),
-        };
-        let version = scalar(&particulars.version.clone().unwrap_or(version.to_string()));
-        let (distribution, fields) = (particulars.distribution.as_str(), &particulars.fields);
-        let pools = self.pools(particulars);
+        let software = source.as_ref().map_or_else(String::new, |source| {
+            let source = if *source == Source::Upstream { "upstream" } else { "bundle" };
+            format!("# For the hosts that you add.\nsoftware:\n  source: {source}\n")
+        });
+        let version = scalar(&self.findings.own_version.clone().unwrap_or(version.to_string()));
+        let (distribution, fields) = (self.findings.distribution.as_str(), &self.findings.fields);
+        let pools = self.pools();
         let (name, id, ca) = (scalar(self.name()), scalar(self.id), scalar(ca_fingerprint));
         format!(
             "\

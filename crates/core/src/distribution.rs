@@ -6,7 +6,6 @@ use hullwright_facts::ProposedConfig;
 use hullwright_facts::node::Authority;
 use hullwright_facts::probe::Section;
 
-use crate::adoption::Particulars;
 use crate::cluster::{Cluster, DistributionName, Pool};
 use crate::health::Health;
 use crate::kubeadm::Kubeadm;
@@ -90,11 +89,6 @@ pub trait Distribution: Send + Sync {
         _hosts: &[(&str, &HostFacts)],
     ) -> Result<crate::adoption::Findings> {
         Err(crate::Error::usage("a cluster of this distribution cannot be adopted"))
-    }
-
-    /// What the file of such a cluster says beyond the findings of `inspect`.
-    fn particulars(&self, _api: &ApiFacts, _hosts: &[(&str, &HostFacts)]) -> Particulars {
-        Particulars::default()
     }
 
     /// Whether this host will start an API server by itself.

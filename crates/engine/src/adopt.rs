@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use futures::future::join_all;
-use hullwright_core::adoption::{Findings, FoundHost, Particulars};
+use hullwright_core::adoption::{Findings, FoundHost};
 use hullwright_core::cluster::DistributionName;
 use hullwright_core::distribution::Distribution;
 use hullwright_core::hosts::Login;
@@ -41,7 +41,7 @@ impl Reach for Only {
 }
 
 /// For whichever distribution the host has.
-pub async fn discover(door: &dyn Door, first: &Login) -> Result<(Discovery, Particulars)> {
+pub async fn discover(door: &dyn Door, first: &Login) -> Result<Discovery> {
     let login = door.open(first, None).await.context(format!("cannot use {first}"))?;
     let printed = ask(&login, &DistributionName::detection()).await?.stdout;
     let found = DistributionName::detected(&printed);
@@ -66,7 +66,7 @@ async fn discover_through(
     distribution: &dyn Distribution,
     door: &dyn Door,
     first: &Login,
-) -> Result<(Discovery, Particulars)> {
+) -> Result<Discovery> {
     let seed = examine(distribution, &login).await?;
     if let Some(identity) = &seed.identity {
         return Err(Error::failed(format!(
@@ -126,13 +126,13 @@ async fn discover_through(
         }
     }
     let mut findings = distribution.inspect(&api, &seen)?;
-    let particulars = distribution.particulars(&api, &seen);
+
     findings.notes.extend(notes);
     for (host, visit) in hosts.iter_mut().zip(visits) {
         host.host_key = visit.ok().and_then(|(key, _)| key);
     }
     hosts.insert(position, own);
-    Ok((Discovery { findings, hosts, needs_bastion }, particulars))
+    Ok(Discovery { findings, hosts, needs_bastion })
 }
 
 fn holds(facts: &HostFacts, host: &FoundHost) -> bool {

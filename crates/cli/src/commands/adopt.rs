@@ -36,8 +36,7 @@ pub async fn run(common: &Common) -> Result<Report> {
     init::require_free(path)?;
     let route = Route { user: first.user.clone(), ..hosts::route(common)? };
     let way_in = WayIn(hosts::dialer(), route.clone());
-    let (Discovery { findings, hosts, needs_bastion }, particulars) =
-        discover(&way_in, &first).await?;
+    let Discovery { findings, hosts, needs_bastion } = discover(&way_in, &first).await?;
 
     let access = Access {
         allow_from: Vec::new(),
@@ -55,15 +54,15 @@ pub async fn run(common: &Common) -> Result<Report> {
         findings: &findings,
         hosts: &hosts,
     };
-    let file = adoption.file(&path.display().to_string(), &particulars)?;
+    let file = adoption.file(&path.display().to_string())?;
     init::write_new(path, file.text())?;
 
     let (name, version) = (file.name(), findings.version.to_string());
     let rows =
         hosts.iter().map(|it| [it.name.clone(), it.role.as_str().into(), it.login.to_string()]);
     let notes: String = findings.notes.iter().map(|note| format!("{note}\n")).collect();
-    let distribution = particulars.distribution;
-    let what = match &particulars.version {
+    let distribution = findings.distribution;
+    let what = match &findings.own_version {
         Some(own) => format!("{} {own}", distribution.title()),
         None => format!("Kubernetes {version}"),
     };

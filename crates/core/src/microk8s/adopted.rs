@@ -4,8 +4,8 @@ use ipnet::Ipv4Net;
 
 use super::node::Node;
 use super::{API_ARGUMENTS, LAUNCH_CONFIGURATION, arguments, channel};
-use crate::adoption::{Findings, Particulars, fingerprint};
-use crate::cluster::{Cluster, DistributionName, Plugin, Source};
+use crate::adoption::{Findings, fingerprint};
+use crate::cluster::{Cluster, DistributionName, Plugin};
 use crate::network::coredns;
 use crate::network::manifest::Manifest;
 use crate::observed::{ApiFacts, HostFacts};
@@ -114,20 +114,15 @@ pub fn inspect(api: &ApiFacts, hosts: &[(&str, &HostFacts)]) -> Result<Findings>
     Ok(Findings {
         name: "microk8s".into(),
         version,
-        source: Source::Upstream,
+        source: None,
+        distribution: DistributionName::Microk8s,
+        own_version: Some(channel::track(version)),
+        pools: Default::default(),
+        fields: String::new(),
         ca_fingerprint,
         pod_cidr: range("kube-proxy", "cluster-cidr"),
         service_cidr: range(API_ARGUMENTS, "service-cluster-ip-range"),
-        plugin: if has_calico { Plugin::Calico } else { Plugin::None },
+        plugin: Some(if has_calico { Plugin::Calico } else { Plugin::None }),
         notes,
     })
-}
-
-pub fn particulars(api: &ApiFacts, hosts: &[(&str, &HostFacts)]) -> Particulars {
-    Particulars {
-        distribution: DistributionName::Microk8s,
-        version: version(api, hosts).map(channel::track),
-        has_source: false,
-        ..Particulars::default()
-    }
 }

@@ -20,7 +20,7 @@ use hullwright_facts::node::Authority;
 use hullwright_facts::probe::Section;
 use node::Node;
 
-use crate::adoption::{Findings, Particulars};
+use crate::adoption::Findings;
 use crate::cloud::Traffic;
 use crate::cluster::{Cluster, Pool};
 use crate::distribution::{DatastoreState, Distribution, NewUser};
@@ -166,10 +166,6 @@ impl Distribution for Microk8s {
 
     fn inspect(&self, api: &ApiFacts, hosts: &[(&str, &HostFacts)]) -> Result<Findings> {
         adopted::inspect(api, hosts)
-    }
-
-    fn particulars(&self, api: &ApiFacts, hosts: &[(&str, &HostFacts)]) -> Particulars {
-        adopted::particulars(api, hosts)
     }
 
     fn expects_api(&self, host: &HostFacts) -> bool {

@@ -1,5 +1,7 @@
 //! Reads what a 3.11 cluster is from its API and its hosts.
 
+use std::collections::BTreeMap;
+
 use ipnet::Ipv4Net;
 use serde_json::Value;
 
@@ -7,8 +9,8 @@ use super::arguments::{KUBELET, PROVIDER};
 use super::groups::group_of;
 use super::host::{Host, MASTER_CA, MASTER_CONFIG, NODE_CONFIG};
 use super::{API_PORT, KUBERNETES, RELEASE};
-use crate::adoption::{Findings, Particulars, fingerprint};
-use crate::cluster::{DistributionName, Plugin, Source};
+use crate::adoption::{Findings, fingerprint};
+use crate::cluster::DistributionName;
 use crate::cluster_file::is_pool_name;
 use crate::cluster_file::template::scalar;
 use crate::observed::{ApiFacts, HostFacts, NodeObject};
@@ -68,18 +70,22 @@ pub fn inspect(api: &ApiFacts, hosts: &[(&str, &HostFacts)]) -> Result<Findings>
     Ok(Findings {
         name: "openshift".into(),
         version: reported.or(Version::parse(KUBERNETES)).expect("the constant is a version"),
-        source: Source::Upstream,
+        source: None,
+        distribution: DistributionName::Openshift,
+        own_version: Some(release(api, master).map_or("3.11".into(), |it| it.to_string())),
+        pools: pools(api, hosts),
+        fields: endpoint(master)
+            .map(|it| format!("api:\n  endpoint: {}\n", scalar(&it)))
+            .unwrap_or_default(),
         ca_fingerprint,
         pod_cidr,
         service_cidr,
-        plugin: Plugin::None,
+        plugin: None,
         notes,
     })
 }
 
-pub fn particulars(api: &ApiFacts, hosts: &[(&str, &HostFacts)]) -> Particulars {
-    let master = hosts.first().map(|(_, host)| Host(host));
-    let version = master.and_then(|master| release(api, master));
+fn pools(api: &ApiFacts, hosts: &[(&str, &HostFacts)]) -> BTreeMap<String, String> {
     let mut pools: Vec<_> =
         api.nodes.iter().map(|(name, node)| (name, node, pool_of(name, node, hosts))).collect();
     // A pool has one role, and a group need not.
@@ -90,24 +96,15 @@ pub fn particulars(api: &ApiFacts, hosts: &[(&str, &HostFacts)]) -> Particulars 
     {
         *pool = "compute".into();
     }
-    // Only an endpoint can tell users' kubeconfigs of another port.
-    let endpoint =
-        master.filter(|it| it.api_port().is_some_and(|port| port != API_PORT)).and_then(|master| {
-            let config = master.document(MASTER_CONFIG);
-            let place =
-                config["masterPublicURL"].as_str()?.strip_prefix("https://")?.trim_end_matches('/');
-            Some(if place.contains(':') { place.into() } else { format!("{place}:443") })
-        });
-    Particulars {
-        distribution: DistributionName::Openshift,
-        version: Some(version.map_or("3.11".into(), |it| it.to_string())),
-        pools: pools.into_iter().map(|(name, _, pool)| (name.clone(), pool)).collect(),
-        has_source: false,
-        has_plugin: false,
-        fields: endpoint
-            .map(|it| format!("api:\n  endpoint: {}\n", scalar(&it)))
-            .unwrap_or_default(),
-    }
+    pools.into_iter().map(|(name, _, pool)| (name.clone(), pool)).collect()
+}
+
+/// Only an endpoint can tell users' kubeconfigs of another port.
+fn endpoint(master: Host<'_>) -> Option<String> {
+    master.api_port().filter(|port| *port != API_PORT)?;
+    let config = master.document(MASTER_CONFIG);
+    let place = config["masterPublicURL"].as_str()?.strip_prefix("https://")?.trim_end_matches('/');
+    Some(if place.contains(':') { place.into() } else { format!("{place}:443") })
 }
 
 fn has_role(node: &NodeObject, role: &str) -> bool {

@@ -17,7 +17,7 @@ use hullwright_facts::ProposedConfig;
 use hullwright_facts::probe::Section;
 use serde_json::Value;
 
-use crate::adoption::{self, Findings, Particulars};
+use crate::adoption::{self, Findings};
 use crate::cluster::{Cluster, Pool};
 use crate::distribution::{DatastoreState, Distribution, NewUser};
 use crate::observed::{ApiFacts, HostFacts, Observed, items};
@@ -116,10 +116,6 @@ impl Distribution for Openshift {
 
     fn inspect(&self, api: &ApiFacts, hosts: &[(&str, &HostFacts)]) -> Result<Findings> {
         inspect::inspect(api, hosts)
-    }
-
-    fn particulars(&self, api: &ApiFacts, hosts: &[(&str, &HostFacts)]) -> Particulars {
-        inspect::particulars(api, hosts)
     }
 
     fn expects_api(&self, host: &HostFacts) -> bool {

@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::super::node::Node;
 use super::super::stored;
 use crate::adoption::{Findings, cannot_install, fingerprint};
+use crate::cluster::DistributionName;
 use crate::cluster::{Plugin, Source};
 use crate::observed::{ApiFacts, HostFacts, items};
 use crate::software::IMAGE_REPOSITORY;
@@ -58,11 +59,15 @@ pub fn inspect(api: &ApiFacts, hosts: &[(&str, &HostFacts)]) -> Result<Findings>
     Ok(Findings {
         name: settings["clusterName"].as_str().unwrap_or_default().to_lowercase(),
         version,
-        source,
+        source: Some(source),
+        distribution: DistributionName::Kubeadm,
+        own_version: None,
+        pools: Default::default(),
+        fields: String::new(),
         ca_fingerprint,
         pod_cidr,
         service_cidr: range("serviceSubnet"),
-        plugin: if is_routed { Plugin::Routes } else { Plugin::None },
+        plugin: Some(if is_routed { Plugin::Routes } else { Plugin::None }),
         notes,
     })
 }

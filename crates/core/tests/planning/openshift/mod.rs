@@ -52,7 +52,7 @@ fn adopt(model: &Model) -> Result<String, Error> {
     let (findings, access) = (&driver.inspect(api, &seen)?, &Default::default());
     let adoption =
         Adoption { name: None, id: "12345678", config_file: None, access, findings, hosts: &hosts };
-    Ok(adoption.file("cluster.yaml", &driver.particulars(api, &seen))?.text().into())
+    Ok(adoption.file("cluster.yaml")?.text().into())
 }
 
 #[test]
