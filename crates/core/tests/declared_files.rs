@@ -10,7 +10,7 @@ const DECLARED: [&str; 4] = ["audit.yaml", "pki/oidc ca.crt", "manifests/agent.y
 /// `kubeadm reset` empties these two folders.
 const COMMANDS: &str = "systemctl() { :; }; ctr() { :; }; ip() { :; }; sync() { :; }
 kubeadm() { rm -rf /etc/kubernetes/pki/* /etc/kubernetes/manifests/*; }
-staging=/var/lib/staging kept=/var/lib/hullwright/pki cni_config=/var/lib/cni\n";
+has_that_ca= staging=/var/lib/staging kept=/var/lib/hullwright/pki cni_config=/var/lib/cni\n";
 
 fn write(path: &Path, text: &str) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();

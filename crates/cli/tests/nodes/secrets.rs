@@ -26,18 +26,18 @@ pub fn a_secret_comes_from_its_own_folder_and_is_never_shown() {
         let describe = |fail: bool| {
             let values = format!("{{pw: {{fromFile: pw}}, fail: {fail}}}");
             write(
-                "own/cluster.yaml",
+                "project/cluster.yaml",
                 &format!(
                     "{usual}\nreleases: [{{name: quiet, chart: ./chart, values: {values}}}]\n"
                 ),
             );
         };
-        write("own/pw", SECRET);
-        write("own/chart/Chart.yaml", "apiVersion: v2\nname: quiet\nversion: 1.0.0\n");
-        write("own/chart/templates/all.yaml", TEMPLATE);
+        write("project/pw", SECRET);
+        write("project/chart/Chart.yaml", "apiVersion: v2\nname: quiet\nversion: 1.0.0\n");
+        write("project/chart/templates/all.yaml", TEMPLATE);
         write("pw", "another-secret");
         describe(false);
-        lab.run("apply -y -f own/cluster.yaml").exits(0);
+        lab.run("apply -y -f project/cluster.yaml").exits(0);
 
         let by_name = ["plan", "--exit-code", "--name", &lab.name];
         Ran::of(&mut lab.command(&by_name)).exits(0);
@@ -46,14 +46,14 @@ pub fn a_secret_comes_from_its_own_folder_and_is_never_shown() {
         };
         as_teammate(&by_name).exits(2).says("with -f");
         as_teammate(&["config", "--name", &lab.name]).exits(0);
-        write("own/pw", "\n");
+        write("project/pw", "\n");
         Ran::of(&mut lab.command(&by_name)).exits(2).says("is empty");
-        write("own/pw", "a-new-secret");
+        write("project/pw", "a-new-secret");
         Ran::of(&mut lab.command(&by_name)).exits(3).says("a secret has changed");
 
-        write("own/pw", SECRET);
+        write("project/pw", SECRET);
         describe(true);
-        let failed = lab.run("apply -y -v -o json -f own/cluster.yaml").exits(1).says("bad ");
+        let failed = lab.run("apply -y -v -o json -f project/cluster.yaml").exits(1).says("bad ");
         for shown in [&failed.json().to_string(), &failed.stderr] {
             assert!(shown.matches("[secret]").count() >= 4 && !shown.contains("zebra"), "{shown}");
         }
