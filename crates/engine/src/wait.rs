@@ -19,7 +19,7 @@ impl Session {
     /// `limit`, unless `--timeout` leaves less.
     pub(crate) fn at_most(&self, limit: Duration) -> Duration {
         let left = self.deadline.map(|end| end.saturating_duration_since(Instant::now()));
-        left.map_or(limit, |left| limit.min(left.max(LEAST_TIME)))
+        shortened(limit, left)
     }
 
     /// For a wait that the run can do without, which `--timeout` therefore only shortens.
@@ -87,7 +87,24 @@ impl Session {
     }
 }
 
+fn shortened(limit: Duration, left: Option<Duration>) -> Duration {
+    left.map_or(limit, |left| limit.min(left.max(LEAST_TIME)))
+}
+
 /// Fails with `problem`, if there is one.
 pub(crate) fn unless(problem: Option<String>) -> Result<()> {
     problem.map_or(Ok(()), |problem| Err(Error::failed(problem)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_timeout_only_shortens_an_optional_wait() {
+        let of_90_s = |left: Option<u64>| {
+            shortened(Duration::from_secs(90), left.map(Duration::from_secs)).as_secs()
+        };
+        assert_eq!([None, Some(120), Some(20), Some(0)].map(of_90_s), [90, 90, 20, 3]);
+    }
 }

@@ -20,6 +20,14 @@ pub(crate) fn rejection<'a>(printed: &'a str, component: &str) -> Option<&'a str
     lines(printed, "rejects").find_map(|rest| rest.strip_prefix(component)?.strip_prefix(' '))
 }
 
+/// Whether the node itself has just asked its API server, and found it ready.
+pub(crate) fn has_ready_api(printed: &str) -> bool {
+    let names_it = |rest: &str| rest.split(' ').next() == Some("kube-apiserver");
+    printed.lines().any(|line| line == "end")
+        && lines(printed, "processes").next().is_none()
+        && !lines(printed, "down").chain(lines(printed, "unasked")).any(names_it)
+}
+
 /// Whether the component runs without leader election, so that its lease says nothing.
 pub fn is_unelected(printed: &str, component: &str) -> bool {
     lines(printed, "unelected").any(|name| name == component)

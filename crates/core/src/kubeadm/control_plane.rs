@@ -4,6 +4,7 @@ use super::node::{KEPT_PKI, Node};
 use super::{addons, authority, certificates, config, etcd, membership, readdress};
 use crate::Result;
 use crate::data::{Doomed, lost_with};
+use crate::health;
 use crate::plan::{
     Job, Op, PlanBuilder, PlanContext, PlannedNode, Stage, Step, StepId, Target, Verb,
 };
@@ -55,6 +56,18 @@ pub fn plan(
         draft.step(Stage::Hosts, name, "keep a copy of the CA", Op::job(Job::KeepCa, keep), &after);
     }
 
+    // It is only our read that has failed, and nothing is restarted for that.
+    if let Err(why) = &scene.observed.api
+        && restarted.is_none()
+        && etcd::serves(node)
+        && health::host::has_ready_api(health::host::printed_by(node.0))
+    {
+        let reason =
+            format!("its API server is ready, but could not be read ({why}); it is waited for");
+        draft.foresee(Verb::Update, Target::node(name), reason);
+        draft.step(Stage::Hosts, name, "wait for the API", Op::AwaitApi, &after);
+        return Ok(());
+    }
     let outage = match &scene.observed.api {
         Err(why) => Some(format!("the API does not answer ({why})")),
         Ok(_) => {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use hullwright_core::data::{Listing, Question, Survey, chart_objects, open_questions};
 use hullwright_core::observed::Observed;
+use hullwright_core::plan::Op;
 use hullwright_core::plan::{Goal, Origin, Plan, Unpacked};
 use hullwright_core::{Result, Secret};
 use serde_json::{Value, json};
@@ -108,7 +109,7 @@ fn losses(world: &World) -> Vec<String> {
 
 /// `apply -y`, without the flag.
 #[track_caller]
-fn is_refused(world: &mut World) {
+pub fn is_refused(world: &mut World) {
     world.history.clear();
     let end = story::tell(world, usize::MAX, false, &mut |_, _, _| true);
     assert!(matches!(&end, End::Refused(error) if error.message.contains("lose data")), "{end:?}");
@@ -151,6 +152,12 @@ fn pod(controller: Option<&str>, host_path: Value, is_read_only: bool) -> Value 
 
 fn bare_pod() -> Value {
     pod(None, Value::Null, false)
+}
+
+pub fn add_bare_pod(world: &mut World, node: &str) {
+    let mut pod = bare_pod();
+    pod["spec"]["nodeName"] = node.into();
+    add(world, PODS, pod);
 }
 
 /// The folder of the first volume in stock on a node.
@@ -574,4 +581,27 @@ fn a_charts_namespace_takes_others_pods_also_where_there_are_no_claims() {
     assert_eq!(losses(&world), NOTHING);
     add(&mut world, PODS, bare_pod());
     assert_eq!(losses(&world), ["a: pod shop/p (it has no controller)"]);
+}
+
+#[test]
+fn the_last_look_before_a_drain_refuses_what_has_come_since_the_plan() {
+    let mut world = World::built();
+    world.workers(1);
+    let steps = world.plan().unwrap().steps;
+    let drain =
+        steps.iter().find(|it| it.subject == "worker-2" && matches!(it.action, Op::Evacuate(_)));
+    let approved = drain.unwrap().action.losses().unwrap();
+    let look_again = |world: &World| {
+        let (api, mut survey) = (world.observe().api.unwrap(), Survey::default());
+        let acts = [approved.to_check().unwrap().clone()];
+        while let Some(question) = open_questions(&acts, Some(&api), &survey).pop() {
+            survey.note(&question, answer(world, &question));
+        }
+        approved.confirm(&acts[0].judge(&api, &survey)?)
+    };
+    assert_eq!(look_again(&world), Ok(()));
+    add_bare_pod(&mut world, "worker-2");
+    assert!(look_again(&world).unwrap_err().message.contains("pod shop/p"));
+    world.objects.insert(REFUSING.into(), Value::Null);
+    assert!(look_again(&world).unwrap_err().message.contains("cannot tell"));
 }

@@ -286,3 +286,12 @@ fn a_host_that_cannot_be_read_is_given_back_if_it_is_provably_ours() {
     world.nodes.remove("bee");
     assert!(!is_given_back(&world));
 }
+
+#[test]
+fn a_host_that_leaves_the_file_keeps_a_pod_with_no_controller_until_the_flag() {
+    let mut world = built(&["bee", "cat"]);
+    crate::data::add_bare_pod(&mut world, "cat");
+    list(&mut world, &["bee"], "");
+    assert_eq!(world.changes()[0], "remove cat!");
+    crate::data::is_refused(&mut world);
+}

@@ -166,3 +166,19 @@ fn the_ca_that_counts_is_the_majoritys() {
     world.host("master-1").ca = Some(pem("by hand"));
     assert!(world.plan().unwrap_err().message.contains("another CA than worker-1, worker-2"));
 }
+
+#[test]
+fn an_api_that_is_ready_but_cannot_be_read_restarts_nothing() {
+    for (health, change) in [
+        ("end\n", "update master-1"),
+        ("down kube-scheduler is not running\nend\n", "update master-1"),
+        ("down kube-apiserver does not listen\nend\n", "restart master-1"),
+    ] {
+        let mut world = World::built();
+        world.host("master-1").written.insert("health".into(), (0, health.into()));
+        let mut observed = world.observe();
+        observed.api = Err("the server is currently unable to handle the request".into());
+        let plan = world.plan_from(&observed, &Default::default()).unwrap();
+        assert_eq!(Vec::from_iter(plan.changes.iter().map(crate::world::in_short)), [change]);
+    }
+}
