@@ -76,7 +76,8 @@ pub fn a_team_runs_a_cluster_through_a_bastion_and_gives_the_hosts_back() {
     outputs(&[cat]);
     hosts.run("apply -y --allow-data-loss").exits(1).says("bee").says("--remove-hosts");
     let removal = changes(&hosts.json("apply -y --remove-hosts"));
-    assert_eq!(removal, ["remove node bee", "update network routes"]);
+    let protection = format!("update record {}", hosts.name);
+    assert_eq!(removal, ["remove node bee", "update network routes", &protection]);
     // The teammate has no outputs, and a state folder that still lists the host that has left.
     fs::write(teammate.home().join("cluster.yaml"), file).unwrap();
     teammate.run("plan --exit-code").exits(0).says("the hosts last applied count");
