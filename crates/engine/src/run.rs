@@ -105,8 +105,13 @@ impl Session {
         checks: Vec<Check>,
         health: Health,
     ) -> Outcome {
-        let is_well = health.problems.is_empty() && checks.iter().all(|check| check.ok);
-        let causes = if is_well { Vec::new() } else { self.errors(&[]).await };
+        let causes = match self.deadline {
+            _ if checks.iter().any(|check| !check.ok) => self.errors(&[]).await,
+            _ if health.problems.is_empty() => Vec::new(),
+            // The problems name their nodes, and must not be lost to a search that --timeout cuts off.
+            Some(end) => tokio::time::timeout_at(end, self.errors(&[])).await.unwrap_or_default(),
+            None => self.errors(&[]).await,
+        };
         Outcome { proposal, checks, health, causes }
     }
 }
