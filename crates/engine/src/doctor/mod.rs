@@ -104,7 +104,7 @@ impl<'a> DoctorTarget<'a> {
             Way::Managed(session) => {
                 async { session.health(&session.observe(ObserveMode::Glance).await?).await }.await
             }
-            _ => Checker { api, reach: reach.as_deref() }.unrecorded(reached).await,
+            _ => Checker::new(api, reach.as_deref()).unrecorded(reached).await,
         };
         checked.unwrap_or_else(|error| {
             let mut health = Health::default();

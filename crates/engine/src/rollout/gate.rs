@@ -250,7 +250,7 @@ impl Session {
     }
 
     async fn health_around(&self, node: &str) -> Result<Health> {
-        Checker { api: &self.api()?, reach: Some(&*self.connections) }.around(node).await
+        Checker::new(&self.api()?, Some(&*self.connections)).around(node).await
     }
 
     async fn is_as_healthy(&self, node: &str, baseline: &Baseline) -> Result<()> {

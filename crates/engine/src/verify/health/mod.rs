@@ -10,12 +10,15 @@ use futures::future::join_all;
 use hullwright_core::Result;
 use hullwright_core::health::{self, Aspect, Health, PodRanges, host, leases, scheduling};
 use hullwright_core::observed::{NodeObject, Observed};
+use tokio::time::Instant;
 
 use crate::Session;
 use crate::api::Api;
 use crate::connections::Reach;
 
 const SCRIPT_DEADLINE: Duration = Duration::from_secs(20);
+/// What a script still gets once `--timeout` has run out.
+const LAST_TRY: Duration = Duration::from_millis(500);
 
 /// How much of the definition to try.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,9 +30,11 @@ pub(crate) enum Scope {
 
 /// The ways into a cluster.
 pub(crate) struct Checker<'a> {
-    pub api: &'a Api,
+    api: &'a Api,
     /// None if there is only the API.
-    pub reach: Option<&'a dyn Reach>,
+    reach: Option<&'a dyn Reach>,
+    /// For each script.
+    limit: Duration,
 }
 
 impl Session {
@@ -41,7 +46,9 @@ impl Session {
         let record = self.record(observed)?;
         let mut health = health::observed(&record, observed);
         let (Ok(facts), Ok(api)) = (&observed.api, self.api()) else { return Ok(health) };
-        let checker = Checker { api: &api, reach: Some(&*self.connections) };
+        let left = self.deadline.map(|end| end.saturating_duration_since(Instant::now()));
+        let limit = left.map_or(SCRIPT_DEADLINE, |left| left.clamp(LAST_TRY, SCRIPT_DEADLINE));
+        let checker = Checker { limit, ..Checker::new(&api, Some(&*self.connections)) };
         let hosts = observed.control_planes().filter_map(|machine| observed.host(&machine.name));
         let printed = Vec::from_iter(hosts.map(host::printed_by));
         let args = &record.cluster.api.args;
@@ -61,7 +68,11 @@ impl Session {
     }
 }
 
-impl Checker<'_> {
+impl<'a> Checker<'a> {
+    pub fn new(api: &'a Api, reach: Option<&'a dyn Reach>) -> Self {
+        Self { api, reach, limit: SCRIPT_DEADLINE }
+    }
+
     /// For a cluster that has no record. `reached` are the nodes that there is a login to.
     pub async fn unrecorded(&self, reached: &[&str]) -> Result<Health> {
         let nodes = NodeObject::taken_from(self.api.fetch(NodeObject::LIST).await?);
@@ -115,7 +126,7 @@ impl Checker<'_> {
     /// Empty if it could not be run. Each script ends its output with a line that says so.
     async fn run(&self, node: &str, script: &str) -> String {
         let Some(reach) = self.reach else { return String::new() };
-        let output = reach.run_within(node, script, SCRIPT_DEADLINE).await;
+        let output = reach.run_within(node, script, self.limit).await;
         output.ok().flatten().map(|output| output.stdout).unwrap_or_default()
     }
 }
