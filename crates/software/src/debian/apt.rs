@@ -32,7 +32,8 @@ fn debian_source(targets: &str) -> Option<String> {
 /// The host's settings for reaching a mirror, as an apt.conf.
 pub fn options() -> String {
     let dump = run(tethered("apt-config").arg("dump"), "reading apt's settings");
-    transport_options(&dump.unwrap_or_default())
+    // Its own user could not read the keys, which lie with the passwords.
+    transport_options(&dump.unwrap_or_default()) + "APT::Sandbox::User \"root\";\n"
 }
 
 fn transport_options(dump: &str) -> String {
