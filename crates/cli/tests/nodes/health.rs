@@ -167,7 +167,10 @@ pub fn corrupt_etcd_data_is_not_blamed_on_a_manifest_that_was_fixed() {
     lab.apply();
     lab.run("status").exits(0);
     lab.ssh("master-1", &format!("cp {SCHEDULER} /root/kept; echo ': [' >>{SCHEDULER}"));
-    names(lab, "static-pod-invalid on master-1", false);
+    until("the kubelet's scan has complained of it", || {
+        let count = "journalctl -u kubelet | grep -c 'Could not process manifest file'";
+        hullwright_lab::Ran::of(&mut lab.command(&["ssh", "master-1", "--", count])).succeeded()
+    });
     let ruin = "dd if=/dev/urandom of=/var/lib/etcd/member/snap/db bs=4096 count=4 conv=notrunc";
     lab.ssh(
         "master-1",
