@@ -52,7 +52,9 @@ pub fn backups_are_whole_or_absent() {
         let refused = lab.run("backup several");
         lab.ssh("master-1", &format!("mv /root/key {key}"));
         refused.exits(1).says("front-proxy-ca.key is not the private key");
-        assert_eq!(fs::read_dir(folder).unwrap().count(), 3);
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 3);
+        // They bear the cluster's name, and `delete` rightly keeps them.
+        fs::remove_dir_all(folder).unwrap();
         assert_eq!(lab.ssh("master-1", "ls /var/lib/etcd").trim_end(), "member");
     });
 }

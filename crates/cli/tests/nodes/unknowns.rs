@@ -78,7 +78,7 @@ pub fn a_node_that_cannot_be_read_is_named_and_left_alone() {
         lab.ssh("master-1", &format!("cp {identity} /root/node.json; : >{identity}"));
         changes_nothing(lab, "").exits(1).says("node.json is damaged");
         lab.run("kubeconfig").exits(0);
-        lab.run("backup").exits(0);
+        lab.run("backup unreadable.tar").exits(0);
         lab.ssh("master-1", &format!("mv /root/node.json {identity}"));
 
         lab.ssh("master-1", &format!("echo >>{CA}"));
