@@ -4,14 +4,16 @@ use hullwright_model::Proxy;
 use hullwright_model::software::upstream::REGISTRIES;
 
 use crate::Setup;
+use crate::cloud_integration;
 use crate::prelude::*;
 
 const PROXY_FILE: &str = "/etc/hullwright/proxy.env";
 
 /// Each registry, with containerd's `hosts.toml` for it if there is a mirror.
-pub fn registry_hosts(cluster: &Cluster) -> [(&'static str, Option<String>); REGISTRIES.len()] {
+pub fn registry_hosts(cluster: &Cluster) -> Vec<(&'static str, Option<String>)> {
     let mirror = cluster.software.mirrors.registry_api();
-    REGISTRIES.map(|(registry, server)| {
+    let of_cloud = cloud_integration::registry(cluster).map(|registry| (registry, registry));
+    let hosts = REGISTRIES.into_iter().chain(of_cloud).map(|(registry, server)| {
         // The registry itself is asked second, for the images that the mirror lacks.
         let hosts = mirror.as_ref().map(|api| {
             format!(
@@ -20,7 +22,8 @@ pub fn registry_hosts(cluster: &Cluster) -> [(&'static str, Option<String>); REG
             )
         });
         (registry, hosts)
-    })
+    });
+    hosts.collect()
 }
 
 /// containerd reads `folder` at each pull, and so needs no restart.

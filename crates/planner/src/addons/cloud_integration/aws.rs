@@ -14,6 +14,7 @@ pub const CLOUD: Cloud = Cloud {
     controller: pins::AWS_CONTROLLER,
     disks: pins::AWS_DISKS,
     driver: "ebs.csi.aws.com",
+    registry: "public.ecr.aws",
     workloads: &[CONTROLLER, DISK_CONTROLLER, DISK_AGENT],
     // Not every release has an image in registry.k8s.io. These do.
     releases: &[(33, "v1.33.4"), (34, "v1.34.3"), (35, "v1.35.2")],

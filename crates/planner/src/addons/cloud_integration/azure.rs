@@ -20,6 +20,7 @@ pub const CLOUD: Cloud = Cloud {
     controller: pins::AZURE_CONTROLLER,
     disks: pins::AZURE_DISKS,
     driver: "disk.csi.azure.com",
+    registry: "mcr.microsoft.com",
     workloads: &[CONTROLLER, NODE_MANAGER, DISK_CONTROLLER, DISK_AGENT],
     // Those that upstream's chart installs.
     releases: &[(33, "v1.33.12"), (34, "v1.34.9"), (35, "v1.35.4"), (36, "v1.36.0")],

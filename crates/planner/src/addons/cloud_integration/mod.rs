@@ -51,6 +51,8 @@ struct Cloud {
     controller: &'static [Manifest],
     disks: &'static [Manifest],
     driver: &'static str,
+    /// The one beyond the usual that its images come from.
+    registry: &'static str,
     workloads: &'static [&'static str],
     /// The controller's release for each minor of Kubernetes, in order.
     releases: &'static [(u32, &'static str)],
@@ -95,6 +97,11 @@ impl Cloud {
         plan.foresee(verb, controller, reason);
         plan.foresee(verb, disks, format!("{} {}", self.disks[0].name, self.disks[0].version));
     }
+}
+
+/// For `software.mirrors.registry` to stand in for.
+pub(crate) fn registry(cluster: &Cluster) -> Option<&'static str> {
+    Some(Cloud::of(&cluster.provider).filter(|_| cluster.cloud_integration)?.registry)
 }
 
 fn minor(cluster: &Cluster) -> u32 {
