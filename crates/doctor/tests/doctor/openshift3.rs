@@ -128,7 +128,9 @@ fn the_masters_arguments_go_too_and_its_secrets_stay() {
     assert!(finding.summary.contains("not mounted"), "{report}");
     assert_eq!(
         told(finding.auto_fix.as_ref()),
-        format!("master-config.yaml 7d;8d; sh -c master-restart controllers || true; {RESTART}")
+        format!(
+            "master-config.yaml 7d;8d; sh -c master-restart controllers || [ $? = 124 ]; {RESTART}"
+        )
     );
 }
 

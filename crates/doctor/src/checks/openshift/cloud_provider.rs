@@ -197,8 +197,8 @@ fn undo(facts: &Facts, machine: &NodeFacts, files: &[(&str, Vec<Fault>)]) -> Opt
         };
     }
     for pod in [MasterPod::Api, MasterPod::Controllers].iter().filter(|it| it.is_down(machine)) {
-        // With no container to stop it may fail, and the kubelet starts one all the same.
-        fix = fix.run(&["sh", "-c", &format!("master-restart {} || true", pod.name())]);
+        // 124: it has stopped the pod, and tired of waiting for a container that may be a user's.
+        fix = fix.run(&["sh", "-c", &format!("master-restart {} || [ $? = 124 ]", pod.name())]);
     }
     // A new kubelet also forgets how long it meant to wait before starting a crashed pod again.
     let unit = machine.kubelet_unit();
