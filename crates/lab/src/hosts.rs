@@ -63,7 +63,7 @@ impl Hosts {
 
     /// More hosts, or new ones under the names of those that were destroyed.
     pub fn add(&self, names: &[&str]) {
-        self.add_with(names, self.stand_in.map(|it| move |node: &Path| it.install(node)));
+        self.add_with(names, self.stand_in.map(|it| move |node: &Path| it.install_whole(node)));
     }
 
     /// A host that runs another system, and has nothing preloaded.
@@ -96,14 +96,6 @@ impl Hosts {
     #[track_caller]
     pub fn address(&self, name: &str) -> Ipv4Addr {
         self.machine(name).address
-    }
-
-    /// The address at which the hosts reach servers that run in [`Lab::inside`].
-    pub fn gateway(&self) -> Ipv4Addr {
-        let mut show = self.inside("ip");
-        let shown = Ran::of(show.args(["-json", "-4", "address", "show", "hw_bridge"])).exits(0);
-        let address = shown.json()[0]["addr_info"][0]["local"].take();
-        serde_json::from_value(address).expect("the bridge's address")
     }
 
     /// Runs a script as root, behind the program's back, and gives what it printed.
@@ -265,6 +257,14 @@ impl Lab {
         }
         command.current_dir(self.home()).env("HOME", self.home()).envs(&self.env);
         command
+    }
+
+    /// The address at which the hosts reach servers that run in [`Lab::inside`].
+    pub fn gateway(&self) -> Ipv4Addr {
+        let mut show = self.inside("ip");
+        let shown = Ran::of(show.args(["-json", "-4", "address", "show", "hw_bridge"])).exits(0);
+        let address = shown.json()[0]["addr_info"][0]["local"].take();
+        serde_json::from_value(address).expect("the bridge's address")
     }
 
     pub fn private_key(&self) -> PathBuf {

@@ -12,6 +12,7 @@ mod openshift;
 mod parts;
 mod ran;
 mod remains;
+mod snap_parts;
 pub mod soak;
 mod stand_in;
 mod systems;

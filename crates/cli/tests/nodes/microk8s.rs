@@ -154,6 +154,9 @@ fn create(hosts: &Hosts) {
     // Neither the ranges nor the name took a second start.
     let starts = "journalctl -q UNIT=snap.microk8s.daemon-kubelite.service | grep -c Started";
     assert_eq!(hosts.on("ant", starts), "1");
+    // As OpenSSL 3.0 signs it, and as a TLS library may refuse it.
+    let admin = hosts.on("ant", &format!("openssl x509 -noout -text -in {DATA}/certs/client.crt"));
+    assert!(admin.contains("Version: 1 "), "{admin}");
     let stranger = "auth can-i list secrets --as system:serviceaccount:default:default";
     Ran::of(&mut hosts.kubectl_command(stranger)).exits(1).says("no");
 

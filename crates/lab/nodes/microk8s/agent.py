@@ -13,7 +13,7 @@ from plumbing.api import Object
 from plumbing.system import Failure, wait
 from snapd import services
 
-from . import arguments, calico, certificates, datastore, launch, peers, runtime, tokens
+from . import arguments, calico, certificates, datastore, dqlite, launch, peers, runtime, tokens
 from .layout import ARGS, BACKEND, CERTS, LAUNCHER, lock, store
 
 one_at_a_time = threading.Lock()
@@ -60,12 +60,12 @@ def join(request: Object, own: str, remote: str) -> Object:
         except Failure as failure:
             raise Failure(f"failed to retrieve list of control plane nodes: {failure}") from None
         return answer
-    voters = [it.Address for it in datastore.members() if it.Role == datastore.VOTER]
+    voters = [it.Address for it in dqlite.members() if it.Role == dqlite.VOTER]
     return answer | {
         "ca_key": certificates.CA.key.read_text(),
         "service_account_key": (CERTS / "serviceaccount.key").read_text(),
-        "cluster_cert": datastore.IDENTITY.certificate.read_text(),
-        "cluster_key": datastore.IDENTITY.key.read_text(),
+        "cluster_cert": dqlite.CERTIFICATE.read_text(),
+        "cluster_key": dqlite.KEY.read_text(),
         # This one first, as it is known to be up.
         "voters": sorted(voters, key=lambda address: not address.startswith(f"{own}:")),
     }
@@ -83,13 +83,14 @@ def open_datastore(own: str, remote: str) -> None:
         store(BACKEND / "update.yaml", f"Address: {own}:19001\n")
         services.restart("k8s-dqlite")
         wait("dqlite has its address", lambda: datastore.addresses_in("cluster.yaml") != known)
+        wait("the datastore answers", datastore.answers)
 
 
 def sign(request: Object) -> Object:
     """agent/pkg/api/v1/sign_cert.go."""
     if not tokens.consume(tokens.REQUESTS, request["token"]):
         raise Failure("invalid token")
-    return {"certificate": certificates.CA.sign(request["request"])}
+    return {"certificate": certificates.sign(request["request"])}
 
 
 def configure(request: Object) -> Object:

@@ -3,12 +3,34 @@
 import shutil
 
 from plumbing import overlay, workloads, yaml
+from plumbing.kit import Kit
 from plumbing.system import Failure, run, succeeds
 
 from . import arguments
-from .layout import CLIENT_CONFIG, CNI_CONFIG, CNI_MANIFEST, SNAP, kit, store
+from .layout import CLIENT_CONFIG, CNI_CONFIG, CNI_MANIFEST, SNAP, STOCK_CNI, store
 
 LINK = "vxlan.calico"
+USUAL_PODS = "10.1.0.0/16"
+
+
+def stock(kit: Kit) -> str:
+    """The snap's manifest. As upstream's does, it names other images in another track."""
+    name, namespace = "calico-node", "kube-system"
+    objects = workloads.pod_network(
+        name, namespace, {"k8s-app": name}, pods=USUAL_PODS, link=LINK, config=str(CNI_CONFIG)
+    )
+    objects[-1]["spec"]["template"]["spec"]["containers"][0]["env"] += [
+        {"name": "CALICO_IPV4POOL_CIDR", "value": USUAL_PODS},
+        {"name": "CALICO_IPV4POOL_VXLAN", "value": "Always"},
+        {"name": "IP_AUTODETECTION_METHOD", "value": "first-found"},
+    ]
+    folder = {"name": "cni-net-dir", "hostPath": {"path": str(CNI_CONFIG.parent)}}
+    objects[-1]["spec"]["template"]["spec"]["volumes"].append(folder)
+    name = "calico-kube-controllers"
+    idle = {"containers": [{"name": name, "image": kit.pause}]}
+    objects.append(workloads.workload("Deployment", name, namespace, {"k8s-app": name}, idle))
+    objects[-1]["spec"]["replicas"] = 1
+    return "---\n".join(map(yaml.dump, objects))
 
 
 def generate() -> None:
@@ -25,22 +47,7 @@ def generate() -> None:
     arguments.update("kube-apiserver", ranges)
     arguments.update("kube-controller-manager", {**ranges, "--cluster-cidr": pods})
     arguments.update("kube-proxy", {"--cluster-cidr": pods})
-
-    name, namespace = "calico-node", "kube-system"
-    objects = workloads.pod_network(
-        name, namespace, {"k8s-app": name}, pods=pods, link=LINK, config=str(CNI_CONFIG)
-    )
-    objects[-1]["spec"]["template"]["spec"]["containers"][0]["env"] += [
-        {"name": "CALICO_IPV4POOL_CIDR", "value": pods},
-        {"name": "CALICO_IPV4POOL_VXLAN", "value": "Always"},
-        {"name": "IP_AUTODETECTION_METHOD", "value": "first-found"},
-    ]
-    folder = {"name": "cni-net-dir", "hostPath": {"path": str(CNI_CONFIG.parent)}}
-    objects[-1]["spec"]["template"]["spec"]["volumes"].append(folder)
-    name = "calico-kube-controllers"
-    idle = {"containers": [{"name": name, "image": kit().pause}]}
-    objects.append(workloads.workload("Deployment", name, namespace, {"k8s-app": name}, idle))
-    store(CNI_MANIFEST, "---\n".join(map(yaml.dump, objects)))
+    store(CNI_MANIFEST, (SNAP / STOCK_CNI).read_text().replace(USUAL_PODS, pods))
 
 
 def apply() -> str:

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import ssl
+import tempfile
 from pathlib import Path
 
 from plumbing import pki
@@ -10,7 +11,7 @@ from plumbing.api import Api
 from plumbing.system import addresses, run, succeeds
 
 from . import arguments
-from .layout import CERTS, CREDENTIALS, hostname, kit, store
+from .layout import CERTS, CREDENTIALS, hostname, store
 
 CA = pki.Authority(CERTS / "ca.crt", CERTS / "ca.key")
 FRONT_CA = pki.Authority(CERTS / "front-proxy-ca.crt", CERTS / "front-proxy-ca.key")
@@ -126,12 +127,20 @@ def write_kubeconfig(name: str, ca: Path, server: str) -> None:
     store(CREDENTIALS / f"{name}.config", text)
 
 
+def sign(request: str) -> str:
+    """sign_certificate. It adds only the request's names, and with none 3.0 writes version 1."""
+    shown = run("openssl", "req", "-text", "-noout", feed=request)
+    names = re.findall(r"Subject Alternative Name:.*\n\s*(.+)", shown)
+    with tempfile.NamedTemporaryFile("w") as extensions:
+        wanted = "".join(f"subjectAltName = {it.replace('IP Address:', 'IP:')}" for it in names)
+        print(wanted, file=extensions, flush=True)
+        return CA.sign(request, 3650, "-sha256", "-extfile", extensions.name)
+
+
 def issue_clients() -> None:
     """create_user_certs_and_configs."""
     for name in subjects():
-        # Since 1.34 the snap has OpenSSL 3.0, and only the kubelet's gets an extension.
-        is_bare = name != "kubelet" and not kit().version.startswith("1.33.")
-        store(pair(name)[0], (CA.sign_version_1 if is_bare else CA.sign)(request(name)))
+        store(pair(name)[0], sign(request(name)))
         if name != "apiserver-kubelet-client":
             write_kubeconfig(name, CA.certificate, local_server())
 

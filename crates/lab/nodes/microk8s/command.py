@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from plumbing.system import Failure
 
-from .layout import CLIENT_CONFIG, DROWSY, is_locked, is_worker
+from .layout import CLIENT_CONFIG, DROWSY, is_locked, is_worker, use_snap_programs
 
 STOPPED = "microk8s is not running, try microk8s start"
 A_NODE = "This MicroK8s deployment is acting as a node in a cluster."
@@ -57,7 +57,7 @@ COMMANDS = {
 }
 # What the wrappers call: each one's path in the snap, and its work.
 HELPERS = {
-    "dqlite": ("bin/dqlite", "datastore.shell"),
+    "dqlite": ("bin/dqlite", "dqlite.shell"),
     "join-script": ("scripts/wrappers/join.py", "joining.join"),
 }
 # etcd and flanneld are for clusters without high availability, and end at once.
@@ -92,6 +92,7 @@ def check(command: Command) -> None:
 
 def main(words: list[str]) -> int:
     name, *words = words or [""]
+    use_snap_programs()
     try:
         if name in DAEMONS:
             return call(f"{DAEMONS[name]}.serve") if DAEMONS[name] else 0

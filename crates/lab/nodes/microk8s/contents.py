@@ -7,7 +7,9 @@ from plumbing import containerd
 from plumbing.kit import KUBELET_FLAGS, PROXY_FLAGS, Kit
 from plumbing.system import write
 
+from . import calico
 from .command import COMMANDS, HELPERS
+from .layout import PARTS, STOCK_CNI
 
 CERTS = "${SNAP_DATA}/certs"
 CREDENTIALS = "${SNAP_DATA}/credentials"
@@ -147,6 +149,18 @@ def default_arguments(kit: Kit) -> dict[str, list[str]]:
     }
 
 
+def openssl(kit: Kit) -> str:
+    """3.0 since 1.34. Debian 13's stands for the 1.1.1 before it, as both write only version 3."""
+    if kit.version.startswith("1.33."):
+        return '#!/bin/sh\nexec /usr/bin/openssl "$@"\n'
+    root = PARTS / "openssl-3.0"
+    return f"""\
+#!/bin/sh
+export LD_LIBRARY_PATH={root}/usr/lib/x86_64-linux-gnu OPENSSL_CONF={root}/etc/ssl/openssl.cnf
+exec {root}/usr/bin/openssl "$@"
+"""
+
+
 def unpack(folder: Path, version: str) -> None:
     kit = Kit(version.removeprefix("v"))
     shutil.rmtree(folder, ignore_errors=True)
@@ -159,10 +173,12 @@ def unpack(folder: Path, version: str) -> None:
     apps |= {path: app for app, (path, _) in HELPERS.items()}
     for path, app in apps.items():
         write(folder / path, f'#!/bin/sh\nexec /usr/bin/snap run microk8s.{app} "$@"\n', 0o755)
+    write(folder / "usr/bin/openssl", openssl(kit), 0o755)
+    write(folder / STOCK_CNI, calico.stock(kit))
     for path, program in {
         "kubectl": kit.program("kubectl"),
         "bin/containerd": containerd.PROGRAM,
         "bin/ctr": containerd.CTR,
-        "openssl.wrapper": Path("/usr/bin/openssl"),
+        "openssl.wrapper": Path("usr/bin/openssl"),
     }.items():
         (folder / path).symlink_to(program)

@@ -24,6 +24,7 @@ from .layout import (
     SNAP,
     lock,
     store,
+    use_snap_programs,
 )
 
 USER_COMMON = Path("/root/snap/microk8s/common")
@@ -36,6 +37,7 @@ LINKS = {
 
 
 def install() -> None:
+    use_snap_programs()
     shutil.copytree(SNAP / "default-args", ARGS)
     for folder in (LAUNCHER, SIDELOAD, DATA / "opt/cni/bin", COMMON / "run"):
         folder.mkdir(parents=True, exist_ok=True)

@@ -14,7 +14,18 @@ from plumbing.api import Object, Refusal
 from plumbing.system import Failure, addresses, default_address, wait
 from snapd import services
 
-from . import agent, arguments, calico, certificates, datastore, peers, proxy, runtime, tokens
+from . import (
+    agent,
+    arguments,
+    calico,
+    certificates,
+    datastore,
+    dqlite,
+    peers,
+    proxy,
+    runtime,
+    tokens,
+)
 from .command import Exit
 from .contents import LABELS
 from .layout import ARGS, BACKEND, CERTS, COMMON, DROWSY, SNAP, hostname, lock, store, unlock
@@ -182,8 +193,8 @@ def become_control_plane(info: Object) -> None:
     shutil.rmtree(old, ignore_errors=True)
     BACKEND.rename(old)
     datastore.reset(f"{info['hostname_override']}:19001", info["voters"])
-    store(datastore.IDENTITY.certificate, info["cluster_cert"])
-    store(datastore.IDENTITY.key, info["cluster_key"])
+    store(dqlite.CERTIFICATE, info["cluster_cert"])
+    store(dqlite.KEY, info["cluster_key"])
     services.control("start", "k8s-dqlite")
     print("Waiting for this node to finish joining the cluster. ..  ", flush=True)
     # It reports success even if this runs out.

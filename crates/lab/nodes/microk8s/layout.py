@@ -1,16 +1,19 @@
 """Where MicroK8s keeps things."""
 
 import contextlib
+import os
 import shutil
 import socket
 from pathlib import Path
 
-from plumbing.kit import Kit
+from plumbing.kit import ROOT, Kit
 from plumbing.system import write
 
 SNAP = Path("/snap/microk8s/current")
 DATA = Path("/var/snap/microk8s/current")
 COMMON = Path("/var/snap/microk8s/common")
+# As crates/lab/src/snap_parts.sh lays them out.
+PARTS = ROOT / "parts"
 
 ARGS = DATA / "args"
 CERTS = DATA / "certs"
@@ -19,6 +22,8 @@ LOCKS = DATA / "var/lock"
 BACKEND = DATA / "var/kubernetes/backend"
 CLIENT_CONFIG = CREDENTIALS / "client.config"
 CNI_MANIFEST = ARGS / "cni-network/cni.yaml"
+# Within the snap.
+STOCK_CNI = "upgrade-scripts/000-switch-to-calico/resources/calico.yaml"
 CNI_CONFIG = ARGS / "cni-network/10-calico.conflist"
 LAUNCHER = COMMON / "etc/launcher"
 SIDELOAD = COMMON / "etc/sideload"
@@ -34,6 +39,11 @@ def kit() -> Kit:
 def environment() -> dict[str, str]:
     folders = {"SNAP": SNAP, "SNAP_DATA": DATA, "SNAP_COMMON": COMMON}
     return {name: str(folder.resolve()) for name, folder in folders.items()}
+
+
+def use_snap_programs() -> None:
+    """use_snap_env in actions/common/utils.sh."""
+    os.environ["PATH"] = f"{SNAP}/usr/bin:{os.environ.get('PATH', os.defpath)}"
 
 
 def hostname() -> str:

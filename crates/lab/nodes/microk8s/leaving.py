@@ -2,17 +2,18 @@
 
 import contextlib
 import shutil
+import time
 
 from plumbing import pki
 from plumbing.system import Failure, addresses, wait
 from snapd import services
 
-from . import calico, certificates, datastore, joining, peers, power
+from . import calico, certificates, datastore, dqlite, joining, peers, power
 from .command import Exit
-from .layout import ARGS, SNAP, is_locked, is_worker, lock, unlock
+from .layout import ARGS, SNAP, is_locked, is_worker, lock, store, unlock
 
 
-def is_own(member: datastore.Member) -> bool:
+def is_own(member: dqlite.Member) -> bool:
     return member.Address.split(":")[0] in ["127.0.0.1", *addresses()]
 
 
@@ -43,11 +44,11 @@ def leave(_: list[str]) -> int:
 
 
 def leave_datastore() -> None:
-    members = datastore.members()
+    members = dqlite.members()
     own = next(filter(is_own, members))
     if len(members) == 1:
         return
-    if [it for it in members if it.Role == datastore.VOTER] == [own]:
+    if [it for it in members if it.Role == dqlite.VOTER] == [own]:
         raise Exit(
             3,
             "This node currently holds the only copy of the Kubernetes database so it cannot"
@@ -55,14 +56,24 @@ def leave_datastore() -> None:
             " with 'microk8s remove-node' or\nform a highly available cluster by adding at least"
             " three nodes.",
         )
+    store(datastore.DEPARTS, "")
     services.control("stop", "kubelite")
-    if [it.Role for it in members] == [datastore.VOTER] * 2:
-        # It stops dqlite first, and the other is no majority. The real one then hangs.
-        services.control("stop", "k8s-dqlite")
-        raise Failure("no available dqlite leader server found")
-    # etcd may stop before it has answered.
-    with contextlib.suppress(Failure):
-        datastore.remove(own.Address)
+    services.control("stop", "k8s-dqlite")
+    time.sleep(10)
+    remove(own.Address)
+
+
+def remove(address: str) -> None:
+    """delete_dqlite_node."""
+    try:
+        dqlite.ask(f".remove {address}")
+    except Failure as failure:
+        raise Exit(2, f"Contacting node failed. Error:\n{failure}") from None
+
+
+def remove_other(address: str) -> None:
+    remove(address)
+    datastore.drop_keys_of(address)
 
 
 def remove_node(words: list[str]) -> int:
@@ -84,7 +95,7 @@ def remove_node(words: list[str]) -> int:
             print(f"Attempting to remove {name} from dqlite.")
             if member := other_member(name):
                 print("Removing node entry found in dqlite.")
-                datastore.remove(member)
+                remove_other(member)
         return 1
     if member := other_member(nodes[name]):
         if not is_forced:
@@ -95,11 +106,11 @@ def remove_node(words: list[str]) -> int:
                 " and will never attempt to join the cluster in the future use the '--force'"
                 " flag \nto unregister the node while removing it.",
             )
-        datastore.remove(member)
+        remove_other(member)
     api.send("DELETE", f"/api/v1/nodes/{name}")
     return 0
 
 
 def other_member(address: str) -> str | None:
-    others = (it.Address for it in datastore.members() if not is_own(it))
+    others = (it.Address for it in dqlite.members() if not is_own(it))
     return next((it for it in others if it.startswith(f"{address}:")), None)

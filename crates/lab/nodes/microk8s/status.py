@@ -3,10 +3,11 @@
 import argparse
 import contextlib
 import math
+import time
 
 from plumbing.system import Failure, wait
 
-from . import certificates, datastore
+from . import certificates, dqlite
 from .addons import ADDONS
 from .command import STOPPED, Exit
 from .layout import is_locked
@@ -29,11 +30,13 @@ def is_ready() -> bool:
     )
 
 
-def members() -> list[datastore.Member]:
-    try:
-        return datastore.members()
-    except Failure:
-        return []
+def members() -> list[dqlite.Member]:
+    """get_dqlite_info in scripts/wrappers/common/utils.py."""
+    for _ in range(10):
+        with contextlib.suppress(Failure):
+            return dqlite.members()
+        time.sleep(2)
+    return []
 
 
 def status(words: list[str]) -> int:

@@ -17,6 +17,7 @@ class Supervisor:
         self.daemon = daemon
         self.children: list[subprocess.Popen[bytes]] = []
         self.ends: list[int] = []
+        self.graces: list[float] = []
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
 
     def __enter__(self) -> "Supervisor":
@@ -26,20 +27,29 @@ class Supervisor:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         for child in self.children:
             child.terminate()
-        # An API server would wait a minute for its watchers.
-        deadline = time.monotonic() + 1
-        for end in self.ends:
-            select.select([end], [], [], max(deadline - time.monotonic(), 0))
+        told = time.monotonic()
+        for end, grace in zip(self.ends, self.graces, strict=True):
+            select.select([end], [], [], max(told + grace - time.monotonic(), 0))
         for child in self.children:
             child.kill()
             child.wait()
 
-    def start(self, program: Path, words: list[str], folder: Path | None = None) -> None:
+    def start(
+        self,
+        program: Path,
+        words: list[str],
+        folder: Path | None = None,
+        settings: dict[str, str] | None = None,
+        grace: float = 1,
+    ) -> None:
+        """It gets `grace` seconds to stop: an API server would wait a minute for its watchers."""
         alias = Path("/run/stand-in", program.name, self.daemon.name)
         alias.parent.mkdir(parents=True, exist_ok=True)
         alias.unlink(missing_ok=True)
         alias.symlink_to(program)
-        child = subprocess.Popen([self.daemon, *words], executable=alias, cwd=folder)
+        env = os.environ | (settings or {})
+        child = subprocess.Popen([self.daemon, *words], executable=alias, cwd=folder, env=env)
+        self.graces.append(grace)
         self.children.append(child)
         self.ends.append(os.pidfd_open(child.pid))
 

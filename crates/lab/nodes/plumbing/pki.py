@@ -38,9 +38,9 @@ class Authority:
     certificate: Path
     key: Path
 
-    def create(self, subject: str) -> "Authority":
+    def create(self, subject: str, *options: Word) -> "Authority":
         ensure_key(self.key)
-        words: list[Word] = ["-days", "3650", "-key", self.key, "-subj", subject]
+        words: list[Word] = ["-days", "3650", "-key", self.key, "-subj", subject, *options]
         write(self.certificate, run("openssl", "req", "-x509", "-new", *words))
         return self
 
@@ -50,12 +50,6 @@ class Authority:
         words += ["-set_serial", f"0x{os.urandom(16).hex()}"]
         words += extensions or ["-copy_extensions", "copy"]
         return run("openssl", "x509", "-req", *words, feed=request)
-
-    def sign_version_1(self, request: str) -> str:
-        """What `openssl x509 -req` wrote in 3.0 if it had no extension to add."""
-        words: list[Word] = ["-CA", self.certificate, "-CAkey", self.key, "-days", "3650"]
-        words += ["-config", os.devnull, "-in", "-"]
-        return run("openssl", "req", "-x509v1", *words, feed=request)
 
     def issue(
         self,

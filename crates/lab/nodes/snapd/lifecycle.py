@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from microk8s import contents, hooks
+from microk8s import contents, hooks, runtime
 from microk8s.command import COMMANDS
 from microk8s.layout import COMMON, DATA, SNAP
 from plumbing.system import Failure, run
@@ -49,6 +49,8 @@ def refresh(old: Snap, new: Snap, config: str) -> None:
     shutil.rmtree(DATA.with_name(new.revision), ignore_errors=True)
     run("cp", "--archive", DATA.with_name(old.revision), DATA.with_name(new.revision))
     link(new)
+    # So that it gets the images that a real node would pull for the new track.
+    runtime.STOCKED.unlink(missing_ok=True)
     run("systemctl", "daemon-reload")
     hooks.configure(config)
     services.control("start", *enabled)

@@ -14,7 +14,7 @@ DAEMONS = {
     "containerd": "Restart=always\nType=notify\nTimeoutStartSec=300\nKillMode=process",
     "etcd": SIMPLE,
     "flanneld": SIMPLE,
-    # Mixed, as etcd must outlive the handover that the real daemon makes before it closes.
+    # Mixed, as the etcd of a node that leaves must still run to give up its place.
     "k8s-dqlite": f"{SIMPLE}\nKillMode=mixed",
     "kubelite": SIMPLE,
 }

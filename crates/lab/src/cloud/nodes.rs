@@ -94,7 +94,7 @@ impl Nodes {
         let folder = self.folder.join("machines").join(&name);
         self.cloud_init.install(&folder, machine);
         if let Some(stand_in) = self.stand_in {
-            stand_in.install(&folder);
+            stand_in.install_whole(&folder);
         }
         Node { name, is_on: false, console: String::new() }
     }
