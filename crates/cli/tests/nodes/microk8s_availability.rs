@@ -27,12 +27,27 @@ pub fn three_control_planes_are_upgraded_outlive_one_and_shrink_to_one() {
     assert_eq!(voters(&hosts, "cat"), 3);
     assert_eq!(hosts.plan(), NOTHING);
 
+    // Each has a manifest of its own, and those that joined must not have applied theirs.
+    let running = || hosts.kubectl("get daemonset -n kube-system calico-node -o jsonpath={..env}");
+    let by_first_joiner = format!("can-reach={}\"", hosts.address("bee"));
+    assert!(running().contains(&by_first_joiner), "{}", running());
+    let controllers = "get deployment -n kube-system calico-kube-controllers -o jsonpath={..image}";
+    let old_image = hosts.kubectl(controllers);
+    let scale = "scale deployment -n kube-system calico-kube-controllers --replicas";
+    hosts.kubectl(&format!("{scale} 2"));
+
     list(&THREE, "1.35");
     hosts.run("plan").exits(2).says("1.34");
     list(&THREE, "1.34/candidate");
     assert!(apply(&hosts).contains(&format!("create backup {}", hosts.name)));
     assert_eq!(hosts.ready_nodes(), hosts.names());
     assert!(!calico().contains(&old_calico), "{old_calico} mounts the old revision");
+    // The new manifest would have undone that change.
+    assert_eq!(hosts.kubectl(controllers), old_image);
+    hosts.kubectl(&format!("{scale} 1"));
+    assert_eq!(apply(&hosts), ["restart addon calico"]);
+    assert_ne!(hosts.kubectl(controllers), old_image);
+    assert!(running().contains(&by_first_joiner), "{}", running());
     let reported = hosts.kubectl("get nodes -o jsonpath={..kubeletVersion}");
     assert_eq!(reported, ["v1.34.3"; 4].join(" "));
     for name in hosts.names() {

@@ -52,6 +52,16 @@ pub fn addons_and_a_release_follow_the_file() {
         declare(hosts, "ant", "", "addons: [hostpath-storge]");
         hosts.run("apply -y").exits(1).says("lists no add-on called hostpath-storge");
 
+        let lifelines = || ["ant", "bee"].map(|name| lifeline(hosts, name));
+        let before = lifelines();
+        for (addons, server) in [("['dns:192.0.2.53']", "192.0.2.53"), ("[]", "/etc/resolv.conf")] {
+            declare(hosts, "ant", "", &format!("addons: {addons}"));
+            assert_eq!(apply(hosts), ["update addon dns"]);
+            let corefile = hosts.kubectl("get configmap -n kube-system coredns -o yaml");
+            assert!(corefile.contains(&format!("forward . {server}\n")), "{corefile}");
+        }
+        assert_eq!(lifelines(), before);
+
         // The hosts' network has no way out.
         Cache::new(cache_folder()).helm(&|_| ()).unwrap();
         write_chart(hosts, "1.0.0");

@@ -8,7 +8,7 @@ use hullwright_model::{Addon, Proxy};
 use hullwright_planner::coredns;
 use k8s_openapi::api::core::v1::ConfigMap;
 
-use super::{Microk8sHost, USUAL_SERVICES, launch, waiting_script};
+use super::{Microk8sHost, USUAL_SERVICES, forwarders, launch, waiting_script};
 use crate::prelude::*;
 
 pub const NOTE: &str = "/api/v1/namespaces/kube-system/configmaps/hullwright-addons";
@@ -105,6 +105,9 @@ pub fn plan(ctx: &PlanContext, plan: &mut PlanBuilder) -> Result<()> {
             ),
             None => addons.enable(addon, "an add-on of MicroK8s"),
             Some(_) if is_off => addons.enable(addon, "it is not enabled"),
+            Some(old) if name == "dns" && only_first_differs(&old.args, &addon.args) => {
+                addons.forward(addon, forwarders::patch(api, addon.args.first())?);
+            }
             // `enable` does nothing to one that is on.
             Some(old) if old.args != addon.args => {
                 addons.disable(&old, Verb::Replace, "its arguments change, so it is enabled again");
@@ -117,6 +120,10 @@ pub fn plan(ctx: &PlanContext, plan: &mut PlanBuilder) -> Result<()> {
         coredns::tolerate_taints(ctx, plan, STAGE);
     }
     Ok(())
+}
+
+fn only_first_differs(old: &[String], new: &[String]) -> bool {
+    old.first() != new.first() && old.iter().skip(1).eq(new.iter().skip(1))
 }
 
 /// Some add-ons also call the other nodes' agents. A secret that cannot be read holds up no plan.
@@ -147,6 +154,12 @@ impl Addons<'_> {
         self.switch(Job::InstallAddon, "enable", addon, arguments(self.ctx.cluster, addon));
     }
 
+    fn forward(&mut self, dns: &Addon, patch: Op) {
+        self.plan.foresee(Verb::Update, target(dns), "its servers change; nothing restarts");
+        self.noted.insert(dns.short_name().into(), dns.clone());
+        self.run_and_note(dns, "change CoreDNS's servers".into(), patch);
+    }
+
     fn disable(&mut self, addon: &Addon, verb: Verb, reason: &str) {
         let losses = self.ctx.lost_with_addon(addon.short_name());
         let warning = match addon.short_name() {
@@ -170,6 +183,10 @@ impl Addons<'_> {
         script.set("verb", verb).set("name", &addon.name);
         script.run(chain!(["set".into(), "--".into()], arguments));
         script.text(include_str!("switch_addon.sh"));
+        self.run_and_note(addon, format!("{verb} {}", addon.short_name()), Op::job(job, script));
+    }
+
+    fn run_and_note(&mut self, addon: &Addon, title: String, op: Op) {
         let entries = self.noted.iter().map(|(name, addon)| (name, json!(addon).to_string()));
         let note = json!({
             "apiVersion": "v1",
@@ -178,8 +195,7 @@ impl Addons<'_> {
             "data": BTreeMap::from_iter(entries),
         });
         let mut steps = self.plan.chain_for([target(addon)], STAGE, &self.after);
-        steps.on(self.ctx.leader().name());
-        steps.job(format!("{verb} {}", addon.short_name()), job, script);
+        steps.on(self.ctx.leader().name()).step(title, op);
         self.after = steps.step("note the add-ons", Op::put(NOTE, note)).end();
     }
 }

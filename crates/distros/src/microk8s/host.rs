@@ -4,7 +4,7 @@ use std::net::{Ipv4Addr, SocketAddrV4};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::{ARGUMENT_FILES, DATA, KUBELET_ARGUMENTS, arguments};
+use super::{ARGUMENT_FILES, DATA, KUBELET_ARGUMENTS, arguments, calico};
 use crate::prelude::*;
 
 const FILES: [(&str, &str); 6] = [
@@ -19,7 +19,9 @@ const STOCK_CONTAINERD: &str = "/snap/microk8s/current/default-args/containerd-t
 
 /// Each argument file's section is labelled with its path.
 pub fn sections() -> Vec<Section> {
-    let state = Section::new("microk8s", super::script().text(include_str!("state.sh")).body());
+    let mut script = super::script();
+    script.text(calico::NEWER).text(include_str!("state.sh"));
+    let state = Section::new("microk8s", script.body());
     let mut sections =
         vec![state.of_lines(is_state), Section::file("stock-containerd", STOCK_CONTAINERD)];
     sections.extend(FILES.map(|(label, path)| Section::file(label, &format!("{DATA}/{path}"))));
@@ -29,7 +31,8 @@ pub fn sections() -> Vec<Section> {
 
 /// A line of `state.sh`.
 fn is_state(line: &str) -> bool {
-    const NAMES: &str = "snapd installed joins lock token dqlite upstream file snap ready disabled";
+    const NAMES: &str =
+        "snapd installed joins lock token dqlite upstream file snap ready calico disabled";
     line.split_once(' ').is_some_and(|(name, _)| NAMES.split(' ').contains(&name))
 }
 

@@ -17,7 +17,7 @@ pub fn plan(ctx: &PlanContext, plan: &mut PlanBuilder) {
     if ctx.control_planes().any(|node| node.selected && node.action == NodeAction::Create) {
         ctx.announce_backup(plan, membership::CHANGE);
     }
-    let mut turn: Option<Vec<StepId>> = None;
+    let (mut turn, mut last): (Option<Vec<StepId>>, _) = (None, "");
     for node in Node::all(ctx) {
         let Some(reason) = reason(ctx, node) else {
             if ctx.api.is_some() && node.object.is_none() {
@@ -28,15 +28,18 @@ pub fn plan(ctx: &PlanContext, plan: &mut PlanBuilder) {
         announce_join(plan, node, has_shared_store(node.host), reason);
         if node.is_control_plane() {
             let after = turn.unwrap_or_else(|| ctx.backup_first(plan, STAGE, membership::CHANGE));
-            turn = Some(join(ctx, plan, node, &after));
+            (turn, last) = (Some(join(ctx, plan, node, &after)), node.name());
         } else {
             join(ctx, plan, node, &[]);
         }
     }
     if let Some(after) = turn.filter(|_| Node::control_planes(ctx).count() >= 3) {
-        let job =
-            Op::job(Job::AwaitVoters, waiting_script().text(include_str!("voters.sh")).clone());
-        plan.step(STAGE, ctx.leader().name(), "wait for three voters", job, &after);
+        let script = waiting_script().text(include_str!("voters.sh")).clone();
+        for node in Node::control_planes(ctx) {
+            let job = Op::job(Job::AwaitVoters, script.clone());
+            let mut steps = plan.chain_for([Target::node(last)], STAGE, &after);
+            steps.on(node.name()).step("wait for three voters", job);
+        }
     }
 }
 

@@ -3,7 +3,9 @@
 mod addons;
 mod adopted;
 mod arguments;
+mod calico;
 mod certificates;
+mod forwarders;
 mod host;
 mod join;
 mod launch;
@@ -59,6 +61,7 @@ impl Distribution for Microk8s {
         join::plan(ctx, plan);
         restoring::forget_departed(ctx, plan);
         addons::plan(ctx, plan)?;
+        calico::plan(ctx, plan);
         settings::plan(ctx, plan)
     }
 
@@ -73,7 +76,7 @@ impl Distribution for Microk8s {
     }
 
     fn api_paths(&self) -> &'static [&'static str] {
-        &[coredns::DEPLOYMENT, addons::NOTE]
+        &[coredns::DEPLOYMENT, addons::NOTE, forwarders::CONFIG]
     }
 
     fn proposed_config(&self, cluster: &Cluster, pool: &Pool) -> Result<ProposedConfig> {

@@ -35,6 +35,7 @@ if ! answer=$(allowing any microk8s kubectl get --raw /readyz --request-timeout=
 fi
 [ "$answer" = ok ] || failed 'microk8s kubectl printed something other than the answer of /readyz' || exit
 echo 'ready yes'
+if newer_calico >/dev/null 2>&1; then echo 'calico newer'; fi
 # This takes seconds, so it is asked only where the file lists add-ons.
 [ -e /etc/hullwright/microk8s-addons ] || exit 0
 answer=$(ask 25 1 microk8s status --format short)

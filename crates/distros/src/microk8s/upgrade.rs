@@ -1,6 +1,6 @@
 //! Upgrades by refreshing the snap. A node is done when its kubelet reports the snap's minor.
 
-use super::{Microk8sHost, channel, join, membership, script, snap};
+use super::{Microk8sHost, calico, channel, join, membership, script, snap};
 use crate::prelude::*;
 use crate::upgrade::{self, STAGE};
 
@@ -63,6 +63,7 @@ pub fn plan(ctx: &PlanContext, plan: &mut PlanBuilder) -> Result<()> {
     let Some(first) = outdated.first() else { return Ok(()) };
     if first.is_control_plane() {
         membership::check_quorum(ctx.observed, first.name(), "down", &[])?;
+        calico::announce(ctx, plan);
     }
     ready.extend(upgrade::begin(ctx, plan, &mut outdated));
     upgrade::in_batches(plan, &outdated, ready, |node, steps| one_node(ctx, node, steps));

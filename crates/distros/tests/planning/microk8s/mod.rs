@@ -10,7 +10,7 @@ use host::{Computer, KUBELITE, pem};
 use hullwright_model::{DistributionName, Secret};
 use hullwright_planner::adoption::fingerprint;
 use hullwright_planner::{Goal, Job, Op, RestoreSource, UnpackedBackup, operations};
-use world::{COREDNS, World, address};
+use world::{COREDNS, COREFILE, World, address};
 
 use crate::NOTHING;
 
@@ -94,7 +94,7 @@ fn it_grows_to_three_control_planes_and_shrinks_to_another_one() {
     assert_eq!(world.apply(), []);
     assert_eq!(
         [world.did("take a backup"), world.did("wait for three voters")],
-        [["ant"], ["ant"]]
+        [&["ant"][..], &THREE]
     );
 
     world.host("dog").snap().upstream = Some(address("cat"));
@@ -298,6 +298,32 @@ fn a_worker_that_was_refreshed_by_hand_has_its_pods_mount_the_new_folder() {
     assert_eq!(world.changes(), ["restart bee"]);
     assert_eq!(world.apply(), []);
     assert!(!world.host("bee").snap().has_stale_mounts);
+}
+
+#[test]
+fn new_servers_for_dns_change_one_line_and_switch_nothing() {
+    let mut world = World::built(&["ant"], &["bee"], "");
+    let corefile = |servers: &str| {
+        let own_zone = "corp:53 {\n  forward . 10.0.0.1\n}";
+        format!("{own_zone}\n.:53 {{\n  forward . {servers} {{\n    prefer_udp\n  }}\n}}\n")
+    };
+    let config = |text: String| serde_json::json!({"data": {"Corefile": text}});
+    world.objects.insert(COREFILE.into(), config(corefile("/etc/resolv.conf")));
+    for (fields, servers) in
+        [("addons: ['dns:1.1.1.1,9.9.9.9']", "1.1.1.1 9.9.9.9"), ("", "/etc/resolv.conf")]
+    {
+        world.list(&["ant"], &["bee"], fields);
+        assert_eq!(world.changes(), ["update dns"]);
+        assert_eq!(world.apply(), []);
+        assert_eq!(world.objects[COREFILE]["data"]["Corefile"], corefile(servers));
+    }
+    assert_eq!(world.did("disable dns"), NOTHING);
+
+    world.list(&["ant"], &["bee"], "addons: ['dns:one.example']");
+    assert!(refusal(&world).contains("`one.example`, which is no IP address"));
+    world.list(&["ant"], &["bee"], "addons: ['dns:1.1.1.1']");
+    world.objects.insert(COREFILE.into(), config(".:53 {\n}\nb {\n  forward . ::1\n}\n".into()));
+    assert!(refusal(&world).contains("no line `forward .`"));
 }
 
 #[test]

@@ -17,6 +17,7 @@ use crate::world::{ID, merge};
 
 pub const COREDNS: &str = "/apis/apps/v1/namespaces/kube-system/deployments/coredns";
 pub const NAMES: [&str; 6] = ["ant", "bee", "cat", "dog", "eel", "fox"];
+pub const COREFILE: &str = "/api/v1/namespaces/kube-system/configmaps/coredns";
 const ADDONS: [&str; 4] = ["dns", "ingress", "metallb", "registry"];
 
 #[derive(Default)]
