@@ -1,15 +1,17 @@
 //! Local nodes cast as a cloud's machines, for what `cloudIntegration` does inside a cluster.
 //!
-//! The engine, the kubelets and the API server are real. The images of the cloud's controller and
-//! disk driver cannot be had, so [`Understudy`] plays their parts.
+//! The engine, the kubelets and the API server are real. [`Understudy`] plays the parts of the
+//! cloud's controller and disk driver.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use hullwright_host::Host;
 use hullwright_lab::{Lab, Ran};
 use hullwright_model::cloud::DesiredInfra;
 use hullwright_model::document::items;
+use hullwright_model::software::{Image, upstream};
 use hullwright_model::{Inventory, Machine, MachineNetwork, MachineSpec, Place, Result, shell};
 use hullwright_providers::local::Local;
 use hullwright_providers::{LeaseStore, Progress, Provider};
@@ -114,19 +116,39 @@ impl Provider for Cast {
     }
 }
 
+/// Whether the cloud has a machine for a node of this name and provider id.
+type Knows<'a> = dyn Fn(&str, &str) -> bool + Sync + 'a;
+
 /// Does what upstream's programs are documented to do, under their own service accounts.
 pub struct Understudy<'a> {
     pub lab: &'a Lab,
     /// One that the nodes have.
     pub image: String,
-    /// How the provider ids start that the cloud knows.
-    pub start: &'static str,
+    /// None leaves the controller's part to the real one.
+    pub knows: Option<&'a Knows<'a>>,
     pub driver_account: &'static str,
 }
 
-impl Understudy<'_> {
+impl<'a> Understudy<'a> {
+    /// Of the disk driver alone, on nodes that pull from the lab's mirror.
+    pub fn of_disks(lab: &'a Lab, driver_account: &'static str) -> Self {
+        let image = upstream::pinned(Image::Probe).unwrap().into();
+        Self { lab, image, knows: None, driver_account }
+    }
+
+    pub fn during<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        std::thread::scope(|scope| {
+            let work = scope.spawn(work);
+            while !work.is_finished() {
+                let _ = self.act();
+                std::thread::sleep(Duration::from_secs(2));
+            }
+            work.join().unwrap()
+        })
+    }
+
     /// One look at the cluster. An error is only something to try again.
-    pub fn act(&self) -> Result<(), String> {
+    fn act(&self) -> Result<(), String> {
         let kinds = "daemonsets,nodes,persistentvolumeclaims,persistentvolumes";
         let words = ["get", kinds, "--namespace=kube-system", "--output=json"];
         let all = kubectl(self.lab, &words, &Value::Null)?;
@@ -152,10 +174,10 @@ impl Understudy<'_> {
         let (status, mut workload) = (&workload["status"], workload.clone());
         let is_placed = status["currentNumberScheduled"].as_u64().is_some_and(|count| count > 0)
             && status["currentNumberScheduled"] == status["desiredNumberScheduled"];
-        let is_upstreams =
-            workload["metadata"]["labels"]["hullwright/cloud-integration"].is_string();
+        let part = workload["metadata"]["labels"]["hullwright/cloud-integration"].as_str();
+        let is_played = part.is_some_and(|part| part == "disk-driver" || self.knows.is_some());
         let pod = &mut workload["spec"]["template"]["spec"];
-        if !is_placed || !is_upstreams || pod["containers"][0]["image"] == *self.image {
+        if !is_placed || !is_played || pod["containers"][0]["image"] == *self.image {
             return Ok(());
         }
         let config = |list: &Value| -> Value {
@@ -176,10 +198,11 @@ impl Understudy<'_> {
     /// Only a Node that bears the taint, and whose machine can be found.
     fn initialise(&self, node: &Value) -> Result<(), String> {
         let mut node = node.clone();
-        let id = format!("{}{}", self.start, node["metadata"]["name"].as_str().unwrap_or_default());
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        let (name, id) = (text(&node["metadata"]["name"]), text(&node["spec"]["providerID"]));
         let (ours, others): (Vec<_>, Vec<_>) =
             items(&node["spec"]["taints"]).iter().cloned().partition(|it| it["key"] == TAINT);
-        if ours.is_empty() || node["spec"]["providerID"] != id {
+        if ours.is_empty() || !self.knows.is_some_and(|knows| knows(&name, &id)) {
             return Ok(());
         }
         node["spec"]["taints"] = others.into();

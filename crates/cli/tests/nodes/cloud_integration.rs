@@ -60,20 +60,29 @@ struct Scene {
     runtime: Runtime,
 }
 
+/// Puts upstream's files for this provider in the cache, from the copies that were brought.
+pub fn keep_manifests(provider: &str) {
+    let text = format!(
+        "{}provider: {{{provider}}}\naccess: {{allowFrom: [198.18.0.1]}}\n{ON}",
+        templates::minimal("any")
+    );
+    let file = ClusterFile::parse("cluster.yaml", text.as_bytes()).unwrap();
+    let cluster = file.resolve("", None).unwrap();
+    for manifest in (Integration { cluster, provider_id: String::new() }).manifests() {
+        let file = manifest.place.rsplit('/').next().unwrap();
+        let copy = upstream_copies().join(manifest.name).join(file);
+        let text = fs::read_to_string(&copy).unwrap_or_else(|error| {
+            panic!("{}: {error}; see docs/cloud-integration.md", copy.display())
+        });
+        manifest.check(text.as_bytes(), file).unwrap();
+        Cache::new(cache_folder()).keep_manifest(manifest, &text).unwrap();
+    }
+}
+
 impl Scene {
     fn set(cloud: Cloud) -> Self {
-        let scene = Self { lab: new_lab(), cloud, runtime: Runtime::new().unwrap() };
-        let cluster = scene.file(ON).resolve("", None).unwrap();
-        for manifest in (Integration { cluster, provider_id: String::new() }).manifests() {
-            let file = manifest.place.rsplit('/').next().unwrap();
-            let copy = upstream_copies().join(manifest.name).join(file);
-            let text = fs::read_to_string(&copy).unwrap_or_else(|error| {
-                panic!("{}: {error}; see docs/cloud-integration.md", copy.display())
-            });
-            manifest.check(text.as_bytes(), file).unwrap();
-            Cache::new(cache_folder()).keep_manifest(manifest, &text).unwrap();
-        }
-        scene
+        keep_manifests(cloud.provider);
+        Self { lab: new_lab(), cloud, runtime: Runtime::new().unwrap() }
     }
 
     fn file(&self, fields: &str) -> ClusterFile {
@@ -97,15 +106,8 @@ impl Scene {
     fn attended<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         let Cloud { start, driver_account, .. } = self.cloud;
         let image = Image::Probe.reference(VERSION);
-        let understudy = Understudy { lab: &self.lab, image, start, driver_account };
-        std::thread::scope(|scope| {
-            let work = scope.spawn(work);
-            while !work.is_finished() {
-                let _ = understudy.act();
-                std::thread::sleep(Duration::from_secs(1));
-            }
-            work.join().unwrap()
-        })
+        let knows = |node: &str, id: &str| id == format!("{start}{node}");
+        Understudy { lab: &self.lab, image, knows: Some(&knows), driver_account }.during(work)
     }
 
     /// Gives the names of the checks, which have all passed.

@@ -1,16 +1,15 @@
 //! `examples/aws-microk8s.yaml` on the stand-in for AWS, whose machines have the one for snapd.
 
 use std::collections::BTreeSet;
-use std::fs;
 
 use hullwright_lab::StandIn;
-use hullwright_lab::cloud::{Cloud, USER_ADDRESS};
+use hullwright_lab::cloud::Cloud;
 use serde_json::Value;
 
 use crate::clouds::{answers, is_empty};
+use crate::examples;
 use crate::shared::new_lab;
 
-const EXAMPLE: &str = include_str!("../../../../examples/aws-microk8s.yaml");
 const POLICY: &str = include_str!("../../../../docs/policies/aws-machines.json");
 
 pub fn the_example_works_with_ec2_rights_alone() {
@@ -21,15 +20,11 @@ pub fn the_example_works_with_ec2_rights_alone() {
         assert!(action.as_str().unwrap().starts_with("ec2:"), "{action}");
     }
     let cloud = Cloud::aws(new_lab().with_stand_in(StandIn::SNAP), &["machines"]);
-    let endpoint = format!("  aws:\n    endpoint: '{}'\n", cloud.account().endpoint);
-    let file = EXAMPLE
-        .replace("name: edge", &format!("name: {}", cloud.name))
-        .replace("192.0.2.1", &USER_ADDRESS.to_string())
-        .replace("  aws:\n", &endpoint);
-    fs::write(cloud.home().join("cluster.yaml"), file).unwrap();
+    let file = examples::read_for("aws-microk8s", &cloud);
+    examples::save(&file, &cloud);
 
     cloud.run("apply -y").exits(0).says("ok  dns");
-    assert_eq!(cloud.ready_nodes(), ["master-1", "worker-1", "worker-2"]);
+    assert_eq!(cloud.ready_nodes(), examples::nodes(&file));
     assert_eq!(cloud.plan(), [""; 0]);
 
     let master = cloud.kubectl("get node master-1 -o jsonpath={.status.addresses[0].address}");
@@ -45,7 +40,7 @@ pub fn the_example_works_with_ec2_rights_alone() {
     cloud.ssh("worker-1", &dial);
 
     // cloud-init runs again, and must leave the node its name.
-    cloud.run("reboot worker-2 -y").exits(0);
+    cloud.run("reboot worker-1 -y").exits(0);
     assert_eq!(cloud.plan(), [""; 0]);
 
     cloud.run("delete -y").exits(0);

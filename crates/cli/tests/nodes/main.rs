@@ -5,6 +5,7 @@
 mod adopting;
 mod approvals;
 mod availability;
+mod aws_controller;
 mod backups;
 mod beside;
 mod building;
@@ -21,6 +22,7 @@ mod deleting;
 mod diagnoses;
 mod edge;
 mod etcd;
+mod examples;
 mod flannel;
 mod health;
 mod host_faults;
@@ -234,6 +236,11 @@ fn main() -> ExitCode {
         server::its_user_builds_a_local_cluster_through_sudo,
         takeover::a_cluster_and_its_backup,
         takeover::own_hosts_and_their_bundle,
+        aws_controller::it_labels_nodes_and_balances_services_with_its_role_alone,
+        examples::aws_kubeadm,
+        examples::azure_kubeadm,
+        examples::azure_infra_compute,
+        examples::openshift_azure,
         edge::the_example_works_with_ec2_rights_alone,
         aws::nothing_works_without_the_gateway_route_or_the_overlay_rule,
         azure::nothing_works_without_the_gateway_route_or_the_overlay_rule,

@@ -186,16 +186,18 @@ pub fn it_is_adopted_and_the_everyday_commands_work() {
 }
 
 pub fn delete_leaves_the_cluster_running() {
-    with_cluster(|cluster| {
-        let before = (settings(cluster), lifelines(cluster));
-        cluster.run("delete -y --reset-adopted").exits(2).says("never resets");
-        cluster.run("delete -y").exits(0).says("The cluster runs on");
-        for node in NODES {
-            assert_eq!(cluster.on(node, "find /var/lib -path '*/hullwright/*' -type f"), "");
-        }
-        assert!(!cluster.oc("get secrets -A").unwrap().contains("hullwright"));
-        outlives_the_sync(cluster);
-        assert_eq!((settings(cluster), lifelines(cluster)), before);
-    });
+    with_cluster(is_let_go);
     drop(take());
+}
+
+pub fn is_let_go(cluster: &OpenShift) {
+    let before = (settings(cluster), lifelines(cluster));
+    cluster.run("delete -y --reset-adopted").exits(2).says("never resets");
+    cluster.run("delete -y").exits(0).says("The cluster runs on");
+    for node in NODES {
+        assert_eq!(cluster.on(node, "find /var/lib -path '*/hullwright/*' -type f"), "");
+    }
+    assert!(!cluster.oc("get secrets -A").unwrap().contains("hullwright"));
+    outlives_the_sync(cluster);
+    assert_eq!((settings(cluster), lifelines(cluster)), before);
 }

@@ -17,12 +17,12 @@ use std::time::Duration;
 pub use account::{Account, Call, Conditions, Fault, Resource, Strike, python_program};
 use network::Network;
 use nodes::Nodes;
-pub use rules::USER_ADDRESS;
+pub use rules::{INSIDE_ADDRESS, USER_ADDRESS};
 use serde_json::json;
 pub use simulation::Simulation;
 pub use world::{Balancer, Listener, Machine, Rule, World};
 
-use crate::Lab;
+use crate::{Lab, Ran};
 
 /// An account whose machines are bare local nodes, and a user with its credentials.
 ///
@@ -98,6 +98,16 @@ impl Cloud {
 
     pub fn world(&self) -> World {
         self.shared.world()
+    }
+
+    /// On AWS, serves the API with the rights of each machine's role, and the metadata service
+    /// that hands those out, at [`INSIDE_ADDRESS`].
+    pub fn serve_machines(&self) {
+        let address = format!("{INSIDE_ADDRESS}/32");
+        Ran::of(self.inside("ip").args(["address", "add", &address, "dev", "lo"])).exits(0);
+        let endpoint = &self.account().endpoint;
+        let order = json!({"what": "inside", "address": INSIDE_ADDRESS, "endpoint": endpoint});
+        self.account().seed(order);
     }
 
     /// From now on, the nodes live in a world that differs in this way from what the account holds.

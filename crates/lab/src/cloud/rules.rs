@@ -12,6 +12,10 @@ pub const PUBLIC_RANGE: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(198, 18, 0, 
 pub const USER_ADDRESS: Ipv4Addr = Ipv4Addr::new(198, 18, 0, 1);
 /// Where the balancers' health checks come from.
 pub const PROBE_ADDRESS: Ipv4Addr = Ipv4Addr::new(198, 18, 0, 2);
+/// What a machine with a way out reaches beyond the cloud: the lab's own servers, such as mirrors.
+const OUTSIDE: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(192, 0, 2, 0), 24);
+/// Where machines find the cloud's API and its metadata service.
+pub const INSIDE_ADDRESS: Ipv4Addr = Ipv4Addr::new(192, 0, 2, 2);
 
 #[derive(Default)]
 struct Chains {
@@ -34,6 +38,7 @@ pub fn render(world: &World) -> String {
     }
     let network = world.network().unwrap_or(PUBLIC_RANGE);
     let mapped = list(&chains.mapped);
+    let with_exit = list(&Vec::from_iter(outsiders(world).into_iter().map(|(own, _)| own)));
     let [destinations, firewall, sources] =
         [chains.destinations, chains.firewall, chains.sources].map(|lines| lines.join("\n"));
     format!(
@@ -54,6 +59,7 @@ pub fn render(world: &World) -> String {
                 type filter hook prerouting priority filter
                 ip daddr {network} accept
                 ip daddr {PUBLIC_RANGE} accept
+                ip saddr {with_exit} ip daddr {OUTSIDE} accept
                 iifname lo accept
                 meta l4proto tcp reject with tcp reset
                 reject

@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
+use std::sync::LazyLock;
 
 use hullwright_software::oci::{Contents, Entry};
 
 use super::node;
+use crate::cloud::INSIDE_ADDRESS;
 use crate::parts::prebuilt;
 use crate::{Part, Ran};
 
@@ -57,6 +59,20 @@ pub fn kube_vip() -> Contents {
     let mut contents = Contents::default();
     contents.add("kube-vip", Entry::File(prebuilt("kube-vip"), 0o755));
     contents.entrypoint = vec!["/kube-vip"];
+    contents
+}
+
+/// Unlike upstream's, it is told where the API and the metadata service are.
+pub fn aws_controller() -> Contents {
+    const PROGRAM: &str = "/bin/aws-cloud-controller-manager";
+    static SETTINGS: LazyLock<[String; 2]> = LazyLock::new(|| {
+        ["AWS_ENDPOINT_URL", "AWS_EC2_METADATA_SERVICE_ENDPOINT"]
+            .map(|name| format!("{name}=http://{INSIDE_ADDRESS}"))
+    });
+    let mut contents = of_debian(["usr/bin/env".into()]);
+    let built = Part::AWS_CONTROLLER.programs().join("aws-cloud-controller-manager");
+    contents.add(&PROGRAM[1..], Entry::File(built, 0o755));
+    contents.entrypoint = vec!["/usr/bin/env", &SETTINGS[0], &SETTINGS[1], PROGRAM];
     contents
 }
 

@@ -18,7 +18,7 @@ use hullwright_model::software::{Image, PROGRAMS, upstream};
 use hullwright_software::{Bundle, Cache};
 use tempfile::TempDir;
 
-use crate::{Hosts, Ran, cache_folder, until};
+use crate::{Hosts, Lab, Ran, cache_folder, until};
 
 /// On the loopback of the hosts' gateway, which refuses them every address but their own.
 const ADDRESS: Ipv4Addr = Ipv4Addr::new(192, 0, 2, 1);
@@ -31,24 +31,35 @@ const CONTAINERD_RELEASE: &str =
 
 /// The user's machine reaches them directly, and the hosts only through [`Mirrors::proxy`].
 pub struct Mirrors<'a> {
-    hosts: Box<dyn Deref<Target = Hosts> + Send + Sync + 'a>,
+    hosts: Box<dyn Deref<Target = Lab> + Send + Sync + 'a>,
     folder: TempDir,
     servers: Vec<Child>,
     pub fingerprint: String,
 }
 
+struct Shared(Arc<Hosts>);
+
+impl Deref for Shared {
+    type Target = Lab;
+
+    fn deref(&self) -> &Lab {
+        &self.0
+    }
+}
+
 impl<'a> Mirrors<'a> {
-    /// With nothing in them yet.
-    pub fn serve(hosts: &'a Hosts) -> Self {
+    /// With nothing in them yet, for [`Hosts`] or for a [`Cloud`](crate::cloud::Cloud), whose
+    /// machines need no proxy if they have a way out.
+    pub fn serve(hosts: &'a Lab) -> Self {
         Self::new(Box::new(hosts))
     }
 
     /// As [`Mirrors::serve`], for mirrors that pass from one scenario to the next with their hosts.
     pub fn serve_shared(hosts: Arc<Hosts>) -> Self {
-        Self::new(Box::new(hosts))
+        Self::new(Box::new(Shared(hosts)))
     }
 
-    fn new(hosts: Box<dyn Deref<Target = Hosts> + Send + Sync + 'a>) -> Self {
+    fn new(hosts: Box<dyn Deref<Target = Lab> + Send + Sync + 'a>) -> Self {
         let folder = tempfile::tempdir_in(cache_folder()).expect("a folder");
         let mut mirrors = Self { hosts, folder, servers: Vec::new(), fingerprint: String::new() };
         mirrors.shell(

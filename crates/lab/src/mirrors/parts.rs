@@ -42,6 +42,13 @@ impl Mirrors<'_> {
         self.add_contents(reference, &images::kube_vip());
     }
 
+    /// It finds AWS where [`Cloud::serve_machines`](crate::cloud::Cloud::serve_machines) puts it.
+    pub fn add_aws_controller(&self) {
+        let version = Part::AWS_CONTROLLER.version();
+        let reference = format!("registry.k8s.io/provider-aws/cloud-controller-manager:v{version}");
+        self.add_contents(&reference, &images::aws_controller());
+    }
+
     pub(super) fn add_etcd(&self, reference: &str) {
         let part = match reference.rsplit(':').next().map(upstream::minor_of) {
             Some("3.5") => Part::ETCD_3_5,

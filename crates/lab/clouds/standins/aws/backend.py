@@ -5,7 +5,18 @@ from xml.etree.ElementTree import Element, tostring
 
 from moto.ec2.exceptions import EC2ClientError
 
-from standins.aws import emulator, errors, holdings, listing, policy, seeds, tokens, topology
+from standins.aws import (
+    classic_topology,
+    emulator,
+    errors,
+    holdings,
+    inside,
+    listing,
+    policy,
+    seeds,
+    tokens,
+    topology,
+)
 from standins.aws import query as queries
 from standins.aws.errors import Refused
 from standins.aws.permissions import needs
@@ -57,7 +68,8 @@ class Aws:
             region = self._region(signed_region(request, service))
             region.conditions = conditions
             query = queries.read(request)
-            self._authorize(region, query)
+            if not inside.authorize(region, request, query):
+                self._authorize(region, query)
             answer = _perform(region, query)
         except Refused as refused:
             return refused.response(service)
@@ -100,7 +112,8 @@ class Aws:
         regions = self._regions.values()
         return World(
             [it for region in regions for it in topology.machines(region)],
-            [it for region in regions for it in topology.balancers(region)],
+            [it for region in regions for it in topology.balancers(region)]
+            + [it for region in regions for it in classic_topology.balancers(region)],
         )
 
     def set_console(self, machine: str, text: str) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from standins.aws import policy
+from standins.aws import inside, policy
 from standins.aws.permissions import iam_tags
 from standins.aws.query import Query
 from standins.aws.region import Newcomer, Region
@@ -46,6 +46,8 @@ def seed(region: Region, order: dict[str, Any]) -> dict[str, Any]:
             for role in region.iam.roles.values():
                 role.put_policy(order["name"], _BOUNDARY.read_text())
             return {}
+        case "inside":
+            return inside.serve(region, order["address"], order["endpoint"])
         case "may":
             return {"may": _may(region, order)}
     raise ValueError(f"no such seed: {order}")

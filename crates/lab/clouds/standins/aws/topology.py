@@ -118,7 +118,7 @@ def _members(region: Region, id: str) -> list[str]:
     addresses = [
         it.private_ip for it in region.instances() if any(g.id == id for g in it.nics[0].group_set)
     ]
-    for balancer in region.elbv2.load_balancers.values():
+    for balancer in region.balancers():
         if id in balancer.security_groups:
-            addresses += [leg.private_address for leg in balancer.legs]
+            addresses += [leg.private_address for leg in getattr(balancer, "legs", [])]
     return [f"{address}/32" for address in addresses]

@@ -5,11 +5,12 @@ from xml.etree.ElementTree import Element
 
 from standins.aws.query import Query
 from standins.aws.region import Region
-from standins.aws.rules import addresses, balancers, instances, networks, roles
+from standins.aws.rules import addresses, balancers, controller, instances, networks, roles
 
 Rule = Callable[[Region, Query], Element]
 
 RULES: dict[str, Rule] = {
+    **controller.RULES,
     "ec2:AllocateAddress": addresses.allocate,
     "ec2:AssociateAddress": addresses.associate,
     "ec2:AssociateRouteTable": networks.associate_route_table,

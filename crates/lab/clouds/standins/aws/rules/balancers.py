@@ -1,6 +1,7 @@
 """Network load balancers."""
 
 import re
+import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -22,7 +23,7 @@ class Leg:
     elastic_ip: Any
 
 
-def _check_name(name: str) -> None:
+def check_name(name: str) -> None:
     if not re.fullmatch(r"(?!-|internal-)[A-Za-z0-9-]{1,32}(?<!-)", name):
         message = f"The name '{name}' must have up to 32 letters, digits and inner hyphens"
         raise Refused("ValidationError", message)
@@ -46,7 +47,7 @@ def _repeat(
 
 def create(region: Region, query: Query) -> Element:
     params, balancers = query.params, region.elbv2.load_balancers
-    _check_name(params["Name"])
+    check_name(params["Name"])
     twins = (it for it in balancers.values() if it.name == params["Name"])
     if (
         again := _repeat(region, query, twins, "DuplicateLoadBalancerName", "LoadBalancer")
@@ -56,15 +57,7 @@ def create(region: Region, query: Query) -> Element:
     mappings = params.get("SubnetMappings") or [
         {"SubnetId": it} for it in params.get("Subnets", [])
     ]
-    known = {subnet.id: subnet for subnet in region.subnets()}
-    if not mappings or any(it["SubnetId"] not in known for it in mappings):
-        raise Refused("SubnetNotFound", "One or more subnets are not valid")
-    subnets = [known[it["SubnetId"]] for it in mappings]
-    if len({it.availability_zone for it in subnets}) < len(subnets):
-        message = "A load balancer cannot be attached to multiple subnets in the same zone"
-        raise Refused("InvalidConfigurationRequest", message)
-    if is_public and not region.gateway(subnets[0].vpc_id):
-        raise Refused("InvalidSubnet", f"VPC {subnets[0].vpc_id} has no internet gateway")
+    subnets = checked_subnets(region, [it["SubnetId"] for it in mappings], is_public)
     if not all(map(region.ec2.get_security_group_from_id, params.get("SecurityGroups", []))):
         raise Refused("InvalidSecurityGroup", "One or more security groups are invalid")
     elastic_ips = [_elastic_ip(region, it.get("AllocationId")) for it in mappings]
@@ -72,8 +65,34 @@ def create(region: Region, query: Query) -> Element:
     query.form.setdefault("Scheme", "internet-facing")
     answer = region.forward(query)
     balancer = balancers[answer.findtext(".//LoadBalancerArn")]
-    balancer.settings, balancer.legs = params, []
-    for subnet, elastic_ip in zip(subnets, elastic_ips, strict=True):
+    balancer.settings = params
+    add_legs(region, balancer, answer, zip(subnets, elastic_ips, strict=True), is_public)
+    return answer
+
+
+def checked_subnets(region: Region, ids: list[str], is_public: bool) -> list[Any]:
+    known = {subnet.id: subnet for subnet in region.subnets()}
+    if not ids or any(id not in known for id in ids):
+        raise Refused("SubnetNotFound", "One or more subnets are not valid")
+    subnets = [known[id] for id in ids]
+    if len({it.availability_zone for it in subnets}) < len(subnets):
+        message = "A load balancer cannot be attached to multiple subnets in the same zone"
+        raise Refused("InvalidConfigurationRequest", message)
+    if is_public and not region.gateway(subnets[0].vpc_id):
+        raise Refused("InvalidSubnet", f"VPC {subnets[0].vpc_id} has no internet gateway")
+    return subnets
+
+
+def add_legs(
+    region: Region,
+    balancer: Any,
+    answer: Element,
+    places: Iterable[tuple[Any, Any]],
+    is_public: bool,
+) -> None:
+    """`places` are subnets, each with its elastic address or None."""
+    balancer.legs = []
+    for subnet, elastic_ip in places:
         address = emulator.next_public_address() if is_public else None
         if elastic_ip:
             address = elastic_ip.public_ip
@@ -81,10 +100,9 @@ def create(region: Region, query: Query) -> Element:
         private = subnet.get_available_subnet_ip(balancer)
         balancer.legs.append(Leg(subnet, private, address, elastic_ip))
     # A name that no resolver but the harness's knows.
-    balancer.dns_name = f"{balancer.name}-{balancer.arn[-16:]}.elb.{region.name}.invalid"
+    balancer.dns_name = f"{balancer.name}-{secrets.token_hex(8)}.elb.{region.name}.invalid"
     for name in answer.iter("DNSName"):
         name.text = balancer.dns_name
-    return answer
 
 
 def _elastic_ip(region: Region, id: str | None) -> Any:
@@ -124,7 +142,7 @@ def set_groups(region: Region, query: Query) -> Element:
 
 def create_target_group(region: Region, query: Query) -> Element:
     groups = region.elbv2.target_groups
-    _check_name(query.params["Name"])
+    check_name(query.params["Name"])
     twins = (it for it in groups.values() if it.name == query.params["Name"])
     answer = _repeat(region, query, twins, "DuplicateTargetGroupName", "TargetGroup")
     if answer is None:
