@@ -29,7 +29,11 @@ pub fn three_control_planes_are_upgraded_outlive_one_and_shrink_to_one() {
 
     // Each has a manifest of its own, and those that joined must not have applied theirs.
     let running = || hosts.kubectl("get daemonset -n kube-system calico-node -o jsonpath={..env}");
-    let by_first_joiner = format!("can-reach={}\"", hosts.address("bee"));
+    let detection = |name| {
+        hosts.on(name, &format!("grep -o 'can-reach=[0-9.]*' {DATA}/args/cni-network/cni.yaml"))
+    };
+    assert_ne!(detection("cat"), detection("ant"));
+    let by_first_joiner = detection("ant") + "\"";
     assert!(running().contains(&by_first_joiner), "{}", running());
     let controllers = "get deployment -n kube-system calico-kube-controllers -o jsonpath={..image}";
     let old_image = hosts.kubectl(controllers);
@@ -82,6 +86,9 @@ pub fn a_survivor_carries_on_once_the_quorum_is_lost() {
     };
     list(&THREE);
     apply(&hosts);
+    // All that will be known of it once the others have gone.
+    let known = hosts.on("cat", &format!("cat {DATA}/var/kubernetes/backend/cluster.yaml"));
+    assert_eq!(known.matches("Role: 0").count(), 3, "{known}");
     hosts.kubectl("create configmap before");
     let on_cat = format!("--server https://{}:16443 get configmap before", hosts.address("cat"));
     until("cat has it", || Ran::of(&mut hosts.kubectl_command(&on_cat)).succeeded());

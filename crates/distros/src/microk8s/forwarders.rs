@@ -10,7 +10,8 @@ const OF_HOST: &str = "/etc/resolv.conf";
 
 /// `listed` is the add-on's first argument.
 pub fn patch(api: &ApiFacts, listed: Option<&String>) -> Result<Op> {
-    let servers = listed.map_or(OF_HOST, String::as_str).split(',').collect_vec();
+    let servers =
+        listed.filter(|it| !it.is_empty()).map_or(OF_HOST, String::as_str).split(',').collect_vec();
     let is_odd = |it: &&&str| it.parse::<IpAddr>().is_err() && servers != [OF_HOST];
     if let Some(odd) = servers.iter().find(is_odd) {
         let why = format!("the add-on dns names `{odd}`, which is no IP address");

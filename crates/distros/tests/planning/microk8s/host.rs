@@ -36,6 +36,7 @@ pub struct Snap {
     pub is_stopped: bool,
     /// Since a refresh, which on a control plane its kicker sees to.
     pub has_stale_mounts: bool,
+    pub has_newer_calico: bool,
     pub ca: String,
     /// Of a worker, the control plane that it joined through.
     pub upstream: Option<Ipv4Addr>,
@@ -145,6 +146,7 @@ impl Computer {
             let flags = [
                 (self.joins, "joins yes"),
                 (is_ready, "ready yes"),
+                (is_ready && snap.has_newer_calico, "calico newer"),
                 (snap.has_stale_mounts, "lock snapdata-mounts-need-reload"),
                 (snap.is_bound, "lock no-cert-reissue"),
             ];

@@ -301,6 +301,18 @@ fn a_worker_that_was_refreshed_by_hand_has_its_pods_mount_the_new_folder() {
 }
 
 #[test]
+fn a_newer_calico_waits_until_every_node_is_there() {
+    let mut world = World::built(&["ant"], &["bee"], "");
+    world.host("ant").snap().has_newer_calico = true;
+    world.host("bee").disk.cut_off = true;
+    assert!(!world.changes().contains(&"restart calico".into()));
+    world.host("bee").disk.cut_off = false;
+    assert_eq!(world.changes(), ["restart calico"]);
+    assert_eq!(world.apply(), []);
+    assert_eq!(world.did("move to the snap's Calico"), ["ant"]);
+}
+
+#[test]
 fn new_servers_for_dns_change_one_line_and_switch_nothing() {
     let mut world = World::built(&["ant"], &["bee"], "");
     let corefile = |servers: &str| {

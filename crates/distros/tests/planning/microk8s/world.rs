@@ -251,6 +251,9 @@ impl World {
                 }
             }
             Job::Upgrade => self.refresh(name, channel.unwrap()),
+            Job::RestartPods if script.contains("newer_calico") => {
+                host.snap().has_newer_calico = false
+            }
             Job::RestartPods => host.snap().has_stale_mounts = false,
             Job::RestartKubelite => self.register(name),
             Job::Certificates => {
