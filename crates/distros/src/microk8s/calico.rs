@@ -37,5 +37,5 @@ pub fn plan(ctx: &PlanContext, plan: &mut PlanBuilder) {
     script.set("seconds", &(SECONDS_A_NODE * (ctx.nodes.len() + 1)).to_string());
     script.text(NEWER).text(include_str!("move_calico.sh"));
     let mut steps = plan.chain_for([target()], Stage::Addons, &[]);
-    steps.on(ctx.leader().name()).job("move to the snap's Calico", Job::RestartPods, script);
+    steps.on(ctx.leader().name()).job("move to the snap's Calico", Job::InstallAddon, script);
 }

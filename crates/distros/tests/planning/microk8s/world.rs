@@ -251,7 +251,7 @@ impl World {
                 }
             }
             Job::Upgrade => self.refresh(name, channel.unwrap()),
-            Job::RestartPods if script.contains("newer_calico") => {
+            Job::InstallAddon if script.contains("newer_calico") => {
                 host.snap().has_newer_calico = false
             }
             Job::RestartPods => host.snap().has_stale_mounts = false,
