@@ -4,6 +4,7 @@
 //! cloud's controller and disk driver.
 
 use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -136,14 +137,17 @@ impl<'a> Understudy<'a> {
         Self { lab, image, knows: None, driver_account }
     }
 
-    pub fn during<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+    /// The work stays on this thread, as an unoptimized engine overflows a new one's stack.
+    pub fn during<T>(&self, work: impl FnOnce() -> T) -> T {
         std::thread::scope(|scope| {
-            let work = scope.spawn(work);
-            while !work.is_finished() {
-                let _ = self.act();
-                std::thread::sleep(Duration::from_secs(2));
-            }
-            work.join().unwrap()
+            // Dropped by a panic too.
+            let (_at_work, ended) = mpsc::channel::<()>();
+            scope.spawn(move || {
+                while ended.recv_timeout(Duration::from_secs(2)) == Err(RecvTimeoutError::Timeout) {
+                    let _ = self.act();
+                }
+            });
+            work()
         })
     }
 

@@ -103,7 +103,7 @@ impl Scene {
     }
 
     /// With the understudy at work meanwhile.
-    fn attended<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+    fn attended<T>(&self, work: impl FnOnce() -> T) -> T {
         let Cloud { start, driver_account, .. } = self.cloud;
         let image = Image::Probe.reference(VERSION);
         let knows = |node: &str, id: &str| id == format!("{start}{node}");
