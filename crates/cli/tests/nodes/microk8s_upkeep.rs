@@ -49,9 +49,6 @@ pub fn bad_flags_are_undone_and_good_ones_last_until_they_leave_the_file() {
 
 pub fn addons_and_a_release_follow_the_file() {
     with_cluster(|hosts| {
-        declare(hosts, "ant", "", "addons: [hostpath-storge]");
-        hosts.run("apply -y").exits(1).says("lists no add-on called hostpath-storge");
-
         let lifelines = || ["ant", "bee"].map(|name| lifeline(hosts, name));
         let before = lifelines();
         for (addons, server) in [("['dns:192.0.2.53']", "192.0.2.53"), ("[]", "/etc/resolv.conf")] {
@@ -61,6 +58,9 @@ pub fn addons_and_a_release_follow_the_file() {
             assert!(corefile.contains(&format!("forward . {server}\n")), "{corefile}");
         }
         assert_eq!(lifelines(), before);
+
+        declare(hosts, "ant", "", "addons: [hostpath-storge]");
+        hosts.run("apply -y").exits(1).says("lists no add-on called hostpath-storge");
 
         // The hosts' network has no way out.
         Cache::new(cache_folder()).helm(&|_| ()).unwrap();

@@ -1,20 +1,9 @@
 # shellcheck shell=sh disable=SC2154
-members() { microk8s status --format yaml | sed -n 's/^ *- address: *\([0-9.]*\):.*/\1/p'; }
-# It exits 1 when it finds no Node, even if it has then removed the member. So dqlite is asked.
-microk8s remove-node "$node" --force || true
+allow 120
 for address; do
-  listed=$(members)
-  if echo "$listed" | grep -qxF "$address"; then
-    microk8s remove-node "$address" --force || true
-    listed=$(members)
-  fi
-  if [ -z "$listed" ]; then
-    echo 'dqlite does not answer'
-    exit 1
-  elif echo "$listed" | grep -qxF "$address"; then
-    echo "dqlite still has $address as a member"
-    exit 1
-  fi
+  while list_members; member=$(echo "$members" | cut -d'|' -f2 | grep "^$address:"); do
+    said=$(dqlite ".remove $member" 2>&1) || pause_or "dqlite still has $member: $(echo "$said" | head -n 1)"
+  done
 done
 # The agent goes by this file, which dqlite rewrites every 30 s, and refuses an address that it lists.
 allow 90
@@ -23,3 +12,5 @@ for address; do
     pause_or "$backend/cluster.yaml still lists $address"
   done
 done
+# It exits 1 when it finds no Node, and also leaves the Node if another member is down.
+microk8s remove-node "$node" --force || microk8s kubectl delete node "$node" --ignore-not-found

@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154
-roles() { microk8s status --format yaml | sed -n 's/^ *role: *//p' | tr '\n' ' '; }
+roles() { echo "$members" | cut -d'|' -f3 | tr '\n' ' '; }
 endpoints() { microk8s kubectl get endpoints kubernetes -o 'jsonpath={..ip}' 2>/dev/null | wc -w; }
 
 # `leave` erases this node's copy of the data, of which the others keep theirs.
@@ -7,8 +7,12 @@ touch "$joins"
 for _ in 1 2 3; do
   # Just after a third has gone both of two members vote, and one that left would take the quorum.
   allow 120
-  while [ "$(roles)" = 'voter voter ' ]; do
+  while list_members; [ "$(roles)" = 'voter voter ' ]; do
     pause_or 'both members of dqlite still vote, so neither can leave'
+  done
+  # `leave` would wait for one that has gone, and give up halfway.
+  while [ "$(grep -c Address "$backend/cluster.yaml")" -gt "$(echo "$members" | wc -l)" ]; do
+    pause_or "$backend/cluster.yaml still lists a member that has gone"
   done
   status=0
   microk8s leave || status=$?

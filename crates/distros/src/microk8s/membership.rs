@@ -10,6 +10,11 @@ use crate::prelude::*;
 pub const CHANGE: &str = "dqlite's members change";
 const CONTROL_PLANE_LABEL: &str = "node.kubernetes.io/microk8s-controlplane";
 
+/// As [`waiting_script`], with `dqlite` and `list_members`.
+fn dqlite_script() -> Script {
+    waiting_script().text(include_str!("dqlite.sh")).clone()
+}
+
 /// Refuses the states that no step here can repair.
 pub fn check(ctx: &PlanContext) -> Result<()> {
     check_addresses(ctx)?;
@@ -121,7 +126,7 @@ pub fn forget(node: &PlannedNode) -> Op {
     let reported = node.object.iter().flat_map(|it| it.internal_ips()).map(|it| it.to_string());
     let own = node.machine.map(|machine| machine.address.to_string());
     let addresses: BTreeSet<_> = reported.chain(own).collect();
-    let mut script = waiting_script();
+    let mut script = dqlite_script();
     script.set("node", node.name()).run(chain!(["set".into(), "--".into()], addresses));
     Op::job(Job::RemoveDqliteMember, script.text(include_str!("forget.sh")).clone())
 }
@@ -164,7 +169,7 @@ pub fn leave(
         }
         let mut steps = plan.chain(stage, name, &after);
         if serves(node) {
-            let leave = waiting_script().text(include_str!("leave.sh")).clone();
+            let leave = dqlite_script().text(include_str!("leave.sh")).clone();
             steps.job("microk8s leave", Job::Leave(ctx.lost_with_reset(node)), leave);
             steps.on(serving.name()).await_api();
         }

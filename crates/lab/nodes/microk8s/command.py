@@ -57,7 +57,7 @@ COMMANDS = {
 }
 # What the wrappers call: each one's path in the snap, and its work.
 HELPERS = {
-    "dqlite": ("bin/dqlite", "dqlite.shell"),
+    "dqlite": ("bin/dqlite", "datastore.shell"),
     "join-script": ("scripts/wrappers/join.py", "joining.join"),
 }
 # etcd and flanneld are for clusters without high availability, and end at once.

@@ -6,9 +6,11 @@ an etcd beside it, whose members follow dqlite's and all vote.
 
 import contextlib
 import json
+import os
 import re
 import secrets
 import shutil
+import subprocess
 import time
 from pathlib import Path
 
@@ -60,6 +62,14 @@ def drop_keys_of(address: str) -> None:
     for it in ETCD.call("cluster/member/list")["members"]:
         if url_of(address) in it["peerURLs"]:
             ETCD.call("cluster/member/remove", ID=it["ID"])
+
+
+def shell(words: list[str]) -> int:
+    """bin/dqlite."""
+    status = subprocess.call([dqlite.SHELL, *words], env=os.environ | dqlite.LIBRARIES)
+    if status == 0 and words and words[-1].startswith(".remove "):
+        drop_keys_of(words[-1].split()[1])
+    return status
 
 
 def admit(address: str) -> dict[str, str]:

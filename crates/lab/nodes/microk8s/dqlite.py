@@ -3,7 +3,6 @@ as canonical/k8s-dqlite. Members, roles, elections, cluster.yaml and info.yaml a
 """
 
 import json
-import os
 import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -25,11 +24,6 @@ class Member:
     ID: int
     Address: str
     Role: int
-
-
-def shell(words: list[str]) -> int:
-    """bin/dqlite."""
-    os.execve(SHELL, ["dqlite", *words], os.environ | LIBRARIES)
 
 
 def ask(command: str) -> str:
