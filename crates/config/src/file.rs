@@ -145,6 +145,8 @@ impl ClusterFile {
             in_tree_azure: None,
             addons: Vec::new(),
             safeguards: Default::default(),
+            security: Default::default(),
+            backups: None,
             secrets: Default::default(),
         };
         cluster.version = validator.version(document, &cluster, old)?;
@@ -164,6 +166,8 @@ impl ClusterFile {
         })?;
         validator.complete(document, &mut cluster)?;
         cluster.safeguards = safeguards::resolve(document, &cluster, old)?;
+        cluster.security = security::resolve(document, &cluster, old)?;
+        cluster.backups = backups::resolve(document, &cluster)?;
         Ok(cluster)
     }
 }

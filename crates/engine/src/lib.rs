@@ -14,6 +14,7 @@ mod local;
 mod observe;
 mod probe_pods;
 mod releases;
+mod removed_apis;
 mod rollout;
 mod run;
 mod session;
@@ -25,7 +26,7 @@ mod verify;
 
 pub use adopt::{Connector, Discovery, discover};
 use api::{Api, Tunnel, pods};
-pub use backup::Backup;
+pub use backup::{Backup, Readable};
 pub use commands::*;
 use connections::{Connections, Hosts};
 use doctor::FailedStep;

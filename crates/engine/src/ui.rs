@@ -33,6 +33,8 @@ pub struct PlanSummary {
     pub unreadable: Vec<String>,
     /// Machines that would go if they were provably ours.
     pub left_alone: Vec<String>,
+    /// What the standard profile would add to the cluster.
+    pub lacks: Vec<&'static str>,
     /// What a cloud will charge for once the changes are made.
     pub bills: Vec<Bill>,
 }
@@ -47,6 +49,7 @@ impl PlanSummary {
             skipped: plan.skipped.clone(),
             unreadable: Vec::new(),
             left_alone: plan.left_alone.clone(),
+            lacks: plan.lacks.clone(),
             bills: plan.bills.clone(),
         }
     }

@@ -20,6 +20,8 @@ pub enum Aspect {
     /// The API server's way to the kubelets, which `kubectl logs` and `exec` take.
     KubeletApi,
     Addons,
+    /// Those that the control planes take on a schedule.
+    Backups,
 }
 
 impl Aspect {

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::net::Ipv4Addr;
+use std::path::PathBuf;
 use std::process::Command;
 
 use crate::{Hosts, Ran};
@@ -30,7 +31,7 @@ impl Hosts {
     pub fn install(&self, name: &str, packages: &[&str]) {
         let mut download = Command::new("sh");
         download.args(["-c", include_str!("debian_packages.sh"), "sh"]);
-        download.arg(format!("/proc/{}/root", self.init_of(name))).arg(self.home().join("apt"));
+        download.arg(self.root_of(name)).arg(self.home().join("apt"));
         Ran::of(download.args(packages).env("MIRROR", hullwright_software::debian_mirror()))
             .exits(0);
         self.on(
@@ -38,6 +39,11 @@ impl Hosts {
             "cd /var/tmp/packages; export DEBIAN_FRONTEND=noninteractive
              dpkg --force-unsafe-io --force-depends --install ./*.deb; rm ./*.deb",
         );
+    }
+
+    /// Where this machine sees a running host's files.
+    pub fn root_of(&self, name: &str) -> PathBuf {
+        format!("/proc/{}/root", self.init_of(name)).into()
     }
 
     /// The id, on this machine, of a host's first process.

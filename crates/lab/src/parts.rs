@@ -22,6 +22,8 @@ impl Part {
     pub const CONTAINERD: Self =
         Self { name: "containerd", module: "github.com/containerd/containerd/v2" };
     pub const FLANNEL: Self = Self { name: "flannel", module: "github.com/flannel-io/flannel" };
+    pub const KUBE_ROUTER: Self =
+        Self { name: "kube-router", module: "github.com/cloudnativelabs/kube-router/v2" };
 
     /// What its programs say of themselves, whatever the tag that they are served under.
     pub fn version(self) -> String {

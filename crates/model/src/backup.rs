@@ -12,6 +12,8 @@ const FORMAT: u32 = 1;
 
 pub const MANIFEST: &str = "manifest.json";
 pub const RECORD: &str = "record.json";
+/// The keys of encrypted Secrets, in a cluster that has some.
+pub const SECRETS_KEYS: &str = "pki/hullwright-encryption.yaml";
 /// The one part that may be large.
 pub const SNAPSHOT: &str = "snapshot.db";
 

@@ -1,12 +1,13 @@
 //! The cluster that is wanted, valid and with every default resolved.
 
 mod api;
+mod backups;
 mod given;
 mod in_tree;
 mod kube_proxy;
 mod provider;
 mod release;
-
+mod security;
 mod settings;
 mod software;
 
@@ -14,6 +15,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 pub use api::{Api, Endpoint};
+pub use backups::{BackupStore, Backups, Bucket};
 pub use given::{Given, SecretSource, Secrets, Transient};
 pub use in_tree::{AzureMachine, InTreeAzure, Principal};
 use ipnet::Ipv4Net;
@@ -21,6 +23,7 @@ pub use kube_proxy::{NodePortAddresses, ProxyMode};
 pub use provider::{Aws, Azure, Ingress, ProviderSpec, Shape, Tags, Traffic};
 pub use release::{Chart, Digests, Release};
 use schemars::JsonSchema;
+pub use security::{Oidc, OpenFile, PodSecurity, Security};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 pub use settings::{ApiArgs, Flags, PoolFile, Safeguards, Settings, Storage};
@@ -69,6 +72,10 @@ pub struct Cluster {
     pub addons: Vec<Addon>,
     #[serde(default, skip_serializing_if = "Safeguards::is_default")]
     pub safeguards: Safeguards,
+    #[serde(default, skip_serializing_if = "Security::is_default")]
+    pub security: Security,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub backups: Option<Backups>,
     /// Filled in by the run that needs them, and never stored.
     #[serde(skip)]
     pub secrets: Secrets,

@@ -22,10 +22,11 @@ pub mod version;
 
 pub use adopted::{Findings, FoundHost};
 pub use cluster::{
-    Addon, Adopted, Api, ApiArgs, AzureMachine, Chart, Cluster, Digests, DistributionName, Effect,
-    Endpoint, Flags, Given, InTreeAzure, Mirrors, Network, NodePortAddresses, Plugin, Pool,
-    PoolFile, Principal, ProviderSpec, Proxy, ProxyMode, Release, Safeguards, SecretSource,
-    Settings, Software, Source, Storage, Taint,
+    Addon, Adopted, Api, ApiArgs, AzureMachine, BackupStore, Backups, Bucket, Chart, Cluster,
+    Digests, DistributionName, Effect, Endpoint, Flags, Given, InTreeAzure, Mirrors, Network,
+    NodePortAddresses, Oidc, OpenFile, Plugin, PodSecurity, Pool, PoolFile, Principal,
+    ProviderSpec, Proxy, ProxyMode, Release, Safeguards, SecretSource, Security, Settings,
+    Software, Source, Storage, Taint,
 };
 pub use distributions::DistributionInfo;
 pub use error::{Context, Error, ErrorKind, Result};

@@ -46,8 +46,9 @@ impl Record {
         mut nodes: Vec<MachineSpec>,
     ) -> Self {
         nodes.sort_by(|a, b| a.name.cmp(&b.name));
-        let format =
-            if cluster.safeguards.is_default() { FORMAT_WITHOUT_SAFEGUARDS } else { FORMAT };
+        let Cluster { safeguards, security, backups, .. } = cluster;
+        let is_plain = safeguards.is_default() && security.is_default() && backups.is_none();
+        let format = if is_plain { FORMAT_WITHOUT_SAFEGUARDS } else { FORMAT };
         let (file, cluster) = (file.into(), cluster.clone());
         Self { format, serial, established, file, cluster, nodes, hosts: Vec::new() }
     }

@@ -7,6 +7,7 @@ mod prelude;
 // What was found.
 pub mod k8s;
 mod observed;
+pub mod removed_apis;
 
 // What steps carry.
 pub mod data;
@@ -30,23 +31,24 @@ pub mod probe;
 mod run;
 mod stages;
 
+pub use addons::network::policies;
 pub use addons::network::{api_name, awaits_users_network, coredns, routes};
 pub use addons::{cloud_integration, releases, storage};
 pub use context::{Distribution, NewUser, PlanContext, Request, ca_votes};
 pub use data::Losses;
 pub use k8s::{LabelsAndTaints, NodeObject, PodObject};
 pub use nodes::{
-    CONTROL_PLANE_LOSS, Rejoin, adoption, client_certificate, firewall, machine_network, reach,
-    refuse_removals, restoring,
+    CONTROL_PLANE_LOSS, Rejoin, adoption, client_certificate, firewall, machine_network, patch,
+    reach, refuse_removals, restoring,
 };
 pub use observed::{
     ApiFacts, DatastoreState, HostFacts, HostReader, Observed, Packager, Probed, System, system,
 };
 pub use plan::{
-    Approved, BundleFile, Chain, Change, Disruption, Goal, Handover, Impact, Job, NodeAction, Op,
-    Plan, PlanBuilder, PlannedNode, Question, RestoreSource, Stage, Step, StepId, Target,
-    UnpackedBackup, Verb, Work, ownership,
+    Approved, BundleFile, Chain, Change, Disruption, Goal, Handover, Impact, Job, Key, NodeAction,
+    Op, Plan, PlanBuilder, PlannedNode, Question, RestoreSource, Stage, Step, StepId, Target,
+    UnpackedBackup, Updates, Verb, Work, ownership,
 };
 pub use run::{Backend, Look, run};
-pub use setup::{BootTask, Setup};
+pub use setup::{BootTask, Setup, Timer};
 pub use stages::{nodes, plan};

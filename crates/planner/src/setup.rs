@@ -1,5 +1,7 @@
 //! The script that closes the gap between what a node has and what it should have.
 
+use hullwright_model::shell::without_header;
+
 use crate::HostFacts;
 use crate::prelude::*;
 
@@ -22,6 +24,35 @@ pub struct BootTask<'a> {
     pub ordering: &'a str,
     /// What is wrong, if the script's effect is not in force now.
     pub lapsed: Option<&'a str>,
+}
+
+/// A script of ours that a timer runs again and again.
+pub struct Timer {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub script: Script,
+    /// Also the time to its first run, after it is set up and after each boot.
+    pub every: Duration,
+}
+
+impl Timer {
+    /// Lists those of ours that do not run.
+    pub fn section() -> Section {
+        Section::new(Self::STOPPED, without_header(include_str!("timers.sh")))
+            .of_lines(|line| line.ends_with(".timer"))
+    }
+
+    const STOPPED: &str = "stopped-timers";
+
+    pub fn script_path(name: &str) -> String {
+        format!("/etc/hullwright/{name}.sh")
+    }
+
+    /// Its script, its service and its timer.
+    fn paths(name: &str) -> [String; 3] {
+        let unit = |kind| format!("/etc/systemd/system/hullwright-{name}.{kind}");
+        [Self::script_path(name), unit("service"), unit("timer")]
+    }
 }
 
 impl<'a> Setup<'a> {
@@ -79,6 +110,44 @@ impl<'a> Setup<'a> {
             self.because(format!("{unit} is not running")).run(["systemctl", "start", unit]);
             self.restarts = true;
         }
+    }
+
+    /// Its script is for root's eyes alone, as it may hold credentials.
+    pub fn timer(&mut self, Timer { name, description, script, every }: &Timer) {
+        let ([script_path, service_path, timer_path], seconds) =
+            (Timer::paths(name), every.as_secs());
+        let (unit, heading) =
+            (format!("hullwright-{name}.timer"), format!("[Unit]\nDescription={description}"));
+        // At `notice`, the journal has its failures and not each of its starts.
+        let service = format!(
+            "{heading}\n\n[Service]\nType=oneshot\nEnvironment=HOME=/root\nExecStart=/bin/sh {script_path}\n\
+             TimeoutStartSec=1h\nSyslogLevel=notice\nLogLevelMax=notice\n"
+        );
+        let timer = format!(
+            "{heading}\n\n[Timer]\nOnActiveSec={seconds}\nOnUnitActiveSec={seconds}\nAccuracySec=1\n\n\
+             [Install]\nWantedBy=multi-user.target\n"
+        );
+        let was_loaded = self.host.digests.contains_key(&timer_path);
+        self.private_file(&script_path, &script.render());
+        let new_units = self.file(&service_path, &service) | self.file(&timer_path, &timer);
+        if new_units && was_loaded {
+            self.script.run(["systemctl", "daemon-reload"]);
+        }
+        let is_off = !self.host.lists("enabled", &unit) || self.host.lists(Timer::STOPPED, &unit);
+        if is_off || new_units {
+            let script = self.because(format!("{unit} is off"));
+            script.run(["systemctl", "--quiet", "enable", &unit, "--no-reload"]);
+            script.run(["systemctl", "restart", &unit]);
+        }
+    }
+
+    pub fn withdraw_timer(&mut self, name: &str) {
+        let paths = Timer::paths(name);
+        if self.host.digests.contains_key(&paths[2]) {
+            let unit = format!("hullwright-{name}.timer");
+            self.script.run(["systemctl", "--quiet", "disable", "--now", &unit]);
+        }
+        paths.iter().for_each(|path| _ = self.withdraw(path));
     }
 
     pub fn boot_task(&mut self, task: &BootTask) {

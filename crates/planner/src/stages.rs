@@ -3,10 +3,10 @@
 use hullwright_model::record;
 
 use crate::addons::{cloud_integration, network, releases, storage};
-use crate::nodes::{checks, infrastructure, keys, labels, machines, removals};
+use crate::nodes::{checks, infrastructure, keys, labels, machines, patch, removals};
 use crate::prelude::*;
 use crate::{
-    Goal, Job, Observed, Op, Plan, PlanBuilder, PlanContext, Request, Stage, Step, Target,
+    Goal, Job, Observed, Op, Plan, PlanBuilder, PlanContext, Request, Stage, Step, StepId, Target,
 };
 
 /// The nodes that the cluster is to have, for its provider to review.
@@ -36,10 +36,24 @@ pub fn plan(
     }
     checks::before_changing_nodes(&ctx)?;
 
-    if matches!(goal, Goal::Renew(_)) {
-        machines::start_stopped(&ctx, infra, &mut plan);
-        ctx.distribution.renew_certificates(&ctx, &mut plan)?;
-        return Ok(finish(plan, ctx.skipped()));
+    match goal {
+        Goal::Renew(_) => {
+            machines::start_stopped(&ctx, infra, &mut plan);
+            ctx.distribution.renew_certificates(&ctx, &mut plan)?;
+            return Ok(finish(plan, ctx.skipped()));
+        }
+        Goal::Rotate(_) | Goal::FinishRotation => {
+            ctx.distribution.rotate(&ctx, &mut plan)?;
+            return Ok(finish(plan, ctx.skipped()));
+        }
+        Goal::Patch(updates) => {
+            patch::plan(&ctx, &mut plan, updates)?;
+            let mut skipped = ctx.skipped();
+            skipped.retain(|(name, _)| updates.iter().any(|it| it.node == *name));
+            // What it is to install was asked once, so planned again it would ask for the same.
+            return Ok(Plan { is_last: true, ..finish(plan, skipped) });
+        }
+        Goal::None | Goal::Replace | Goal::Restore(_) | Goal::FinishRestore(_) => {}
     }
     machines::plan(&ctx, infra, &mut plan);
     removals::plan(&ctx, &mut plan)?;
@@ -52,9 +66,11 @@ pub fn plan(
     cloud_integration::plan(&ctx, &mut plan)?;
     releases::plan(&ctx, &mut plan)?;
     announce_protection(&ctx, &mut plan);
-    store_record(&ctx, &mut plan);
+    let stored = store_record(&ctx, &mut plan);
+    ctx.distribution.after_record(&ctx, &mut plan, &stored);
 
     let mut plan = finish(plan, ctx.skipped());
+    plan.lacks = ctx.distribution.lacks(ctx.cluster, observed);
     plan.left_alone.extend(ctx.nodes.iter().filter(|it| it.is_stray).map(|it| it.name().into()));
     plan.unsurveyed.extend(ctx.unsurveyed);
     Ok(plan)
@@ -74,7 +90,7 @@ fn announce_protection(ctx: &PlanContext, plan: &mut PlanBuilder) {
 }
 
 /// The last stage brings every copy of the record up to date.
-fn store_record(ctx: &PlanContext, plan: &mut PlanBuilder) {
+fn store_record(ctx: &PlanContext, plan: &mut PlanBuilder) -> Vec<StepId> {
     let record = ctx.next_record(true);
     let is_current = |copy: Option<&str>| {
         copy.and_then(|copy| Record::parse(copy).ok()).is_some_and(|copy| copy.agrees_with(&record))
@@ -84,7 +100,7 @@ fn store_record(ctx: &PlanContext, plan: &mut PlanBuilder) {
     let excused = secret.is_none() && ctx.api.is_some_and(|api| !is_current(api.record.as_deref()));
     let stale = ctx.observed.record_copies().into_iter().filter(|copy| !is_current(*copy));
     if stale.count() == usize::from(excused) {
-        return;
+        return Vec::new();
     }
     if !plan.has_changes() {
         let reason = "the stored record is missing or out of date";
@@ -102,5 +118,11 @@ fn store_record(ctx: &PlanContext, plan: &mut PlanBuilder) {
         stored.extend(plan.chain_for([], Stage::Record, &[]).step(title, put).end());
     }
     let save = Op::SaveRecord(record.into());
-    plan.step(Stage::Record, Step::CLUSTER, "store the record with the provider", save, &stored);
+    vec![plan.step(
+        Stage::Record,
+        Step::CLUSTER,
+        "store the record with the provider",
+        save,
+        &stored,
+    )]
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use hullwright_model::DistributionName;
 pub use options::*;
-use values::{distribution, duration, endpoint};
+use values::{distribution, duration, endpoint, rule};
 
 pub const DEFAULT_FILE: &str = "cluster.yaml";
 
@@ -97,6 +97,9 @@ pub enum Command {
         /// Exit with 3 if there are changes
         #[arg(long)]
         exit_code: bool,
+        /// Plan although this rule of doctor's finds an error
+        #[arg(long = "ignore", value_name = "RULE", value_parser = rule)]
+        ignored: Vec<String>,
     },
     /// Make the cluster what its file says, and prove that it works
     Apply {
@@ -119,6 +122,9 @@ pub enum Command {
     Config,
     /// Print a kubeconfig, or add it to yours
     Kubeconfig(KubeconfigArgs),
+    /// Give a person a role, list who has one, or take it away
+    #[command(subcommand)]
+    Access(Access),
     /// Print the nodes as an Ansible dynamic inventory; with `--host NODE`, one node's variables
     Inventory {
         /// All of them, as Ansible asks; this is the default
@@ -170,6 +176,21 @@ pub enum Command {
         #[command(flatten)]
         consent: Consent,
     },
+    /// Replace one of the cluster's keys, in phases; run it again to finish one that was cut short
+    Rotate {
+        #[arg(value_enum, ignore_case = true)]
+        key: RotatedKey,
+        #[command(flatten)]
+        consent: Consent,
+    },
+    /// Update the nodes' system packages and container runtime, drained and one at a time
+    Patch {
+        /// [default: all]
+        #[arg(value_name = "NODE")]
+        nodes: Vec<String>,
+        #[command(flatten)]
+        consent: Consent,
+    },
     /// Name why a cluster is broken, and what its next reboot will break
     Doctor(DoctorArgs),
     /// Describe one of doctor's rules, or list them
@@ -198,6 +219,16 @@ pub enum Command {
 pub enum Format {
     Text,
     Json,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum RotatedKey {
+    /// The key of the Secrets in etcd
+    EncryptionKey,
+    /// The key that signs service accounts' tokens
+    ServiceAccountKey,
+    /// The CA; every earlier kubeconfig stops working
+    Ca,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]

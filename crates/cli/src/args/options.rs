@@ -63,6 +63,33 @@ pub struct BackupArgs {
     /// Encrypt it to this age public key; may be repeated
     #[arg(long, value_name = "age1…")]
     pub encrypt_to: Vec<String>,
+    /// Prove that this backup can be restored, and touch no cluster
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["path", "encrypt_to"])]
+    pub check: Option<PathBuf>,
+    /// The age key file that opens the backup to check
+    #[arg(long, value_name = "KEYFILE", requires = "check")]
+    pub decrypt_with: Option<PathBuf>,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Access {
+    /// Print a kubeconfig for one person, with one role
+    Grant {
+        user: String,
+        /// view, edit, admin, cluster-admin, or a ClusterRole or Role of yours
+        #[arg(long)]
+        role: String,
+        /// Only in this namespace [default: in the whole cluster]
+        #[arg(short, long)]
+        namespace: Option<String>,
+        /// How long it lasts, at most 365d
+        #[arg(long, value_name = "DURATION", value_parser = duration, default_value = "8h")]
+        ttl: Duration,
+    },
+    /// Show who has been granted what, and until when
+    List,
+    /// End all that a person has been granted, at once
+    Revoke { user: String },
 }
 
 #[derive(Debug, Args)]

@@ -1,7 +1,9 @@
 //! `backup` and `restore`.
 
-use hullwright_engine::{self as engine, Backup, Intent, Outcome, Session};
-use hullwright_model::{Error, Record, Result};
+use std::path::Path;
+
+use hullwright_engine::{self as engine, Backup, Intent, Outcome, Readable, Session};
+use hullwright_model::{Error, Record, Result, document};
 use serde_json::json;
 
 use super::change;
@@ -26,6 +28,36 @@ pub async fn backup(session: &Session, args: &BackupArgs) -> Result<Report> {
     let document =
         json!({"file": path.to_string_lossy(), "encrypted": encrypted, "volumes": false});
     Ok(Report::new(text, document))
+}
+
+pub fn check(path: &Path, key: Option<&Path>) -> Result<Report> {
+    let backup = Backup::open(path, key)?;
+    let readable = backup.read_objects().map_err(|error| {
+        Error::rejected(format!("cannot restore {}: {error}", path.display()))
+            .hint("try another backup")
+    })?;
+    let (Record { cluster, .. }, Readable { objects, decrypted, need_own_keys }) =
+        (backup.record(), &readable);
+    let mut text = format!(
+        "{} can be restored.\n  cluster {} (id {}), Kubernetes {}, taken {}\n  its checksums and keys are right, and its {objects} objects can be read\n",
+        path.display(),
+        cluster.name,
+        cluster.id,
+        cluster.version,
+        backup.taken().strftime("%F %T UTC")
+    );
+    if *decrypted > 0 {
+        text += &format!("  its own key decrypts its {decrypted} Secrets\n");
+    }
+    if *need_own_keys > 0 {
+        text += &format!(
+            "  {need_own_keys} of them also need your own encryption key, which is not in it\n"
+        );
+    }
+    let mut document = json!(readable);
+    let about = json!({"file": path.to_string_lossy(), "name": cluster.name, "id": cluster.id, "version": cluster.version, "taken": backup.taken(), "volumes": false});
+    document::merge(&mut document, &about);
+    Ok(Report::new(format!("{text}{NOT_IN_IT}\n"), document))
 }
 
 /// The end of a change, after a word on the backups that it took first, also if it then failed.

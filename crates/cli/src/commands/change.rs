@@ -25,7 +25,9 @@ pub fn planned(plan: &PlanSummary, exit_code: bool) -> Report {
     let skipped = plan::skipped(plan);
     let status =
         (exit_code && !plan.changes.is_empty() && skipped.is_none()).then_some(HAS_CHANGES);
-    Report::new(plan::text(plan), plan::json(plan)).failing(skipped).exiting(status)
+    Report::new(plan::text(plan) + &plan::lacking(&plan.lacks), plan::json(plan))
+        .failing(skipped)
+        .exiting(status)
 }
 
 /// The end of a command that should leave the cluster working.

@@ -3,10 +3,11 @@
 use hullwright_engine::{self as engine, Check, ObserveMode, Session};
 use hullwright_model::{Error, MachineSpec, Power, Result};
 use hullwright_planner::Observed;
-use hullwright_planner::health::Unchecked;
+use hullwright_planner::health::{Unchecked, backups};
 use serde_json::json;
 
 use crate::report::{Report, table};
+use crate::terminal::plan;
 
 pub async fn verify(session: &Session) -> Result<Report> {
     let (checks, unchecked) = engine::verify(&session.observer).await?;
@@ -66,10 +67,21 @@ pub async fn status(session: &Session) -> Result<Report> {
     text.extend(problems.iter().map(|problem| format!("  {problem}\n")));
     text += &unchecked_text(&unchecked);
     text.extend(endpoint.iter().map(|endpoint| format!("API: {endpoint}\n")));
+    let (backup, lacks) =
+        (backups::last(&observed), observed.distribution().lacks(&record.cluster, &observed));
+    match (&backup, &record.cluster.backups) {
+        (Some(last), _) => {
+            let age = backups::in_words(last.age_seconds);
+            text += &format!("Last backup: {age} ago, by {}: {}\n", last.node, last.file);
+        }
+        (None, Some(_)) => text += "Last backup: none yet\n",
+        (None, None) => {}
+    }
+    text += &plan::lacking(&lacks);
     text += &format!("\n{}", table("", rows));
     let json = json!({
         "name": name, "id": id, "healthy": healthy, "problems": problems, "unchecked": unchecked,
-        "endpoint": endpoint, "nodes": nodes,
+        "endpoint": endpoint, "nodes": nodes, "lastBackup": backup, "lacks": lacks,
     });
     let hint = match observed.is_stopped() {
         true => "`hullwright start` brings it back",

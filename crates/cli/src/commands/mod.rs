@@ -1,5 +1,6 @@
 //! What each command does with the engine's answers.
 
+mod access;
 mod adopt;
 mod backup;
 mod bundle;
@@ -11,6 +12,7 @@ mod inspect;
 mod inventory;
 mod kubeconfig;
 mod list;
+mod rotate;
 mod ssh;
 
 use std::sync::Arc;
@@ -20,7 +22,7 @@ use hullwright_engine::{self as engine, DeleteOptions, Intent};
 use hullwright_model::Result;
 use serde_json::json;
 
-use crate::args::{Cli, Command, Consent};
+use crate::args::{BackupArgs, Cli, Command, Consent};
 use crate::report::Report;
 use crate::target::Target;
 use crate::terminal::Terminal;
@@ -40,9 +42,9 @@ pub async fn run(cli: &Cli, terminal: &Arc<Terminal>) -> Result<Report> {
         }
         Command::Export(what) => export::run(what, &cli.common).await,
         Command::Adopt => adopt::run(&cli.common).await,
-        Command::Plan { only, exit_code } => {
+        Command::Plan { only, exit_code, ignored } => {
             let (session, file) = target()?.with_file(terminal).await?;
-            let intent = Intent { only: only.as_deref(), ..Intent::default() };
+            let intent = Intent { only: only.as_deref(), ignored, ..Intent::default() };
             Ok(change::planned(&engine::plan(&session, &file, intent).await?, *exit_code))
         }
         Command::Apply { only, trace, consent } => {
@@ -74,6 +76,22 @@ pub async fn run(cli: &Cli, terminal: &Arc<Terminal>) -> Result<Report> {
             let session = session()?;
             let outcome = engine::renew_certificates(&session, intent(consent)).await;
             backup::mentioned(&session, outcome, terminal).await
+        }
+        Command::Rotate { key, consent } => {
+            rotate::run(&session()?, *key, intent(consent), terminal).await
+        }
+        Command::Patch { nodes, consent } => {
+            let session = target()?.with_last_applied().await?;
+            change::running(
+                &session,
+                &engine::patch(&session, nodes, intent(consent)).await?,
+                terminal,
+            )
+            .await
+        }
+        Command::Access(command) => access::run(&session()?, command, terminal).await,
+        Command::Backup(BackupArgs { check: Some(path), decrypt_with, .. }) => {
+            backup::check(path, decrypt_with.as_deref())
         }
         Command::Backup(args) => backup::backup(&session()?, args).await,
         Command::Restore { origin, consent } => {
@@ -120,10 +138,10 @@ pub async fn run(cli: &Cli, terminal: &Arc<Terminal>) -> Result<Report> {
 
 /// Of those that choose a cluster here. A new one counts as a change until it is listed.
 fn only_reads(command: &Command) -> bool {
-    use Command::{Backup, Config, Kubeconfig, Plan, Ssh, Status, Verify};
+    use Command::{Access, Backup, Config, Kubeconfig, Plan, Ssh, Status, Verify};
     matches!(
         command,
-        Plan { .. } | Status | Verify | Config | Kubeconfig(_) | Ssh { .. } | Backup(_)
+        Plan { .. } | Status | Verify | Config | Kubeconfig(_) | Ssh { .. } | Backup(_) | Access(_)
     )
 }
 

@@ -36,12 +36,26 @@ pub fn text(plan: &PlanSummary) -> String {
     format!("{heading}{rows}{diffs}{nothing}{bills}")
 }
 
+/// What the standard profile would add, if anything.
+pub fn lacking(lacks: &[&str]) -> String {
+    match lacks {
+        [] => String::new(),
+        _ => format!(
+            "This cluster lacks: {}.\n`security: {{profile: standard}}` in its file adds them in place.\n",
+            lacks.join(", ")
+        ),
+    }
+}
+
 pub fn json(plan: &PlanSummary) -> Value {
     let skipped: Vec<_> =
         plan.skipped.iter().map(|(node, why)| json!({"node": node, "reason": why})).collect();
     let mut json = json!({"name": plan.name, "id": plan.id, "place": plan.place, "changes": plan.changes, "skipped": skipped});
     if !plan.left_alone.is_empty() {
         json["leftAlone"] = json!(plan.left_alone);
+    }
+    if !plan.lacks.is_empty() {
+        json["lacks"] = json!(plan.lacks);
     }
     if !plan.bills.is_empty() {
         json["billing"] = json!(plan.bills);

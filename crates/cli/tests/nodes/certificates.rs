@@ -9,7 +9,7 @@ const SHORT_LIVED: &str = "/run/short.yaml";
 const HAS_A_YEAR: &str = "for c in /etc/kubernetes/pki/*.crt /etc/kubernetes/pki/etcd/*.crt; do openssl x509 -checkend 31000000 -in $c; done";
 
 /// Has kubeadm itself reissue the control plane's certificates to last this long.
-fn shorten(hosts: &Hosts, lifetime: &str) {
+pub fn shorten(hosts: &Hosts, lifetime: &str) {
     hosts.on(
         "ant",
         &format!(

@@ -43,8 +43,10 @@ mod pod_traffic;
 mod predictions;
 mod releases;
 mod restarts;
+mod rotation;
 mod scaling;
 mod secrets;
+mod security;
 mod server;
 mod shared;
 mod soak;
@@ -55,6 +57,7 @@ mod takeover;
 mod unknowns;
 mod unlike_hosts;
 mod upgrades;
+mod upkeep;
 mod workload_faults;
 
 use std::process::ExitCode;
@@ -88,6 +91,8 @@ fn main() -> ExitCode {
     let alone = trials!("":
         building::three_nodes_are_ready_and_verified,
         building::a_second_apply_restarts_nothing,
+        security::each_default_has_its_effect,
+        security::access_ends_when_it_is_revoked,
         building::verify_names_a_broken_route_and_apply_fixes_it,
         building::verify_names_broken_dns,
         building::labels_and_taints_follow_the_file_and_spare_those_of_others,
@@ -232,6 +237,13 @@ fn main() -> ExitCode {
         server::it_joins_limits_memory_reboots_and_is_given_back,
         server::five_predictions_come_true_at_a_reboot_unless_fixed,
         server::its_user_builds_a_local_cluster_through_sudo,
+        security::a_cluster_of_the_release_is_brought_up_to_the_profile,
+        security::a_denied_connection_fails_and_an_allowed_one_works,
+        rotation::each_is_finished_though_it_is_killed_in_every_phase,
+        rotation::three_control_planes_take_each_phase_in_turn,
+        upkeep::a_scheduled_backup_outlives_every_control_plane,
+        upkeep::nodes_are_patched_in_turn_and_certificates_renew_themselves,
+        upkeep::an_upgrade_waits_for_those_who_use_what_it_removes,
         takeover::a_cluster_and_its_backup,
         takeover::own_hosts_and_their_bundle,
         edge::the_example_works_with_ec2_rights_alone,

@@ -86,8 +86,11 @@ pub fn deployment(name: &str, image: &str, replicas: u32) -> Value {
 /// Runs a command in each of its pods, as their reported state can be stale after a boot.
 #[track_caller]
 pub fn web_is_running(lab: &Lab) {
+    // A node that shuts down leaves those behind that it has ended.
+    const RUNNING: &str =
+        "get pods -l app=web -o name --field-selector status.phase!=Failed,status.phase!=Succeeded";
     until("both pods of `web` run", || {
-        let pods = Ran::of(&mut lab.kubectl_command("get pods -l app=web -o name")).succeeded()?;
+        let pods = Ran::of(&mut lab.kubectl_command(RUNNING)).succeeded()?;
         if pods.lines().count() != 2 {
             return Err(pods);
         }

@@ -13,7 +13,7 @@ data: {password: {{ .Values.password | b64enc | quote }} }\n";
 const AUDIT: &str = "apiVersion: audit.k8s.io/v1\nkind: Policy\nrules: [{level: None}]\n";
 
 #[track_caller]
-fn released(lab: &Lab, line: &str) {
+pub fn released(lab: &Lab, line: &str) {
     let program = std::env::var_os("HULLWRIGHT_TEST_RELEASED").expect("run scripts/test --long");
     Ran::of(lab.as_user(program).args(line.split(' '))).exits(0);
 }

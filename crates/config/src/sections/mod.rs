@@ -3,6 +3,7 @@
 
 pub mod adopted;
 pub mod api;
+pub mod backups;
 pub mod cloud_integration;
 pub mod firewall;
 pub mod flags;
@@ -16,6 +17,7 @@ pub mod pools;
 pub mod provider;
 pub mod releases;
 pub mod safeguards;
+pub mod security;
 mod settings;
 pub mod software;
 pub mod storage;
@@ -54,6 +56,11 @@ pub fn optional<'a, T, U>(
     read: impl FnOnce(&'a T) -> Checked<U>,
 ) -> Checked<Option<U>> {
     given.as_ref().map(read).transpose()
+}
+
+/// Whether the first of two words was written, if either was.
+fn first_of(field: &str, given: &Option<Text>, words: [&str; 2]) -> Checked<Option<bool>> {
+    optional(given, |given| Ok(given.choice::<String>(field, &words)? == words[0]))
 }
 
 /// Sorted and without repeats, so that their order in the file means nothing.

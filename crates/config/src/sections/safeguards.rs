@@ -2,8 +2,8 @@
 
 use hullwright_model::{Cluster, DistributionName, ProviderSpec, Safeguards};
 
-use super::optional;
-use crate::problem::{Checked, Text, refuse};
+use super::{first_of, security};
+use crate::problem::{Checked, refuse};
 use crate::syntax::{Document, Software};
 
 /// For a cluster whose other fields are resolved.
@@ -45,11 +45,7 @@ pub fn resolve(
         closes_firewalls,
         keeps_selinux,
         narrows_azure_role: narrows && azure.is_some() && cluster.cloud_integration,
+        standard_profile: security::profile(document, cluster, recorded)?,
         allows_unsigned_snaps: unsigned.as_ref().is_some_and(|given| given.value),
     })
-}
-
-/// Whether the first of two words was written, if either was.
-fn first_of(field: &str, given: &Option<Text>, words: [&str; 2]) -> Checked<Option<bool>> {
-    optional(given, |given| Ok(given.choice::<String>(field, &words)? == words[0]))
 }

@@ -6,6 +6,7 @@
 mod network;
 mod pools;
 mod provider;
+mod security;
 mod software;
 mod values;
 
@@ -15,6 +16,7 @@ pub use network::*;
 pub use pools::*;
 pub use provider::*;
 use schemars::JsonSchema;
+pub use security::*;
 use serde::Deserialize;
 pub use software::*;
 pub use values::*;
@@ -70,6 +72,14 @@ pub struct Document {
     #[serde(default, deserialize_with = "or_default")]
     #[schemars(!default, with = "Option<Api>")]
     pub api: Api,
+    /// What keeps the cluster's data and API from strangers.
+    #[serde(default, deserialize_with = "or_default")]
+    #[schemars(!default, with = "Option<Security>")]
+    pub security: Security,
+    /// Backups by a timer on each control plane. With the standard profile they are on, except on `local`.
+    #[serde(default, deserialize_with = "placed_even_if_bare")]
+    #[schemars(!default, extend("x-change" = "in-place"))]
+    pub backups: Option<At<Backups>>,
     /// Groups of like nodes. The default is one `master` and two of `worker`.
     #[schemars(extend("x-change" = "in-place"))]
     pub pools: Option<At<Vec<Pool>>>,

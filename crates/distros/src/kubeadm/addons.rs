@@ -1,18 +1,31 @@
 //! CoreDNS and kube-proxy: kubeadm's own, fitted to the CoreDNS that runs and the pools' taints.
 
 use hullwright_planner::coredns::{self, DEPLOYMENT as COREDNS};
+use hullwright_planner::policies;
 use k8s_openapi::api::apps::v1::Deployment;
 
 use super::config::{self, CLUSTER_INFO, KUBEADM_CONFIG, KUBELET_CONFIG};
 use super::kube_proxy::{self, CONFIG as PROXY_CONFIG, DAEMON_SET as PROXY};
+use super::security::serving;
 use super::software;
 use crate::prelude::*;
 
 const STAGE: Stage = Stage::Joins;
 const COREFILE: &str = "/api/v1/namespaces/kube-system/configmaps/coredns";
 const DNS: &str = "/api/v1/namespaces/kube-system/services/kube-dns";
-pub const OBJECTS: [&str; 8] =
-    [COREDNS, COREFILE, DNS, PROXY, PROXY_CONFIG, KUBEADM_CONFIG, KUBELET_CONFIG, CLUSTER_INFO];
+pub const OBJECTS: [&str; 11] = [
+    COREDNS,
+    COREFILE,
+    DNS,
+    PROXY,
+    PROXY_CONFIG,
+    KUBEADM_CONFIG,
+    KUBELET_CONFIG,
+    CLUSTER_INFO,
+    serving::NAMES,
+    policies::ENFORCER,
+    policies::WARNING,
+];
 
 const ADDONS: [(&str, &[&str]); 2] =
     [("kube-proxy", &[PROXY, PROXY_CONFIG]), ("coredns", &[COREDNS, COREFILE, DNS])];

@@ -42,3 +42,9 @@ end_static_pods() {
     end_containers "labels.\"io.kubernetes.pod.namespace\"==kube-system,labels.\"io.kubernetes.container.name\"==$name"
   done
 }
+# A new kubelet starts them at once, however often they have failed.
+restart_static_pods() {
+  systemctl stop kubelet
+  end_static_pods "$@"
+  systemctl start kubelet
+}

@@ -13,7 +13,7 @@ const API_CERTIFICATE: &str = "/etc/kubernetes/pki/apiserver.crt";
 const KUBELET_CERTIFICATE: &str = "/var/lib/kubelet/pki/kubelet-client-current.pem";
 
 /// What `kubeadm certs renew all` renews, under /etc/kubernetes.
-const RENEWED: [&str; 11] = [
+pub const RENEWED: [&str; 11] = [
     "admin.conf",
     "super-admin.conf",
     "controller-manager.conf",

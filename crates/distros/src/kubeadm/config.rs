@@ -3,8 +3,10 @@
 
 use hullwright_model::software::IMAGE_REPOSITORY;
 use hullwright_model::software::upstream::REGISTRY;
+use hullwright_planner::coredns;
 use k8s_openapi::api::core::v1::ConfigMap;
 
+use super::security::encryption;
 use super::{API_PORT, kube_proxy};
 use crate::prelude::*;
 
@@ -38,6 +40,11 @@ pub fn version(api: &ApiFacts) -> Option<Version> {
 }
 
 pub fn init(cluster: &Cluster, node: Node) -> String {
+    init_with(cluster, node, encryption::has_keys(node.host))
+}
+
+/// `has_keys` is whether the node will have our keys for Secrets by the time that kubeadm runs.
+pub fn init_with(cluster: &Cluster, node: Node, has_keys: bool) -> String {
     let init = json!({
         "apiVersion": API_VERSION,
         "kind": "InitConfiguration",
@@ -58,7 +65,11 @@ pub fn init(cluster: &Cluster, node: Node) -> String {
         kubelet["imageGCHighThresholdPercent"] = 100.into();
     }
     let proxy = kube_proxy::configuration(cluster, node.host);
-    documents(&[init, cluster_configuration(cluster), kubelet, proxy])
+    let mut settings = cluster_configuration(cluster);
+    if has_keys {
+        settings["apiServer"]["extraArgs"] = json!([encryption::kubeadms_flag()]);
+    }
+    documents(&[init, settings, kubelet, proxy])
 }
 
 fn cluster_configuration(cluster: &Cluster) -> Value {
@@ -147,9 +158,12 @@ pub fn kubelet_patch(cluster: &Cluster, host: &HostFacts) -> String {
 
 /// A young kubelet puts off a pod's first probe by up to a period, which at the stock ten seconds
 /// leaves a new cluster without DNS. It takes the same half minute of failures to become unready.
-pub fn coredns_patch() -> String {
+pub fn coredns_patch(cluster: &Cluster) -> String {
     let probe = json!({"periodSeconds": 1, "failureThreshold": 30});
-    let pod = json!({"containers": [{"name": "coredns", "readinessProbe": probe}]});
+    let mut pod = json!({"containers": [{"name": "coredns", "readinessProbe": probe}]});
+    if let Some(constraints) = coredns::spreading(cluster) {
+        pod["topologySpreadConstraints"] = constraints;
+    }
     format!("{:#}\n", json!({"spec": {"template": {"spec": pod}}}))
 }
 

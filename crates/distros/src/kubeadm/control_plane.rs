@@ -4,6 +4,7 @@ use hullwright_planner::health::host::{has_ready_api, printed_by};
 
 use super::config::{self, CLUSTER_INFO, INIT, KUBEADM_CONFIG, KUBELET_CONFIG};
 use super::host::{KEEP_PKI, KEPT_PKI};
+use super::security::{self, encryption};
 use super::{ASIDE, KubeadmHost, ca, certificates, membership, readdress};
 use crate::prelude::*;
 
@@ -89,7 +90,7 @@ fn init(ctx: &PlanContext, plan: &mut PlanBuilder, node: Node, why: &str, after:
         plan.membership(Verb::Replace, name, "etcd's data is gone, so the cluster starts empty");
         Job::Reinit(Losses::datastore())
     };
-    let script = init_script(ctx.cluster, node);
+    let script = init_script(ctx, node);
     let started = plan.chain(STAGE, name, after).job("kubeadm init", job, script).end();
     let record = Op::SaveRecord(ctx.next_record(true).into());
     plan.step(STAGE, Step::CLUSTER, "note the control plane in the record", record, &started);
@@ -99,17 +100,18 @@ fn init(ctx: &PlanContext, plan: &mut PlanBuilder, node: Node, why: &str, after:
     }
 }
 
-fn init_script(cluster: &Cluster, node: Node) -> Script {
-    let host = node.host;
+fn init_script(ctx: &PlanContext, node: Node) -> Script {
+    let (cluster, host, keys) = (ctx.cluster, node.host, encryption::before_kubeadm(ctx, node));
     let mut setup = Setup::new(host);
     setup.script.set("kept", KEPT_PKI);
-    setup.file(INIT, &config::init(cluster, node));
-    setup.file(config::COREDNS_PATCH, &config::coredns_patch());
+    setup.file(INIT, &config::init_with(cluster, node, !keys.is_empty()));
+    setup.file(config::COREDNS_PATCH, &config::coredns_patch(cluster));
     let mut script = setup.script;
     script.set("config", INIT);
     if host.has_kubernetes() || !host.kept_ca().is_empty() {
         script.text(ASIDE).text(include_str!("salvage.sh"));
     }
+    script.append(&keys);
     // The tokens' key is made apart, so that it is RSA, which some who federate with it insist on.
     let make_key = ["kubeadm", "init", "phase", "certs", "sa", "--kubernetes-version"];
     script.run(chain!(make_key, [cluster.version.as_str()]));
@@ -125,7 +127,7 @@ fn init_script(cluster: &Cluster, node: Node) -> Script {
     if host.has_etcd_data() && ca::of(host).is_none() {
         script.text(include_str!("trust_new_ca.sh"));
     }
-    script.text(LINK_KUBECONFIG).clone()
+    script.text(LINK_KUBECONFIG).append(&security::close_files(cluster)).clone()
 }
 
 /// Why `kubeadm init` must run, if it must.

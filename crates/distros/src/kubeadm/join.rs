@@ -3,6 +3,7 @@
 
 use hullwright_planner::{ownership, routes};
 
+use super::security::{self, encryption};
 use super::token::Token;
 use super::{ASIDE, KubeadmHost, ca, certificates, config, endpoint, membership};
 use crate::membership::{NEW_CONTROL_PLANE, NOT_JOINED, announce_join, loses_control_plane};
@@ -91,7 +92,10 @@ fn join(ctx: &PlanContext, node: Node, token: &Token, mut steps: Chain) -> Vec<S
     if let Some((title, op)) = rejoin.clear_node {
         steps.step(title, op);
     }
-    steps.job("kubeadm join", Job::Join, token.join(node));
+    let mut script =
+        if node.is_control_plane() { encryption::before_kubeadm(ctx, node) } else { Script::new() };
+    script.append(&token.join(node)).append(&security::close_files(ctx.cluster));
+    steps.job("kubeadm join", Job::Join, script);
     if node.is_control_plane() {
         steps.await_api();
     }

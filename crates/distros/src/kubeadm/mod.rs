@@ -18,15 +18,19 @@ mod prepare;
 mod readdress;
 mod resolver;
 mod restore;
+mod rotation;
+mod security;
 mod settings;
 mod software;
+mod timers;
 mod token;
 mod upgrade;
 
 use host::KubeadmHost;
 use hullwright_planner::health::Health;
 use hullwright_planner::health::host::etcdctl;
-use hullwright_planner::{client_certificate, firewall, restoring, system};
+use hullwright_planner::{client_certificate, firewall, policies, restoring, system};
+use security::encryption;
 
 use crate::prelude::*;
 
@@ -58,14 +62,47 @@ impl Distribution for Kubeadm {
         ca::check(ctx)?;
         upgrade::check(ctx)?;
         membership::check(ctx, plan)?;
+        encryption::check(ctx)?;
 
         prepare_and_repair(ctx, plan)?;
+        rotation::finish(ctx, plan)?;
         upgrade::plan(ctx, plan)?;
         join::plan(ctx, plan);
         restoring::forget_departed(ctx, plan);
         endpoint::announce(ctx, plan);
         addons::plan(ctx, plan)?;
-        settings::plan(ctx, plan)
+        settings_and_security(ctx, plan)
+    }
+
+    fn after_record(&self, ctx: &PlanContext, plan: &mut PlanBuilder, stored: &[StepId]) {
+        if ctx.goal.restoring().is_none() {
+            timers::try_backups(ctx, plan, stored);
+        }
+    }
+
+    fn rotate(&self, ctx: &PlanContext, plan: &mut PlanBuilder) -> Result<()> {
+        rotation::plan(ctx, plan)
+    }
+
+    fn runtime_update(&self, ctx: &PlanContext, node: &PlannedNode) -> [Vec<(String, Op)>; 2] {
+        let node = Node::of(node).filter(|node| !ctx.is_adopted(node));
+        let update =
+            |it| software::Installer::of_runtime(ctx.cluster, it, upgrade::version_held(ctx, it));
+        node.map(update).unwrap_or_default()
+    }
+
+    fn lacks(&self, cluster: &Cluster, observed: &Observed) -> Vec<&'static str> {
+        security::lacks(cluster, observed)
+    }
+
+    fn recent_requests(&self) -> Option<Script> {
+        let mut script = Script::new();
+        Some(
+            script
+                .set("log", security::profile::AUDIT_LOG)
+                .text(include_str!("recent_requests.sh"))
+                .clone(),
+        )
     }
 
     fn renew_certificates(&self, ctx: &PlanContext, plan: &mut PlanBuilder) -> Result<()> {
@@ -97,12 +134,15 @@ impl Distribution for Kubeadm {
     }
 
     fn backup_parts(&self) -> Vec<(&'static str, Script)> {
-        restore::ETCD.backup_parts(etcdctl().text(include_str!("snapshot.sh")).clone())
+        let snapshot = etcdctl().text(include_str!("snapshot.sh")).clone();
+        chain!([encryption::backup_part()], restore::ETCD.backup_parts(snapshot)).collect()
     }
 
     fn sections(&self) -> Vec<Section> {
-        [host::sections(), settings::sections(), adopted::sections(), vec![system::section()]]
-            .concat()
+        let own =
+            [host::sections(), settings::sections(), adopted::sections(), security::sections()];
+        chain!(own.concat(), rotation::sections(), timers::sections(), [system::section()])
+            .collect()
     }
 
     fn proposed_config(&self, cluster: &Cluster, pool: &Pool) -> Result<ProposedConfig> {
@@ -128,6 +168,7 @@ impl Distribution for Kubeadm {
             "kubeconfig-missing",
             "kubeconfig-stale",
             "kubelet-not-enabled",
+            "kubelet-open",
             "kubelet-stopped",
             "kubernetes-files-missing",
             "leftover-state",
@@ -173,7 +214,7 @@ impl Distribution for Kubeadm {
     }
 
     fn addon_problems(&self, api: &ApiFacts) -> Vec<String> {
-        Vec::from_iter(kube_proxy::problem(api))
+        chain!(kube_proxy::problem(api), policies::problem(api)).collect()
     }
 
     fn issue_kubeconfig(&self, user: &NewUser) -> Script {
@@ -215,6 +256,14 @@ impl HostReader for Kubeadm {
     }
 }
 
+/// What an adopted cluster gets too, as far as its file asks.
+fn settings_and_security(ctx: &PlanContext, plan: &mut PlanBuilder) -> Result<()> {
+    timers::plan(ctx, plan)?;
+    security::plan(ctx, plan)?;
+    settings::plan(ctx, plan)?;
+    encryption::plan(ctx, plan)
+}
+
 /// Prepares every host, starts the first control plane, and repairs the nodes that have joined.
 fn prepare_and_repair(ctx: &PlanContext, plan: &mut PlanBuilder) -> Result<()> {
     // In a new cluster, workers are prepared while the control plane starts, and not before,
@@ -232,6 +281,7 @@ fn prepare_and_repair(ctx: &PlanContext, plan: &mut PlanBuilder) -> Result<()> {
             continue;
         }
         if node.is_control_plane() {
+            let prepared = encryption::provide(ctx, plan, node, &prepared);
             control_plane::plan(ctx, plan, node, prepared, &mut turn)?;
         } else {
             ca::repair_worker(ctx, plan, node, &prepared);

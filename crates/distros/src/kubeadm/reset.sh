@@ -8,6 +8,10 @@ if [ -e /etc/kubernetes/manifests/etcd.yaml ] || [ -e /var/lib/etcd/member ]; th
   move_aside /etc/kubernetes/admin.conf
   move_aside /var/lib/hullwright/pki
 fi
+for own in encryption.yaml next-ca next-sa; do move_aside "/var/lib/hullwright/$own"; done
+# The kubelet writes this for its graceful shutdown.
+rm -f /etc/systemd/logind.conf.d/99-kubelet.conf
+rmdir /etc/systemd/logind.conf.d 2>/dev/null || true
 spare_declared
 # Each upgrade leaves a copy of etcd's data there.
 move_aside /etc/kubernetes/tmp

@@ -4,7 +4,7 @@ rm -rf /etc/cni/net.d/10-flannel.conflist /run/flannel /var/lib/cni/flannel /var
   /var/lib/cni/results/cbr0-*
 ip link delete flannel.1 2>/dev/null || true
 
-# The chains of Flannel, kube-proxy and the kubelet, with the jumps to them, and no other rule.
+# The chains of Flannel, kube-proxy, kube-router and the kubelet, with the jumps to them, and no other rule.
 drop_chains() {
   "$1" --wait --table "$2" --list-rules 2>/dev/null | awk -v table="$2" '
     $2 ~ /^(FLANNEL|KUBE)-/ { if ($1 == "-N") { flush = flush "-F " $2 "\n"; drop = drop "-X " $2 "\n" }; next }
@@ -22,3 +22,6 @@ for table in filter nat mangle; do
     fi
   done
 done
+if command -v ipset >/dev/null; then
+  ipset list -name | grep -E '^(inet6:)?(KUBE-(SRC|DST)-|kube-router-)' | xargs -rn1 ipset destroy || true
+fi

@@ -3,6 +3,7 @@
 use hullwright_planner::health::host::etcdctl;
 
 use super::host::KEPT_PKI;
+use super::security::encryption;
 use super::{ASIDE, KubeadmHost, config, etcd, join, prepare};
 use crate::prelude::*;
 use crate::restore::{Datastore, STAGE, STAGING};
@@ -55,7 +56,9 @@ pub fn plan(ctx: &PlanContext, plan: &mut PlanBuilder, source: &RestoreSource) -
 
         let mut swap = Script::new();
         swap.set("staging", STAGING).set_flag("has_that_ca", has_that_ca).set("kept", KEPT_PKI);
-        swap.text(ASIDE).text(include_str!("restore.sh"));
+        swap.text(ASIDE)
+            .append(&encryption::for_restore(node, source)?)
+            .text(include_str!("restore.sh"));
         Ok((steps.end(), swap))
     })?;
     Ok(())

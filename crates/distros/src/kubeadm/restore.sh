@@ -9,10 +9,18 @@ if [ -d "$staging/pki" ]; then
     move_kubernetes_aside
     put_back_declared
     move_aside /var/lib/kubelet/pki
+    move_aside /var/lib/hullwright/next-ca
+    move_aside /var/lib/hullwright/next-sa
+    # One from the middle of a rotation holds two, of which the first is the key's.
+    sed -i '/-END CERTIFICATE-/q' "$staging/pki/ca.crt"
+  elif [ -s /etc/kubernetes/pki/sa.key ] && [ -s /etc/kubernetes/pki/sa.pub ]; then
+    # The pods that run have tokens of this one, which may be newer.
+    cp /etc/kubernetes/pki/sa.key /etc/kubernetes/pki/sa.pub "$staging/pki"
   fi
   move_aside "$kept"
   mv "$staging/pki" "$kept"
 fi
+restore_keys
 move_aside /var/lib/etcd/member
 install -d -m 700 /var/lib/etcd
 # The folder may be a disk of its own, so only the last step is a rename.

@@ -16,6 +16,7 @@ pub fn check(ctx: &PlanContext) -> Result<()> {
         Goal::Renew(_) => {
             unsupported("renew certificates", "run openshift-ansible's redeploy-certificates.yml")
         }
+        Goal::Rotate(_) | Goal::FinishRotation | Goal::Patch(_) => Ok(()),
         Goal::Restore(_) | Goal::FinishRestore(_) => {
             unsupported("restore etcd", "restore it on the masters with `etcdctl snapshot restore`")
         }

@@ -173,6 +173,20 @@ impl Api {
         written(path, self.patch(path, "merge-patch+json", patch).await?).map(drop)
     }
 
+    /// Writes the object as it is, if it is still there.
+    pub async fn touch(&self, path: &str) -> Result<()> {
+        match self.patch(path, "merge-patch+json", &Value::Object(Default::default())).await? {
+            Err(status) if status.code == 404 => Ok(()),
+            answer => written(path, answer).map(drop),
+        }
+    }
+
+    /// What the object would become if `manager` applied this, without force.
+    pub async fn try_apply(&self, path: &str, manager: &str, object: &Value) -> Result<Answer> {
+        self.patch(&format!("{path}?fieldManager={manager}&dryRun=All"), "apply-patch+yaml", object)
+            .await
+    }
+
     /// What is gone already counts as deleted.
     pub async fn delete(&self, path: &str) -> Result<()> {
         optional(self.request(Method::DELETE, path, JSON, None).await?).map(drop)

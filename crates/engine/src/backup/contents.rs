@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek};
 
-use hullwright_model::backup::{RECORD, SNAPSHOT};
+use hullwright_model::backup::{RECORD, SECRETS_KEYS, SNAPSHOT};
 use hullwright_model::{Context, Error, Record, Result};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, SubjectPublicKeyInfoDer};
@@ -16,7 +16,7 @@ use x509_cert::spki::SubjectPublicKeyInfoRef;
 
 use crate::require;
 
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+pub const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 /// etcd's database is whole sectors, and a snapshot adds their SHA-256.
 const SECTOR: u64 = 512;
 const HASH: u64 = 32;
@@ -28,7 +28,7 @@ pub fn check(parts: &BTreeMap<String, String>, snapshot: &File) -> Result<Record
     let record = Record::parse(parts.get(RECORD).map_or("", String::as_str))?;
     for (name, _) in hullwright_distros::of(record.cluster.distribution).backup_parts() {
         require(
-            name == SNAPSHOT || parts.contains_key(name),
+            [SNAPSHOT, SECRETS_KEYS].contains(&name) || parts.contains_key(name),
             format!("{name} is missing from it"),
         )?;
     }

@@ -1,7 +1,9 @@
 //! Takes a backup, and opens one.
 
+mod bolt;
 mod contents;
 mod file;
+mod objects;
 
 use std::fs::File;
 use std::io::Write;
@@ -9,14 +11,20 @@ use std::path::{Path, PathBuf};
 
 use file::Opened;
 pub use file::recipients;
-use hullwright_model::backup::RECORD;
+use hullwright_model::backup::{RECORD, SECRETS_KEYS};
 use hullwright_model::{Context, Record, Result, Script};
 use hullwright_planner::UnpackedBackup;
 use hullwright_planner::data::Listing;
 use jiff::Timestamp;
+pub use objects::Readable;
 use tokio::io::BufWriter;
 
 use crate::{Connections, Hosts, Observation, blocking};
+
+/// Ends the name of a backup that a run took by itself, and that a later one may therefore remove.
+const UNASKED: &str = "auto";
+const UNASKED_KEPT: usize = 3;
+const TIME: &str = "%Y%m%dT%H%M%SZ";
 
 /// A backup that has been read and found whole.
 pub struct Backup {
@@ -36,6 +44,15 @@ impl Backup {
         &self.record
     }
 
+    pub fn taken(&self) -> Timestamp {
+        self.opened.manifest.taken
+    }
+
+    /// Reads every object in the snapshot, as a server would that was started on it. Blocks.
+    pub fn read_objects(&self) -> Result<Readable> {
+        objects::read(self.opened.snapshot.as_file(), self.opened.parts.reveal().get(SECRETS_KEYS))
+    }
+
     pub(crate) fn unpacked(&self) -> UnpackedBackup {
         UnpackedBackup {
             taken: self.opened.manifest.taken,
@@ -53,12 +70,43 @@ pub async fn save(
     path: &Path,
     encrypt_to: &[String],
 ) -> Result<PathBuf> {
-    let (mut record, observer) = (seen.require_record()?, &seen.observer);
-    let extension = if encrypt_to.is_empty() { "tar" } else { "tar.age" };
-    let (folder, names) = match path.is_dir() {
-        true => (path.to_owned(), new_names_in(path, &observer.name, extension)),
-        false => (file::folder_of(path).into(), vec![path.into()]),
+    match path.is_dir() {
+        true => {
+            write(seen, node, path, new_names_in(path, &seen.observer.name, encrypt_to), encrypt_to)
+                .await
+        }
+        false => write(seen, node, file::folder_of(path), vec![path.into()], encrypt_to).await,
+    }
+}
+
+/// The one before a step that only goes forward. Only the cluster's newest few are kept.
+pub async fn save_unasked(seen: &Observation, node: &str, folder: &Path) -> Result<PathBuf> {
+    let cluster = seen.require_record()?.cluster;
+    let keys = cluster.backups.map(|backups| backups.encrypt_to).unwrap_or_default();
+    let stem = format!("{}-{}-{UNASKED}", cluster.name, cluster.id);
+    let path = write(seen, node, folder, new_names_in(folder, &stem, &keys), &keys).await?;
+    let is_earlier = |other: &PathBuf| {
+        let time =
+            other.file_name().and_then(|name| name.to_str()?.strip_prefix(&stem)?.get(1..17));
+        *other != path && time.is_some_and(|it| jiff::civil::DateTime::strptime(TIME, it).is_ok())
     };
+    let listed = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut earlier = Vec::from_iter(listed.map(|entry| entry.path()).filter(is_earlier));
+    earlier.sort();
+    // What cannot be removed now is tried again by the next.
+    earlier.iter().rev().skip(UNASKED_KEPT - 1).for_each(|old| _ = std::fs::remove_file(old));
+    Ok(path)
+}
+
+async fn write(
+    seen: &Observation,
+    node: &str,
+    folder: &Path,
+    names: Vec<PathBuf>,
+    encrypt_to: &[String],
+) -> Result<PathBuf> {
+    let (mut record, observer, folder) =
+        (seen.require_record()?, &seen.observer, folder.to_owned());
     // The record can be ahead of the data, while an upgrade is pending.
     if let Some(version) = observer.prober().probe(node).await?.server_version(seen.distribution())
     {
@@ -76,7 +124,10 @@ pub async fn save(
     let mut parts = vec![(RECORD, scratch(&record.to_json())?)];
     for (name, script) in seen.distribution().backup_parts() {
         let fetched = download(&observer.connections, node, &script, scratch("")?).await;
-        parts.push((name, fetched.context(format!("cannot fetch {name}"))?));
+        let file = fetched.context(format!("cannot fetch {name}"))?;
+        if name != SECRETS_KEYS || file.metadata().context("cannot write the backup")?.len() > 0 {
+            parts.push((name, file));
+        }
     }
     if let Some(listing) = list_claims(seen).await {
         parts.push((Listing::PART, scratch(&listing)?));
@@ -87,8 +138,9 @@ pub async fn save(
 }
 
 /// Several, as other backups may begin in the same second.
-fn new_names_in(folder: &Path, cluster: &str, extension: &str) -> Vec<PathBuf> {
-    let stem = format!("{cluster}-{}", Timestamp::now().strftime("%Y%m%dT%H%M%SZ"));
+fn new_names_in(folder: &Path, cluster: &str, encrypt_to: &[String]) -> Vec<PathBuf> {
+    let extension = if encrypt_to.is_empty() { "tar" } else { "tar.age" };
+    let stem = format!("{cluster}-{}", Timestamp::now().strftime(TIME));
     let stems = [stem.clone()].into_iter().chain((2..1000).map(|it| format!("{stem}-{it}")));
     stems.map(|stem| folder.join(format!("{stem}.{extension}"))).collect()
 }

@@ -1,11 +1,12 @@
 //! The commands that bring a cluster to what a file says.
 
+use futures::future::try_join_all;
 use hullwright_config::ClusterFile;
 use hullwright_host::random;
 use hullwright_model::cloud::InfraPlan;
-use hullwright_model::{AzureMachine, Cluster, Record, Result, Role, Secret};
+use hullwright_model::{AzureMachine, Cluster, Context, Error, Record, Result, Role, Secret};
 use hullwright_planner::data::Survey;
-use hullwright_planner::{Goal, Op, Plan, Request, Step, operations};
+use hullwright_planner::{Goal, Key, Op, Plan, Request, Step, Updates, operations};
 use hullwright_providers::list_azure_machines;
 use jiff::Timestamp;
 use serde_json::json;
@@ -14,8 +15,8 @@ use super::operations::require_own_machines;
 use crate::local::{digests, new_id, secrets};
 use crate::rollout::review_new_files;
 use crate::{
-    Command, Observation, ObserveMode, Outcome, PlanSummary, Run, RunOptions, Session, Software,
-    Surveyor, Then, doctor, releases,
+    Command, Hosts, Observation, ObserveMode, Observer, Outcome, PlanSummary, Run, RunOptions,
+    Session, Software, Surveyor, Then, doctor, releases, removed_apis,
 };
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -39,6 +40,7 @@ pub async fn plan(
     let plan = desired.plan(&Goal::None, &seen).await?;
     doctor::refuse_known_bad(&desired.cluster, &seen, &plan.changes, intent.ignored).await?;
     releases::refuse_foreign(&desired.cluster, &seen, &plan).await?;
+    removed_apis::refuse(&desired.cluster, &seen, intent.ignored).await?;
     Ok(seen.summarize(&plan))
 }
 
@@ -70,6 +72,44 @@ pub async fn renew_certificates(session: &Session, intent: Intent<'_>) -> Result
     let run = Run::start(session, "renew-certs", ObserveMode::Settle).await?;
     let (record, goal) = (run.seen.require_whole_record()?, Goal::renew(&run.seen));
     Desired::new(session, record.cluster, &record.file, intent).converge(run, goal).await
+}
+
+/// Replaces one of the cluster's keys, or finishes doing so.
+pub async fn rotate(session: &Session, key: Key, intent: Intent<'_>) -> Result<Outcome> {
+    let run = Run::start(session, "rotate", ObserveMode::Settle).await?;
+    let record = run.seen.require_whole_record()?;
+    Desired::new(session, record.cluster, &record.file, intent)
+        .converge(run, Goal::Rotate(key))
+        .await
+}
+
+/// Updates the system packages and the container runtime of these nodes, or with none of all.
+pub async fn patch(session: &Session, nodes: &[String], intent: Intent<'_>) -> Result<Outcome> {
+    let run = Run::start(session, "patch", ObserveMode::Settle).await?;
+    let (record, seen) = (run.seen.require_whole_record()?, &run.seen);
+    if !record.cluster.distribution.info().installs {
+        let title = record.cluster.distribution.title();
+        return Err(Error::usage(format!("hullwright does not patch the hosts of {title}"))
+            .hint("its own packages are among theirs, so follow its manual"));
+    }
+    nodes.iter().try_for_each(|name| operations::machine(seen, name).map(drop))?;
+    let mut desired = Desired::new(session, record.cluster, &record.file, intent);
+    secrets::load_proxy(&mut desired.cluster, &session.observer.folder)?;
+    let Observer { connections, tasks, .. } = &session.observer;
+    let ask = async |name: &str| {
+        let Some(_) = seen.host(name) else { return Ok(Updates::read(name, "")) };
+        let look = async |_| {
+            let output = connections.run_long(name, &Updates::script().render()).await?;
+            let updates = Updates::read(name, &output.stdout);
+            tasks.check(name, output).map(|()| updates)
+        };
+        let hint = "check that host's package sources; nothing was changed";
+        let updates = tasks.run(name, "look for updates", look).await;
+        updates.context(format!("{name} cannot list its updates")).map_err(|error| error.hint(hint))
+    };
+    let chosen = record.nodes.iter().filter(|it| nodes.is_empty() || nodes.contains(&it.name));
+    let goal = Goal::Patch(try_join_all(chosen.map(|node| ask(&node.name))).await?);
+    desired.converge(run, goal).await
 }
 
 /// The cluster that a run is to bring about.
@@ -138,6 +178,9 @@ impl Command for Desired<'_> {
             (&|| seen.observer.client().cloned(), seen.observer.tasks.deadline);
         let surveyor = Surveyor { client, deadline, software: self.software };
         let mut survey = Survey::default();
+        if goal.removes() && self.intent.only.is_none() {
+            survey.edits = releases::find_edits(&self.cluster, seen).await?;
+        }
         loop {
             let request = Request {
                 cluster: &self.cluster,
@@ -178,6 +221,7 @@ impl Command for Desired<'_> {
         // What a restore finds broken is what it is for.
         if !self.is_restore {
             releases::refuse_foreign(cluster, seen, plan).await?;
+            removed_apis::refuse(cluster, seen, intent.ignored).await?;
             doctor::preflight(seen, &plan.changes, intent.ignored).await?;
         }
         Ok(())

@@ -16,6 +16,7 @@ use x509_cert::der::Decode;
 use crate::Api;
 
 const LONGEST_DAYS: u64 = 30;
+const LONGEST_REVOCABLE_DAYS: u64 = 365;
 /// The node signs by its own clock, and a moment later.
 const CLOCK_MARGIN: SignedDuration = SignedDuration::from_mins(5);
 const BINDINGS: &str = "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings";
@@ -24,6 +25,8 @@ const REVIEWS: &str = "/apis/authorization.k8s.io/v1/subjectaccessreviews";
 pub enum Rights {
     Admin,
     Groups(Vec<String>),
+    /// A group that one binding names, so that its rights end with that.
+    Revocable(String),
 }
 
 pub struct Grant {
@@ -40,11 +43,21 @@ impl Grant {
             return Err(Error::usage(format!("{bad:?} cannot be the name of a user or a group"))
                 .hint("use 1 to 64 printable characters"));
         }
-        if lifetime > Duration::from_hours(24 * LONGEST_DAYS) {
+        if lifetime > Duration::from_hours(24 * LONGEST_REVOCABLE_DAYS)
+            && matches!(rights, Rights::Revocable(_))
+        {
+            return Err(Error::usage(format!(
+                "access may last at most {LONGEST_REVOCABLE_DAYS} days"
+            ))
+            .hint("use a shorter --ttl, and grant it again when it ends"));
+        }
+        if lifetime > Duration::from_hours(24 * LONGEST_DAYS)
+            && !matches!(rights, Rights::Revocable(_))
+        {
             return Err(Error::usage(format!(
                 "a certificate cannot be revoked, so it may last at most {LONGEST_DAYS} days"
             ))
-            .hint(format!("use --ttl {LONGEST_DAYS}d or less, and issue another when it ends")));
+            .hint(format!("use --ttl {LONGEST_DAYS}d or less; `hullwright access grant` gives access that can be revoked")));
         }
         Ok(Self { name, rights, lifetime })
     }
@@ -55,6 +68,7 @@ impl Grant {
         let lifetime = lifetime_within(self.lifetime, ca_end(admins)?, Timestamp::now())?;
         let groups = match &self.rights {
             Rights::Groups(groups) => refuse_if_open(api).await.map(|()| groups.clone())?,
+            Rights::Revocable(group) => refuse_if_open(api).await.map(|()| vec![group.clone()])?,
             Rights::Admin if is_in(admins, group) => vec![group.into()],
             // Its own administrator is only in `system:masters`, which no binding can take back.
             Rights::Admin => bind_admins(api).await.map(|()| vec![ADMINS.into()])?,
@@ -80,7 +94,7 @@ fn lifetime_within(asked: Duration, ca_end: Timestamp, now: Timestamp) -> Result
     let left = Duration::try_from(now.duration_until(ca_end) - CLOCK_MARGIN).ok();
     left.filter(|left| left.as_secs() > 0).map(|left| left.min(asked)).ok_or_else(|| {
         Error::failed(format!("the cluster's CA ends at {ca_end}, so it can certify nobody"))
-            .hint("replace the CA, as the distribution's manual says")
+            .hint("replace the CA: on kubeadm, with `hullwright rotate ca`")
     })
 }
 
@@ -109,9 +123,9 @@ async fn refuse_if_open(api: &Api) -> Result<()> {
     });
     match api.create(REVIEWS, &review).await.context("cannot ask the API what a user may do")? {
         Some(answer) if answer["status"]["allowed"] == true => Err(Error::failed(
-            "this cluster lets every user do anything, so --group would make an administrator",
+            "this cluster lets every user do anything, so that would make an administrator",
         )
-        .hint("turn RBAC on first, or ask for that with --admin")),
+        .hint("turn RBAC on first, or ask for one with `kubeconfig --admin`")),
         _ => Ok(()),
     }
 }

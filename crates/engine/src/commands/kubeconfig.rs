@@ -37,18 +37,38 @@ pub async fn issue_kubeconfig(
     grant: &Grant,
     owner: Option<&str>,
 ) -> Result<Issued> {
-    let seen = session.observe(ObserveMode::ProviderOnly).await?;
-    let (record, distribution) = (seen.require_record()?, seen.distribution());
-    let (node, access) = any_control_plane(&seen).await?;
-    let admins = parse(node, &access.0)?;
-    let api = Api::connect(session.observer.connections.clone(), node, access).await?;
-    let user = grant.new_user(&api, admins.reveal(), distribution.info().admin_group).await?;
+    Issuer::find(session).await?.issue(grant, owner).await
+}
 
-    let script = distribution.issue_kubeconfig(&user).render();
-    let Output { status, stdout, stderr } = session.observer.connections.run(node, &script).await?;
-    require(status == 0, format!("{node} could not issue a certificate: {}", stderr.trim()))?;
-    let config = for_users(&record, &seen, parse(node, &Secret::new(stdout))?.reveal(), owner)?;
-    Ok(Issued { expires: grant::end_of(config.reveal())?, config, user })
+/// A control plane that can sign, and the API through it.
+pub(super) struct Issuer {
+    pub api: Api,
+    seen: Observation,
+    node: String,
+    admins: Secret<Value>,
+}
+
+impl Issuer {
+    pub async fn find(session: &Session) -> Result<Self> {
+        let seen = session.observe(ObserveMode::ProviderOnly).await?;
+        seen.require_record()?;
+        let (node, access) = any_control_plane(&seen).await?;
+        let admins = parse(node, &access.0)?;
+        let api = Api::connect(session.observer.connections.clone(), node, access).await?;
+        Ok(Self { api, node: node.into(), admins, seen })
+    }
+
+    pub async fn issue(&self, grant: &Grant, owner: Option<&str>) -> Result<Issued> {
+        let Self { api, seen, node, admins } = self;
+        let (record, distribution) = (seen.require_record()?, seen.distribution());
+        let user = grant.new_user(api, admins.reveal(), distribution.info().admin_group).await?;
+        let script = distribution.issue_kubeconfig(&user).render();
+        let Output { status, stdout, stderr } =
+            seen.observer.connections.run(node, &script).await?;
+        require(status == 0, format!("{node} could not issue a certificate: {}", stderr.trim()))?;
+        let config = for_users(&record, seen, parse(node, &Secret::new(stdout))?.reveal(), owner)?;
+        Ok(Issued { expires: grant::end_of(config.reveal())?, config, user })
+    }
 }
 
 fn for_users(

@@ -1,6 +1,6 @@
 //! The wait for a machine to come up.
 
-use hullwright_model::{Error, Result};
+use hullwright_model::{Error, Result, Script};
 use tokio::time::{Duration, timeout};
 
 use crate::{Connections, Hosts, Task, require};
@@ -18,9 +18,27 @@ pub async fn await_start(connections: &Connections, node: &str, task: &Task) -> 
 
 pub async fn reboot(connections: &Connections, node: &str, task: &Task) -> Result<()> {
     let before = connections.boot_id(node).await?;
+    // Past logind, or the kubelet would end for good the pods that the drain has spared.
+    let reboot = "systemctl --no-block start reboot.target --job-mode=replace-irreversibly";
     // The connection may end before the answer comes. A new boot id is the only proof.
-    let _ = timeout(ANSWER_DEADLINE, connections.run(node, "systemctl --no-block reboot")).await;
+    let _ = timeout(ANSWER_DEADLINE, connections.run(node, reboot)).await;
     await_boot(connections, node, Some(&before), task).await
+}
+
+/// `why` prints a reason, or nothing.
+pub async fn reboot_if(
+    connections: &Connections,
+    node: &str,
+    why: &Script,
+    task: &Task,
+) -> Result<()> {
+    let said = connections.run(node, &why.render()).await?;
+    require(said.status == 0, format!("cannot tell whether it needs one: {}", said.stderr.trim()))?;
+    if said.stdout.trim().is_empty() {
+        return Ok(());
+    }
+    task.say(said.stdout.trim());
+    reboot(connections, node, task).await
 }
 
 async fn await_boot(

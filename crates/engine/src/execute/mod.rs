@@ -3,6 +3,7 @@
 mod cloud_nodes;
 mod drain;
 mod machines;
+mod rotation;
 mod stage_api;
 
 use std::cell::RefCell;
@@ -15,7 +16,7 @@ use hullwright_providers::run_graph;
 use stage_api::StageApi;
 use tokio::io::AsyncReadExt;
 
-use crate::rollout::roll_out;
+use crate::rollout::{await_working, roll_out};
 use crate::verify::expects_no_network;
 use crate::{
     Api, FailedStep, Hosts, ObserveMode, Observer, Session, Surveyor, Task, backup, releases,
@@ -98,6 +99,7 @@ impl Executor<'_> {
                 machines::await_start(connections, node, task).await
             }
             Op::Reboot => machines::reboot(connections, node, task).await,
+            Op::RebootIf(why) => machines::reboot_if(connections, node, why, task).await,
             Op::StopMachine => self.take_down(provider.stop(node)).await,
             Op::DestroyMachine(name, _) => self.take_down(provider.destroy(name)).await,
             Op::DeleteCluster { with_volumes } => {
@@ -111,7 +113,7 @@ impl Executor<'_> {
             Op::Backup => {
                 let seen = observer.observe(ObserveMode::ProviderOnly).await?;
                 let folder = (self.session.backup_folder)()?;
-                observer.tasks.ui.backed_up(backup::save(&seen, node, &folder, &[]).await?);
+                observer.tasks.ui.backed_up(backup::save_unasked(&seen, node, &folder).await?);
                 Ok(())
             }
             Op::Upload { path, command } => self.upload(node, path, command).await,
@@ -166,6 +168,9 @@ impl Executor<'_> {
                 };
                 task.wait_for("a pod range", NODE_DEADLINE, has_range).await
             }
+            Op::AwaitWorking(image) => Box::pin(await_working(node, image, observer, task)).await,
+            Op::RewriteSecrets => rotation::rewrite_secrets(api, task).await,
+            Op::RestartWorkloads(ca) => rotation::restart_workloads(api, ca, task).await,
             Op::AwaitReady => self.await_ready(node, None, task).await,
             Op::AwaitVersion(version) => self.await_ready(node, Some(version), task).await,
         }

@@ -1,18 +1,25 @@
 //! The charts and other files on this machine, read so that the planner can tell when they change.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Read};
 use std::path::Path;
 
-use hullwright_model::{Chart, Cluster, Digests, Error, Release, Result};
+use hullwright_facts::node::CaBundle;
+use hullwright_model::{Chart, Cluster, Digests, Error, OpenFile, Release, Result, document};
 use sha2::{Digest, Sha256};
 
 use super::Folder;
 
 /// Far more than a chart has. It also ends a loop of links.
 const ENTRY_LIMIT: usize = 20_000;
+/// The record keeps these.
+const OPEN_FILE_LIMIT: u64 = 128 * 1024;
 
 pub fn read(cluster: &mut Cluster, folder: &Folder) -> Result<()> {
+    let security = &mut cluster.security;
+    security.audit_policy.iter_mut().try_for_each(|file| read_open(file, folder, policy_fault))?;
+    let ca = security.oidc.iter_mut().flat_map(|oidc| &mut oidc.ca_file);
+    ca.into_iter().try_for_each(|file| read_open(file, folder, ca_fault))?;
     let software = &mut cluster.software;
     for written in software.snaps.iter().chain(&software.images) {
         let hint = "the files under `software` are paths from the cluster file's folder";
@@ -24,6 +31,41 @@ pub fn read(cluster: &mut Cluster, folder: &Folder) -> Result<()> {
         release.files.0 = Some(of_release(release, folder)?);
     }
     Ok(())
+}
+
+/// `check` says what is wrong with it.
+fn read_open(file: &mut OpenFile, folder: &Folder, check: fn(&str) -> Option<&str>) -> Result<()> {
+    let (path, mut text) = (folder.find(&file.path)?, String::new());
+    let read =
+        File::open(&path).and_then(|it| it.take(OPEN_FILE_LIMIT + 1).read_to_string(&mut text));
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let fault = |size| {
+        if size as u64 > OPEN_FILE_LIMIT { Some("it is over 128 KiB") } else { check(&text) }
+    };
+    let checked =
+        read.and_then(|size| fault(size).map_or(Ok(()), |why| Err(io::Error::other(why))));
+    checked.map_err(unusable(
+        &path,
+        "the files under `security` are UTF-8 text, by their paths from the cluster file's folder",
+    ))?;
+    file.text = text;
+    Ok(())
+}
+
+fn policy_fault(text: &str) -> Option<&str> {
+    let policy = document::read(text).unwrap_or_default();
+    let is_one = policy["kind"] == "Policy" && !document::items(&policy["rules"]).is_empty();
+    (!is_one).then_some("it is not an audit Policy with `rules`")
+}
+
+fn ca_fault(text: &str) -> Option<&str> {
+    match CaBundle::from_pem(text) {
+        _ if text.contains("PRIVATE KEY") => {
+            Some("it holds a private key, which the cluster's record would keep")
+        }
+        None => Some("it holds no certificate in PEM"),
+        Some(_) => None,
+    }
 }
 
 fn of_release(release: &Release, folder: &Folder) -> Result<Digests> {

@@ -1,11 +1,13 @@
 //! Installs, upgrades and removes releases, and takes back a change that failed or was killed as
 //! far as that loses no data. Helm's own `--rollback-on-failure` would delete claims.
 
+mod edits;
 mod removal;
 mod stuck_pods;
 
 use std::sync::Arc;
 
+pub use edits::find_edits;
 use hullwright_model::{Cluster, Error, Release, Result};
 use hullwright_planner::data::{Destruction, Loss, RESOURCE_POLICY};
 use hullwright_planner::k8s::Meta;

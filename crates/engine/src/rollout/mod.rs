@@ -14,12 +14,14 @@ use hullwright_model::{Error, Result, Script};
 use hullwright_planner::settings::{Rollout, Transaction};
 use node::NodeChange;
 use tokio::time::{Duration, timeout};
+use trial::{Ability, Trial};
 
-use crate::{Connections, Hosts, Observer, new_id};
+use crate::{Checker, Connections, Hosts, Observer, Task, new_id, require_none};
 
 /// How long all must stay well after a restart. The first node is watched for longest.
 const FIRST_SOAK: Duration = Duration::from_secs(20);
 const LATER_SOAK: Duration = Duration::from_secs(12);
+const WORKING_DEADLINE: Duration = Duration::from_secs(180);
 const SCRIPT_DEADLINE: Duration = Duration::from_secs(20);
 
 /// A node that has been changed, or may have been.
@@ -32,6 +34,12 @@ struct Touched<'a> {
 
 pub async fn roll_out(rollout: &Rollout, observer: &Observer) -> Result<()> {
     let (id, image, mut created) = (&new_id()?, &rollout.trial_image, Vec::new());
+    if let [edit] = Vec::from_iter(rollout.edits())[..]
+        && edit.needs_no_gate()
+    {
+        let (node, script) = (&edit.machine.name, Transaction { id, edit }.at_once().render());
+        return observer.tasks.check(node, observer.connections.run(node, &script).await?);
+    }
     for (path, object) in &rollout.scaffolding {
         let api = observer.client()?;
         if api.text_if_served(path).await?.is_none() {
@@ -54,6 +62,31 @@ pub async fn roll_out(rollout: &Rollout, observer: &Observer) -> Result<()> {
     // What cannot be dropped now is dropped by the next change.
     join_all(touched.iter().map(|it| it.change.ask(it.change.transaction.forget()))).await;
     Ok(())
+}
+
+/// What the gate asks of a node, for a change that cannot be undone.
+pub async fn await_working(
+    node: &str,
+    image: &str,
+    observer: &Observer,
+    task: &Task,
+) -> Result<()> {
+    let api = observer.client()?;
+    let mut trial = Trial::on(node, api, observer.distribution.info().probe_namespace, image)?;
+    let works = async || {
+        // CoreDNS may have nowhere to run while the only node is drained.
+        trial.reaches(Ability::Answers).await?;
+        let health = Checker::new(api, Some(&*observer.connections)).around(node).await?;
+        let own = health.problems.into_iter().filter(|it| it.node.as_deref() == Some(node));
+        require_none(own.map(|problem| problem.text))
+    };
+    let outcome = task.wait_for("it to work again", WORKING_DEADLINE, works).await;
+    trial.end().await;
+    outcome.map_err(|error| {
+        error.hint(
+            "it stays drained, and no later node was touched; fix it, and run the command again",
+        )
+    })
 }
 
 /// The nodes that failed go first, then the others one at a time.

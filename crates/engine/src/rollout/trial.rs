@@ -37,8 +37,17 @@ pub struct Trial<'a> {
 
 impl<'a> Trial<'a> {
     pub fn new(api: &'a Api, change: &NodeChange<'a>) -> Result<Self> {
-        let group = ProbePods::new(api, "hullwright-trial-", change.namespace, change.image)?;
-        Ok(Self { group, node: change.name, is_made: false, reached: Ability::None })
+        Self::on(change.name, api, change.namespace, change.image)
+    }
+
+    pub fn on(
+        node: &'a str,
+        api: &'a Api,
+        namespace: &'static str,
+        image: &'a str,
+    ) -> Result<Self> {
+        let group = ProbePods::new(api, "hullwright-trial-", namespace, image)?;
+        Ok(Self { group, node, is_made: false, reached: Ability::None })
     }
 
     pub async fn measure(mut self) -> Ability {

@@ -47,7 +47,10 @@ pub async fn verify(verifier: &Verifier<'_>, checks: &mut Vec<Check>) -> Result<
         };
         health.problems.retain(|problem| {
             let is_skipped = problem.node.as_deref().is_some_and(|node| skipped.contains(node));
-            !is_skipped && (is_whole || UNPROVEN.contains(&problem.aspect))
+            // Waiting would not help, and pods work all the same.
+            !is_skipped
+                && problem.aspect != Aspect::Backups
+                && (is_whole || UNPROVEN.contains(&problem.aspect))
         });
         health.unchecked.retain(|unchecked| UNPROVEN.contains(&unchecked.aspect));
         require_none(health.texts())

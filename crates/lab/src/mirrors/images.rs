@@ -53,6 +53,18 @@ pub fn flannel_plugin() -> Contents {
     contents
 }
 
+/// `ipset` is that of Debian 13, with its library, under this folder.
+pub fn kube_router(ipset: &Path) -> Contents {
+    let mut contents = with_iptables(&["usr/sbin/ip"]);
+    for path in ["usr/sbin/ipset", "usr/lib/x86_64-linux-gnu/libipset.so.13"] {
+        contents.add(path, Entry::File(ipset.join(path), 0o755));
+    }
+    let program = Part::KUBE_ROUTER.programs().join("kube-router");
+    contents.add("usr/local/bin/kube-router", Entry::File(program, 0o755));
+    contents.entrypoint = vec!["/usr/local/bin/kube-router"];
+    contents
+}
+
 pub fn kube_vip() -> Contents {
     let mut contents = Contents::default();
     contents.add("kube-vip", Entry::File(prebuilt("kube-vip"), 0o755));

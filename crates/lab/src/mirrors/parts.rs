@@ -37,6 +37,15 @@ impl Mirrors<'_> {
         }
     }
 
+    /// Its ipset is taken from this host, which gets that package.
+    pub fn add_kube_router(&self, host: &str) {
+        self.hosts.install(host, &["ipset"]);
+        self.add_contents(
+            upstream::POLICY_ENFORCER,
+            &images::kube_router(&self.hosts.root_of(host)),
+        );
+    }
+
     pub fn add_kube_vip(&self) {
         let reference = upstream::pinned(Image::VirtualIp).expect("a pinned image");
         self.add_contents(reference, &images::kube_vip());

@@ -63,6 +63,8 @@ pub struct Safeguards {
     pub keeps_selinux: bool,
     /// Whether Azure's control planes get a role of their own, in place of Contributor.
     pub narrows_azure_role: bool,
+    /// Whether `security.profile` is `standard`.
+    pub standard_profile: bool,
     /// The one exception that the file can make: snaps with no assertion may be installed.
     pub allows_unsigned_snaps: bool,
 }

@@ -31,6 +31,8 @@ const RESERVED: &[(&str, &str, &str)] = &[
         "ca.crt ca.key sa.key sa.pub front-proxy-ca.* front-proxy-client.* apiserver.* apiserver-etcd-client.* apiserver-kubelet-client.*",
         "the cluster's own keys are kubeadm's to write; give your file another name",
     ),
+    ("/etc/kubernetes/pki", "hullwright-encryption.yaml hullwright-signer.crt", RENAME),
+    ("/etc/systemd/system", "hullwright-approve.* hullwright-renew.* hullwright-backup.*", RENAME),
     ("/etc/kubernetes/pki/etcd", "ca.* server.* peer.* healthcheck-client.*", RENAME),
     ("/root/.kube", "config", RENAME),
     ("/etc/systemd/system", "kubelet.service", "add a file in kubelet.service.d beside it"),

@@ -196,12 +196,13 @@ fn set_variable(container: &mut Value, variable: Value) {
     container["env"] = others.chain([&variable]).cloned().collect();
 }
 
-/// Each kind in these manifests has a regular plural.
+/// For a kind whose plural is regular.
 pub fn path_of(object: &Value) -> Option<String> {
     let (version, kind) = (object["apiVersion"].as_str()?, object["kind"].as_str()?);
     let root = if version.contains('/') { "apis" } else { "api" };
     let namespace = object["metadata"]["namespace"].as_str();
     let scope = namespace.map(|name| format!("/namespaces/{name}")).unwrap_or_default();
     let name = object["metadata"]["name"].as_str()?;
-    Some(format!("/{root}/{version}{scope}/{}s/{name}", kind.to_lowercase()))
+    let plurals = kind.strip_suffix('y').map_or(format!("{kind}s"), |stem| format!("{stem}ies"));
+    Some(format!("/{root}/{version}{scope}/{}/{name}", plurals.to_lowercase()))
 }

@@ -6,7 +6,7 @@ use hullwright_model::Findings;
 
 use super::PlanContext;
 use crate::prelude::*;
-use crate::{ApiFacts, HostFacts, HostReader, Observed, PlanBuilder, PlannedNode, StepId};
+use crate::{ApiFacts, HostFacts, HostReader, Observed, Op, PlanBuilder, PlannedNode, StepId};
 
 pub trait Distribution: HostReader + Send + Sync {
     /// What its plans need to know about a node.
@@ -19,6 +19,33 @@ pub trait Distribution: HostReader + Send + Sync {
 
     /// Renews the certificates, and does nothing else.
     fn renew_certificates(&self, ctx: &PlanContext, plan: &mut PlanBuilder) -> Result<()>;
+
+    /// Begins or finishes a rotation, as the goal says, and does nothing else.
+    fn rotate(&self, ctx: &PlanContext, _: &mut PlanBuilder) -> Result<()> {
+        let title = ctx.cluster.distribution.title();
+        Err(Error::usage(format!("hullwright does not rotate the keys of {title}"))
+            .hint("follow its own manual; `hullwright renew-certs` renews what the CA has signed"))
+    }
+
+    /// The steps that update a node's container runtime, where no package does: those that may
+    /// run at any time, and those for once it is drained.
+    fn runtime_update(&self, _: &PlanContext, _: &PlannedNode) -> [Vec<(String, Op)>; 2] {
+        Default::default()
+    }
+
+    /// What `security.profile: standard` would add to the cluster as it was found.
+    fn lacks(&self, _: &Cluster, _: &Observed) -> Vec<&'static str> {
+        Vec::new()
+    }
+
+    /// Adds the steps that need the record on the control planes, given those that store it.
+    fn after_record(&self, _: &PlanContext, _: &mut PlanBuilder, _stored: &[StepId]) {}
+
+    /// Prints, on a control plane, its last hour's audit events for APIs that are to be removed or,
+    /// with no audit log, its server's metrics of them.
+    fn recent_requests(&self) -> Option<Script> {
+        None
+    }
 
     /// What a pool's declared settings would make of its nodes' files, for the doctor's rules.
     fn proposed_config(&self, cluster: &Cluster, pool: &Pool) -> Result<ProposedConfig>;

@@ -1,4 +1,4 @@
-//! What is read only for a plan that would destroy something: pods, claims, folders and charts.
+//! What is read only for the plans that need it: pods, claims, folders, charts and releases' objects.
 
 use super::volume::FOLDER;
 use crate::helm::{Install, Revision};
@@ -33,7 +33,11 @@ pub enum Unseen {
 
 /// The answers so far.
 #[derive(Debug, Clone, Default)]
-pub struct Survey(BTreeMap<String, Result<Value, String>>);
+pub struct Survey {
+    answers: BTreeMap<String, Result<Value, String>>,
+    /// What has been done by hand to the objects of a release, by the path of its revision.
+    pub edits: BTreeMap<String, Vec<String>>,
+}
 
 impl Query {
     /// The same for two queries that have the same answer.
@@ -75,11 +79,11 @@ impl Folders {
 
 impl Survey {
     pub fn note(&mut self, query: &Query, answer: Result<Value, String>) {
-        self.0.insert(query.key(), answer);
+        self.answers.insert(query.key(), answer);
     }
 
     pub(super) fn ask(&self, query: Query) -> Result<&Value, Unseen> {
-        match self.0.get(&query.key()) {
+        match self.answers.get(&query.key()) {
             Some(answer) => answer.as_ref().map_err(|why| Unseen::Failed(why.clone())),
             None => Err(Unseen::Unasked(vec![query])),
         }

@@ -3,6 +3,7 @@
 //! This judges. The engine asks the API and sends the packets that one observation cannot show.
 
 pub mod admission;
+pub mod backups;
 mod forwarding;
 pub mod host;
 pub mod leases;
@@ -43,6 +44,7 @@ pub fn observed(distribution: &dyn Distribution, record: &Record, observed: &Obs
     let mut check = Check { distribution, record, observed, lacks_network, health };
     record.nodes.iter().for_each(|node| check.node(&node.name));
     check.health.add(distribution.datastore_health(observed));
+    check.health.add(backups::judge(&record.cluster, observed));
     match observed.api.as_ref().map(|api| check.api(api)) {
         Ok(Ok(())) => {}
         Ok(Err(unreadable)) => check.health.unknown(Aspect::Addons, unreadable.message),

@@ -3,6 +3,7 @@
 use std::io::Read;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use hullwright_model::document;
 use k8s_openapi::api::core::v1;
 
 use super::Install;
@@ -29,7 +30,9 @@ pub struct Revision {
 }
 
 impl Revision {
-    pub(crate) const OURS: &str =
+    /// Lists those that are installed, whoever made them.
+    pub const DEPLOYED: &str = "/api/v1/secrets?labelSelector=owner%3Dhelm,status%3Ddeployed";
+    pub const OURS: &str =
         "/api/v1/secrets?labelSelector=owner%3Dhelm,hullwright%2Fcluster,status!%3Dsuperseded";
 
     /// The API path that lists a release's revisions, whoever made them.
@@ -83,6 +86,14 @@ impl Revision {
         if good.status == "deployed" { Some(good) } else { settled }
     }
 
+    /// What it has made, its hooks aside. Some may hold secrets.
+    pub fn objects(&self) -> Secret<Vec<Value>> {
+        let manifest = decode(self.stored.reveal()).map(|it| it.manifest).unwrap_or_default();
+        let documents =
+            document::split(&manifest).into_iter().filter_map(|it| document::read(it).ok());
+        Secret::new(documents.filter(|it| it["metadata"]["name"].is_string()).collect())
+    }
+
     pub fn is_pending(&self) -> bool {
         self.status.starts_with("pending-")
     }
@@ -134,19 +145,23 @@ const SIZE_LIMIT: u64 = 64 * 1024 * 1024;
 /// its readers guess it. Whether `stored`, the `release` of Helm's Secret, has each secret that `filled` has in place of
 /// a reference in `written`.
 fn has_secrets(stored: &[u8], written: &Value, filled: &Value) -> bool {
-    written == filled || values(stored).is_some_and(|found| agrees(&found, written, filled))
+    written == filled || decode(stored).is_some_and(|it| agrees(&it.config, written, filled))
 }
 
-fn values(stored: &[u8]) -> Option<Value> {
-    #[derive(Deserialize)]
-    struct Stored {
-        config: Value,
-    }
+#[derive(Deserialize)]
+struct Stored {
+    #[serde(default)]
+    config: Value,
+    #[serde(default)]
+    manifest: String,
+}
+
+fn decode(stored: &[u8]) -> Option<Stored> {
     // Helm encodes it once more than the API does.
     let compressed = BASE64_STANDARD.decode(stored).ok()?;
     let mut json = Vec::new();
     flate2::read::GzDecoder::new(&compressed[..]).take(SIZE_LIMIT).read_to_end(&mut json).ok()?;
-    serde_json::from_slice(&json).ok().map(|release: Stored| release.config)
+    serde_json::from_slice(&json).ok()
 }
 
 /// Values files may have added to what is found.

@@ -8,6 +8,7 @@ pub mod hosts;
 pub mod infrastructure;
 pub mod keys;
 pub mod machines;
+pub mod patch;
 pub mod reach;
 mod rejoin;
 pub mod removals;

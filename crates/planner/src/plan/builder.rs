@@ -14,12 +14,16 @@ pub enum Stage {
     Recovery,
     Software,
     Hosts,
+    /// Of the CA or the tokens' key. kubeadm could join or upgrade no node in the middle of one.
+    Rotation,
     Upgrade,
     Joins,
     Addons,
     Settings,
     Releases,
     Removals,
+    /// The Secrets' key changes once the control planes are those that stay.
+    Encryption,
     /// What a cloud holds that only the removed machines needed.
     Surplus,
     Record,

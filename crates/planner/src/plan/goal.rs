@@ -12,9 +12,31 @@ pub enum Goal {
     Replace,
     /// Renews the certificates that the control planes had at the start, given as DER.
     Renew(Vec<Vec<u8>>),
+    /// Begins a rotation, unless one of that key is under way.
+    Rotate(Key),
+    /// What is left of it once the new key exists.
+    FinishRotation,
+    /// Updates the nodes' packages, and the runtime where it is ours.
+    Patch(Vec<Updates>),
     Restore(RestoreSource),
     /// What is left of a restore once the data is in place. It names the nodes of that time.
     FinishRestore(Vec<String>),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Key {
+    Encryption,
+    ServiceAccount,
+    Ca,
+}
+
+/// What a node's package manager has to offer.
+#[derive(Debug, Clone)]
+pub struct Updates {
+    pub node: String,
+    pub packages: Vec<String>,
+    /// Why earlier updates are not in force, if they are not.
+    pub awaits_reboot: Option<String>,
 }
 
 /// Where the data to restore comes from.
@@ -54,7 +76,9 @@ impl Goal {
     pub fn after(self, steps: &[Step]) -> Self {
         let restores = |step: &Step| matches!(step.op, Op::Job { job: Job::Restore(_), .. });
         let restored = steps.iter().any(restores);
+        let rotates = |it: &Step| matches!(it.op, Op::Job { job: Job::NextKey | Job::Rotate, .. });
         match self {
+            Self::Rotate(_) if steps.iter().any(rotates) => Self::FinishRotation,
             Self::Restore(RestoreSource::Backup(it)) if restored => Self::FinishRestore(it.nodes),
             Self::Restore(_) if restored => Self::FinishRestore(Vec::new()),
             other => other,
@@ -64,6 +88,13 @@ impl Goal {
     /// Whether what the file no longer has is to go. The file last applied may have been applied
     /// only in part, so a repair that goes by it removes nothing.
     pub fn removes(&self) -> bool {
-        !matches!(self, Self::Replace | Self::Renew(_))
+        !matches!(
+            self,
+            Self::Replace
+                | Self::Renew(_)
+                | Self::Rotate(_)
+                | Self::FinishRotation
+                | Self::Patch(_)
+        )
     }
 }

@@ -41,6 +41,22 @@ pub enum Job {
     /// Gets a kubelet a new certificate.
     Enrol,
     Certificates,
+    /// Writes the Secrets' keys where the API server will next read them.
+    SecretsKey,
+    /// Makes the key that a rotation brings in, or drops what is left of one.
+    NextKey,
+    /// Takes a node through one phase of a rotation.
+    Rotate,
+    /// Drops etcd's old revisions from its file.
+    Compact,
+    /// Approves the kubelets' requests for serving certificates.
+    Approve,
+    Timers,
+    /// Closes files to other users.
+    Modes,
+    TryBackup,
+    /// Updates the system's packages.
+    Patch,
     Readdress,
     /// Moves a member to a later patch of its minor.
     PatchEtcd,
@@ -112,6 +128,15 @@ impl Job {
             Self::RevokeToken => ("revoke", Disruption::None),
             Self::Enrol => ("enrol", Disruption::Restart),
             Self::Certificates => ("certificates", Disruption::Restart),
+            Self::SecretsKey => ("secrets-key", Disruption::None),
+            Self::NextKey => ("next-key", Disruption::None),
+            Self::Rotate => ("rotate", Disruption::Restart),
+            Self::Compact => ("compact", Disruption::None),
+            Self::Approve => ("approve", Disruption::None),
+            Self::Timers => ("timers", Disruption::None),
+            Self::Modes => ("modes", Disruption::None),
+            Self::TryBackup => ("try-backup", Disruption::None),
+            Self::Patch => ("patch", Disruption::Restart),
             Self::Readdress => ("readdress", Disruption::Restart),
             Self::PatchEtcd => ("etcd-patch", Disruption::Restart),
             Self::Upgrade => ("upgrade", Disruption::Restart),

@@ -14,7 +14,7 @@ use std::sync::Arc;
 pub use approval::{Approval, Approved, Next, Question};
 pub use builder::{Chain, PlanBuilder, Stage};
 pub use change::{Change, Disruption, Impact, Target, Verb, Work};
-pub use goal::{Goal, RestoreSource, UnpackedBackup};
+pub use goal::{Goal, Key, RestoreSource, UnpackedBackup, Updates};
 use hullwright_model::cloud::Bill;
 pub use job::Job;
 pub use node::{NodeAction, PlannedNode};
@@ -34,6 +34,8 @@ pub struct Plan {
     pub skipped: Vec<(String, String)>,
     /// Machines that would go if they were provably ours.
     pub left_alone: Vec<String>,
+    /// What the standard profile would add to the cluster.
+    pub lacks: Vec<&'static str>,
     /// What a cloud charges for once the changes are made.
     pub bills: Vec<Bill>,
     /// While there are any, the plan is provisional: they are surveyed, and it is made again.

@@ -61,7 +61,7 @@ impl PlannedNode<'_> {
         self.selected && matches!(self.action, NodeAction::Remove | NodeAction::Replace)
     }
 
-    pub(crate) fn is_removed(&self) -> bool {
+    pub fn is_removed(&self) -> bool {
         self.action == NodeAction::Remove
     }
 

@@ -27,6 +27,8 @@ pub enum Op {
     StartMachine,
     /// Ends once it has booted again.
     Reboot,
+    /// As `Reboot`, if the script prints why.
+    RebootIf(Script),
     /// Powers it off, and keeps its disk.
     StopMachine,
     /// Destroys every machine and their network.
@@ -88,6 +90,12 @@ pub enum Op {
     AwaitReady,
     /// Until the node is Ready, with its kubelet at this patch or minor.
     AwaitVersion(String),
+    /// Until a new pod with this image runs on the node, and the health check finds nothing there.
+    AwaitWorking(String),
+    /// Has the API store each Secret again, under the key that it now writes with.
+    RewriteSecrets,
+    /// Once every namespace has these CAs, rolls out each workload that is not marked with them.
+    RestartWorkloads(String),
     /// Takes a backup from the node, into the backup folder.
     Backup,
 }
@@ -158,6 +166,7 @@ impl Op {
             Self::CreateMachine(..) => ("create-machine", harmless),
             Self::StartMachine => ("start-machine", Some(Restart)),
             Self::Reboot => ("reboot", Some(Restart)),
+            Self::RebootIf(_) => ("reboot", Some(Restart)),
             Self::StopMachine => ("stop-machine", Some(Stop)),
             Self::DeleteCluster { .. } => ("delete-cluster", Some(Destroy)),
             Self::DestroyMachine(..) => ("destroy-machine", Some(Destroy)),
@@ -183,7 +192,9 @@ impl Op {
             Self::Drain | Self::Evacuate(_) => ("drain", Some(Restart)),
             Self::Uncordon => ("uncordon", harmless),
             Self::AwaitApi | Self::AwaitRegistered => ("wait", None),
-            Self::AwaitReady | Self::AwaitVersion(_) => ("wait", None),
+            Self::AwaitReady | Self::AwaitVersion(_) | Self::AwaitWorking(_) => ("wait", None),
+            Self::RewriteSecrets => ("rewrite-secrets", harmless),
+            Self::RestartWorkloads(_) => ("restart-workloads", Some(Restart)),
             Self::Backup => ("backup", harmless),
         }
     }
@@ -217,7 +228,7 @@ impl Op {
             Self::RollOut(it) => return it.edits().map(Edit::impact).collect(),
             Self::Job { job, script } => (script.files(), job.acts_elsewhere()),
             Self::Prune(_) | Self::DeleteCluster { .. } => (&[][..], true),
-            Self::Uninstall(..) | Self::Delete(_) => (&[][..], true),
+            Self::Uninstall(..) | Self::Delete(_) | Self::RestartWorkloads(_) => (&[][..], true),
             _ => (&[][..], false),
         };
         let files = files.iter().cloned().map(Work::File);

@@ -16,14 +16,15 @@ pub fn check(ctx: &PlanContext) -> Result<()> {
         check_containerd(pool, &before)?;
         // OpenShift approves these requests by itself.
         if ctx.cluster.distribution.info().installs
-            && requests_certificate(&before).is_none()
-            && let Some(field) = requests_certificate(&pool.settings)
+            && !ctx.cluster.safeguards.standard_profile
+            && turns_on_requests(&before).is_none()
+            && let Some(field) = turns_on_requests(&pool.settings)
         {
             return Err(Error::rejected(format!(
                 "pool {} sets `{field}`, but nothing approves a kubelet's request for a serving certificate, so `kubectl logs` and `exec` would fail",
                 pool.name
             ))
-            .hint("take it out; the kubelet then signs a certificate of its own"));
+            .hint("take it out; on kubeadm, `security.profile: standard` gives each kubelet such a certificate"));
         }
     }
     Ok(())
@@ -55,22 +56,24 @@ pub fn check_encryption(node: &str, old: &str, new: &str) -> Result<()> {
     Err(loses_keys(node))
 }
 
-fn loses_keys(node: &str) -> Error {
+pub fn loses_keys(node: &str) -> Error {
     Error::refused(format!(
         "the API server on {node} has `encryption-provider-config`, and without that flag and its file could not read the Secrets that it has encrypted"
     ))
     .hint("keep the flag and its file; to stop encrypting, list `identity: {}` as the first provider there, and keep the keys after it")
 }
 
-fn requests_certificate(settings: &Settings) -> Option<&'static str> {
+fn turns_on_requests(settings: &Settings) -> Option<&'static str> {
+    requests_certificate(settings).filter(|(_, is_on)| *is_on).map(|(field, _)| field)
+}
+
+/// The field by which a pool says whether its kubelets ask for serving certificates, and what it says.
+pub fn requests_certificate(settings: &Settings) -> Option<(&'static str, bool)> {
     let flag = settings.kubelet_args.get("rotate-server-certificates");
     // The spellings that Go takes for true. A flag overrules the configuration.
     match flag.map(|value| ["1", "t", "true"].contains(&value.to_lowercase().as_str())) {
-        Some(is_on) => is_on.then_some("rotate-server-certificates"),
-        None => {
-            let is_on = settings.kubelet.get("serverTLSBootstrap").is_some_and(|it| it == true);
-            is_on.then_some("serverTLSBootstrap")
-        }
+        Some(is_on) => Some(("rotate-server-certificates", is_on)),
+        None => Some(("serverTLSBootstrap", settings.kubelet.get("serverTLSBootstrap")? == true)),
     }
 }
 

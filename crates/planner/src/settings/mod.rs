@@ -11,7 +11,7 @@ mod rollout;
 
 pub use editor::{Editor, OwnedFile, Proposed, changed_lines};
 pub use found::{Found, has_open_transaction, new_files, sections};
-pub use guards::check_encryption;
+pub use guards::{check_encryption, loses_keys, requests_certificate};
 pub use rollout::{announce, gated, plan, seed};
 
 pub use crate::transaction::{Edit, HealthCheck, Rollout, Transaction, UNDO_DELAY, Write};

@@ -55,7 +55,12 @@ pub fn seed(
     let Some(proposed) = Editor::propose(ctx.cluster, node, false, extend)? else {
         return Ok(after);
     };
-    announce(plan, node, &proposed);
+    let is_declared = node.pool.is_some_and(|pool| !pool.settings.is_empty())
+        || node.is_control_plane() && !ctx.cluster.api.args.is_empty();
+    // What every node gets is no news.
+    if is_declared || !proposed.edit.needs_no_gate() {
+        announce(plan, node, &proposed);
+    }
     let op = Op::RollOut(gated(ctx, vec![(node, proposed)]));
     Ok(vec![plan.step(Stage::Hosts, node.name(), "take the pool's settings", op, &after)])
 }

@@ -49,6 +49,17 @@ impl Edit {
         Self { machine, has_joined, disturbs, restarts_kubelet, checks, units, commands, writes }
     }
 
+    /// Whether it only writes files of our own on a node that has yet to join. Nothing can go wrong
+    /// with that which an undoing would cure.
+    pub fn needs_no_gate(&self) -> bool {
+        let is_ours = |write: &Write| {
+            let folders = ["/etc/hullwright/", "/var/lib/hullwright/"];
+            matches!(write, Write::File { .. } | Write::SetAside { .. })
+                && folders.iter().any(|folder| write.path().starts_with(folder))
+        };
+        !self.has_joined && !self.disturbs && self.writes.iter().all(is_ours)
+    }
+
     /// The files that it writes and that, by their names, are not Kubernetes' or ours.
     pub fn unreserved_files(&self) -> Vec<&str> {
         let files = self.writes.iter().filter(|write| matches!(write, Write::File { .. }));

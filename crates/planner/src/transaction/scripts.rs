@@ -33,6 +33,16 @@ fn library() -> Script {
     Script::of(include_str!("transaction.sh"))
 }
 
+fn write_file<'a>(
+    script: &'a mut Script,
+    path: &str,
+    mode: Option<u32>,
+    content: &Secret<String>,
+) -> &'a mut Script {
+    let mode = mode.map_or("same".into(), |mode| format!("{mode:o}"));
+    script.feed(&command(["write_file", path, &mode]), &BASE64_STANDARD.encode(content.reveal()))
+}
+
 /// Undoes whichever change is open.
 pub fn undo_any() -> Script {
     library().text(r#"if [ -e "$home/armed" ]; then exec /bin/sh "$home/undo.sh"; fi"#).clone()
@@ -44,6 +54,7 @@ impl Transaction<'_> {
         let mut script = self.script();
         script.set("originals", ORIGINALS).set("delay", &UNDO_DELAY.as_secs().to_string());
         script.text(include_str!("arm.sh")).text(include_str!("change.sh"));
+        script.text(include_str!("write_file.sh"));
         self.for_each_path(&mut script, "keep");
         self.edit.units.iter().for_each(|unit| _ = script.run(["keep_unit", unit]));
         script.feed(r#"cat >"$home/undo.new""#, &self.undo_script().render());
@@ -53,11 +64,7 @@ impl Transaction<'_> {
             let (path, original) = (write.path(), &original_of(write.path()));
             let kind = kind_of(path);
             match write {
-                Write::File { mode, content, .. } => {
-                    let mode = mode.map_or("same".into(), |mode| format!("{mode:o}"));
-                    let encoded = BASE64_STANDARD.encode(content.reveal());
-                    script.feed(&command(["write_file", path, &mode]), &encoded)
-                }
+                Write::File { mode, content, .. } => write_file(&mut script, path, *mode, content),
                 Write::Remove { .. } => script.run(["rm", "-f", "--", path]),
                 Write::Sysctl { value, .. } => script.run(["write_sysctl", path, value]),
                 Write::SetAside { .. } => {
@@ -73,6 +80,19 @@ impl Transaction<'_> {
         script.text(r#": >"$home/restarting""#);
         self.restart_all(&mut script, "restart");
         script.text("wind_timer 2>/dev/null").clone()
+    }
+
+    /// For an edit that [needs no gate](Edit::needs_no_gate). Its note comes last, so one that is
+    /// cut short is planned again.
+    pub fn at_once(self) -> Script {
+        let mut script = library();
+        script.text(include_str!("write_file.sh"));
+        for write in &self.edit.writes {
+            if let Write::File { path, mode, content } = write {
+                write_file(&mut script, path, *mode, content);
+            }
+        }
+        script
     }
 
     /// Prints `open` and winds the timer up again, or prints `closed`; then a line for each check.

@@ -9,7 +9,8 @@ use hullwright_model::software::OLDEST_MINOR;
 use hullwright_planner::{adoption, api_name, firewall};
 pub use inspect::inspect;
 
-use super::{KubeadmHost, config, host_settings, join, prepare, settings, software};
+use super::security::encryption;
+use super::{KubeadmHost, config, host_settings, join, prepare, rotation, software};
 use crate::membership::SEE_DOCTOR;
 use crate::prelude::*;
 
@@ -24,12 +25,16 @@ pub fn sections() -> Vec<Section> {
 pub fn plan(ctx: &PlanContext, plan: &mut PlanBuilder) -> Result<()> {
     check(ctx)?;
     check_version(ctx)?;
+    encryption::check(ctx)?;
     software::provision(ctx, plan)?;
     firewall::plan(ctx, plan, &super::PORTS);
     let mut starts_api = false;
     for node in Node::all(ctx) {
         if ctx.is_adopted(&node) {
             starts_api |= adoption::keep(ctx, plan, &node, node.host, host_settings::persist);
+            if node.is_control_plane() {
+                encryption::provide(ctx, plan, node, &[]);
+            }
         } else {
             prepare::plan(ctx, plan, node, &[])?;
         }
@@ -44,7 +49,8 @@ pub fn plan(ctx: &PlanContext, plan: &mut PlanBuilder) -> Result<()> {
             .hint(SEE_DOCTOR));
         }
     }
-    settings::plan(ctx, plan)
+    rotation::finish(ctx, plan)?;
+    super::settings_and_security(ctx, plan)
 }
 
 pub fn check_renewable(ctx: &PlanContext) -> Result<()> {
@@ -76,6 +82,10 @@ fn check(ctx: &PlanContext) -> Result<()> {
             ))
             .hint(hint));
         }
+    }
+    if ctx.cluster.safeguards.standard_profile || ctx.cluster.backups.is_some() {
+        check_renewable(ctx)
+            .map_err(|error| error.hint("take `security.profile` and `backups` out of the file"))?;
     }
     for node in ctx.control_planes() {
         let verb = match node.action {

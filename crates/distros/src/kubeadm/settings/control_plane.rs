@@ -1,13 +1,15 @@
 //! `api.args`. kubeadm puts its flags in a container's `command`, so its `args` are all ours: they
 //! come last and win, and can be taken away again without knowing what kubeadm would write.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use hullwright_model::ApiArgs;
 use hullwright_model::document::merge;
+use hullwright_model::{ApiArgs, Given};
 use hullwright_planner::health::host::static_pods;
 
 use super::files_annotation::{self, FILES_ANNOTATION};
+use crate::kubeadm::security::profile::{self, ControlPlane};
 use crate::kubeadm::{API_PORT, ASIDE, etcd};
 use crate::prelude::*;
 
@@ -69,11 +71,26 @@ pub fn read_pod(text: &str) -> Option<Value> {
     document::read(text).ok().filter(|pod| pod["spec"]["containers"][0].is_object())
 }
 
-pub fn edit(editor: &mut Editor) -> Result<()> {
+pub fn edit(ctx: &PlanContext, node: Node, editor: &mut Editor) -> Result<()> {
+    let ControlPlane { args, files } = profile::control_plane(ctx, node.host);
+    for (path, content) in &files {
+        // Ours are the same for everyone, so their text is worth showing only once it changes.
+        let is_echo = !editor.found.note.files.contains_key(path);
+        editor.own(OwnedFile { path, content, mode: 0o600, is_echo, ..OwnedFile::default() });
+    }
+    let declared =
+        editor.pool.settings.files.iter().map(|(path, it)| (path.clone(), it.content.clone()));
+    let files = files.into_iter().map(|(path, text)| (path, Given::Plain(text)));
+    let files = BTreeMap::from_iter(declared.chain(files));
     let mut api_pauses = false;
     for (position, program) in PROGRAMS.iter().enumerate() {
-        let is_rewritten = edit_pod(editor, program)?;
-        if is_rewritten || restart_for_files(editor, program) {
+        let flags = (program.flags)(&args);
+        let wanted = Additions::declared(editor, program.name, flags, &files)?;
+        if ctx.is_adopted(&node) {
+            check_args_are_ours(editor, program, &wanted)?;
+        }
+        let is_rewritten = edit_pod(editor, program, &wanted)?;
+        if is_rewritten || restart_for_files(editor, program, flags) {
             // The log of a container that was ended would count as a failed start.
             editor.watch(pod_check(program, is_rewritten && !api_pauses));
             editor.pauses_datastore |= position == 0;
@@ -95,8 +112,8 @@ pub fn propose(cluster: &Cluster, proposed: &mut ProposedConfig) {
 }
 
 /// A file that has drifted gets back the bytes that the manifest's annotation is of already.
-fn restart_for_files(editor: &mut Editor, program: &Program) -> bool {
-    let (written, flags) = (editor.written(), (program.flags)(&editor.cluster.api.args));
+fn restart_for_files(editor: &mut Editor, program: &Program, flags: &Flags) -> bool {
+    let written = editor.written();
     let reads_one = editor.has_joined && flags.values().any(|value| written.contains(value));
     if reads_one {
         let end = Script::of(ASIDE).run(["end_static_pods", program.name]).render();
@@ -105,10 +122,23 @@ fn restart_for_files(editor: &mut Editor, program: &Program) -> bool {
     reads_one
 }
 
+fn check_args_are_ours(editor: &Editor, program: &Program, wanted: &Additions) -> Result<()> {
+    let pod = read_pod(editor.host.section(program.manifest)).unwrap_or_default();
+    let has_others =
+        !Additions::found(&pod).args.is_empty() && editor.found.merged(program.name).is_null();
+    if has_others && !wanted.args.is_empty() {
+        let (manifest, node) = (program.manifest, &editor.host.node.name);
+        return Err(Error::refused(format!(
+            "{manifest} on {node} has `args`, which is where hullwright's flags go"
+        ))
+        .hint("move them to the end of its `command`"));
+    }
+    Ok(())
+}
+
 /// Says whether the pod restarts.
-fn edit_pod(editor: &mut Editor, program: &Program) -> Result<bool> {
+fn edit_pod(editor: &mut Editor, program: &Program, wanted: &Additions) -> Result<bool> {
     let Program { name, manifest, .. } = *program;
-    let wanted = Additions::declared(editor, name, (program.flags)(&editor.cluster.api.args))?;
     let patch = if wanted.args.is_empty() { Value::Null } else { wanted.patch(name) };
     let is_as_noted = editor.note_merged(name, &patch);
     if !patch.is_null() {
@@ -119,7 +149,7 @@ fn edit_pod(editor: &mut Editor, program: &Program) -> Result<bool> {
         return Ok(false);
     }
     // One that is no pod is rewritten first, and may then need this change.
-    let Some(mut pod) = read_pod(text).filter(|pod| Additions::found(pod) != wanted) else {
+    let Some(mut pod) = read_pod(text).filter(|pod| Additions::found(pod) != *wanted) else {
         return Ok(false);
     };
     let old = document::write_like(&pod, text)?;
@@ -129,14 +159,19 @@ fn edit_pod(editor: &mut Editor, program: &Program) -> Result<bool> {
 }
 
 impl Additions {
-    fn declared(editor: &Editor, program: &str, flags: &Flags) -> Result<Self> {
+    fn declared(
+        editor: &Editor,
+        program: &str,
+        flags: &Flags,
+        known: &BTreeMap<String, Given>,
+    ) -> Result<Self> {
         let mut additions = Self::default();
         let mut files = Vec::new();
         for (name, value) in flags {
             additions.args.extend(argument(name, value).map(Value::from));
-            if let Some(file) = editor.pool.settings.files.get(value) {
+            if let Some(content) = known.get(value) {
                 additions.mount(name, value, "File");
-                files.push((value.as_str(), &file.content));
+                files.push((value.as_str(), content));
             } else if name == "audit-log-path"
                 && let Some(folder) = Path::new(value).parent().filter(|it| it.parent().is_some())
             {

@@ -7,9 +7,10 @@ use serde_json::Map;
 
 use crate::kubeadm::config::{self, KUBELET_CONFIG, KUBELET_PATCH};
 use crate::kubeadm::resolver;
+use crate::kubeadm::security::profile;
 use crate::prelude::*;
 
-const CONFIG: &str = "/var/lib/kubelet/config.yaml";
+pub const CONFIG: &str = "/var/lib/kubelet/config.yaml";
 const DEB_FLAGS: &str = "/etc/default/kubelet";
 const RPM_FLAGS: &str = "/etc/sysconfig/kubelet";
 pub const FLAG_FILES: [&str; 2] = [DEB_FLAGS, RPM_FLAGS];
@@ -17,7 +18,7 @@ pub const FILES: [&str; 4] = [CONFIG, KUBELET_PATCH, DEB_FLAGS, RPM_FLAGS];
 
 pub fn edit(ctx: &PlanContext, node: Node, editor: &mut Editor) -> Result<()> {
     flags(editor)?;
-    let mut declared = editor.pool.settings.kubelet.clone();
+    let mut declared = profile::kubelet(ctx, editor.pool);
     if ctx.cluster.cloud_integration {
         declared.insert("providerID".into(), provider_id(node.machine).into());
     }
@@ -29,7 +30,7 @@ pub fn edit(ctx: &PlanContext, node: Node, editor: &mut Editor) -> Result<()> {
     }
     let noted = editor.found.merged("kubelet").as_object().cloned().unwrap_or_default();
     let text = editor.host.section(CONFIG);
-    let resolver = resolver::correction(editor.host, text);
+    let resolver = resolver::correction(editor.host, text).filter(|_| !ctx.is_adopted(&node));
     if !editor.has_joined || declared.is_empty() && noted.is_empty() && resolver.is_none() {
         return Ok(());
     }

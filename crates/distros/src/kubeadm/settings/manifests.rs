@@ -1,10 +1,11 @@
 //! A static pod's manifest that an edit by hand has ruined is written again. One that works is left
-//! as it is, whatever it says.
+//! as it is, unless it lets strangers into a cluster with the standard profile.
 
 use hullwright_planner::health::host::{printed_by, rejection};
 use hullwright_planner::settings::{changed_lines, check_encryption, has_open_transaction};
 
 use super::control_plane::{PROGRAMS, Program, read_pod};
+use crate::kubeadm::security::profile;
 use crate::kubeadm::{ASIDE, Kubeadm, KubeadmHost, config};
 use crate::prelude::*;
 
@@ -35,7 +36,11 @@ fn repair(cluster: &Cluster, plan: &mut PlanBuilder, node: Node) -> Result<Optio
     let (host, found) = (node.host, Found::on(node.host)?);
     let (mut reasons, mut diff, mut rewrites) = (Vec::new(), String::new(), Script::new());
     for program @ &Program { name, manifest, phase, .. } in &PROGRAMS {
-        let Some((why, lines)) = damage(host, &found, program) else { continue };
+        let Some((why, lines)) =
+            damage(host, &found, program).or_else(|| loosening(cluster, host, program))
+        else {
+            continue;
+        };
         check_encryption(node.name(), host.section(manifest), &found.merged(name).to_string())?;
         reasons.push(format!("{manifest} is rewritten, as {why}"));
         diff += &format!("=== {manifest}\n{}", changed_lines(&lines, "(as kubeadm writes it)\n"));
@@ -74,4 +79,13 @@ fn damage(host: &HostFacts, found: &Found, program: &Program) -> Option<(String,
     let lines = text.lines().filter(|line| line.contains("--") && is_blamed(line));
     let why = format!("{} exits with `{words}`", program.name);
     Some((why, lines.flat_map(|line| [line, "\n"]).collect()))
+}
+
+fn loosening(cluster: &Cluster, host: &HostFacts, program: &Program) -> Option<(String, String)> {
+    let pod =
+        read_pod(host.text(program.manifest).filter(|_| cluster.safeguards.standard_profile)?)?;
+    let mut words =
+        items(&pod["spec"]["containers"][0]["command"]).iter().filter_map(Value::as_str);
+    let loose = words.find(|word| profile::is_loosened(word))?;
+    Some((format!("it has been loosened by `{loose}`"), format!("{loose}\n")))
 }

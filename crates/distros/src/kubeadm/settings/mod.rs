@@ -4,15 +4,18 @@
 //! node. So each setting is written twice: as a patch that kubeadm applies then, and into the file
 //! itself, which is what runs now.
 
+mod api_server;
 mod containerd;
 mod control_plane;
 mod files_annotation;
 mod kubelet;
 mod manifests;
 
+pub use api_server::ApiServer;
 use hullwright_planner::settings;
-pub use kubelet::FLAG_FILES as KUBELET_FLAG_FILES;
+pub use kubelet::{CONFIG as KUBELET_CONFIG_FILE, FLAG_FILES as KUBELET_FLAG_FILES};
 
+use super::security::profile;
 use super::{KubeadmHost, config};
 use crate::prelude::*;
 
@@ -62,11 +65,15 @@ fn is_new(ctx: &PlanContext, node: &PlannedNode, host: &HostFacts) -> bool {
 }
 
 fn extend(ctx: &PlanContext, node: &PlannedNode, editor: &mut Editor) -> Result<()> {
-    let Some(node) = Node::of(node).filter(|node| !ctx.is_adopted(node)) else {
+    // An adopted node's own files are touched only for `security`, or to take that back.
+    let is_touched = profile::has_settings(ctx.cluster) || !editor.found.note.merged.is_empty();
+    let Some(node) = Node::of(node).filter(|node| is_touched || !ctx.is_adopted(node)) else {
         editor.watch(HealthCheck::unit("kubelet", false));
         return Ok(());
     };
-    containerd::edit(ctx, node, editor)?;
+    if !ctx.is_adopted(&node) {
+        containerd::edit(ctx, node, editor)?;
+    }
     kubelet::edit(ctx, node, editor)?;
     restart_readers(editor);
     editor.watch(HealthCheck::unit("containerd", false));
@@ -74,7 +81,7 @@ fn extend(ctx: &PlanContext, node: &PlannedNode, editor: &mut Editor) -> Result<
         editor.watch(HealthCheck::unit("kubelet", false));
     }
     if node.is_control_plane() {
-        control_plane::edit(editor)?;
+        control_plane::edit(ctx, node, editor)?;
     }
     Ok(())
 }

@@ -45,6 +45,13 @@ impl<'a> Installer<'a> {
         installer
     }
 
+    /// Pulls the image that enforces NetworkPolicies, if it can be had.
+    pub fn try_enforcer(cluster: &'a Cluster, node: Node<'a>) -> Script {
+        let mut pull = Script::new();
+        pull.set("image", upstream::POLICY_ENFORCER).text(r#"(pull "$image") || true"#);
+        Self::new(cluster, node, &cluster.version).pulling(&pull)
+    }
+
     fn images(&self) -> Vec<Image> {
         let virtual_ip = self.cluster.api.virtual_ip.map(|_| Image::VirtualIp);
         let balancer = (self.cluster.control_plane_count() > 1).then_some(Image::Balancer);
@@ -162,12 +169,16 @@ impl<'a> Installer<'a> {
     }
 
     fn pull(&mut self, title: &str, pulls: &Script) {
+        self.step(title, Op::job(Job::Images, self.pulling(pulls)));
+    }
+
+    fn pulling(&self, pulls: &Script) -> Script {
         let cluster = self.cluster;
         let ask = |it| format!("The mirror {it} was asked first; check that it serves this name.");
         let advice = cluster.software.mirrors.registry.as_ref().map_or(advice("registry"), ask);
         let mut script = self.downloader();
         script.set("version", self.version).set("hosts", HOSTS_FOLDER).set("advice", &advice);
         script.text(include_str!("listed.sh")).text(include_str!("pull.sh")).append(pulls);
-        self.step(title, Op::job(Job::Images, script));
+        script
     }
 }

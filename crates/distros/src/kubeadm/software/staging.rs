@@ -41,6 +41,21 @@ impl<'a> Installer<'a> {
         installer
     }
 
+    /// The steps that get a newer containerd ready, and those that install it.
+    pub fn of_runtime(
+        cluster: &'a Cluster,
+        node: Node<'a>,
+        version: &'a str,
+    ) -> [Vec<(String, Op)>; 2] {
+        [Self::stage_runtime, Self::unpack_runtime].map(|half| {
+            let mut installer = Self::new(cluster, node, version);
+            if installer.replaces_runtime() {
+                half(&mut installer);
+            }
+            installer.steps
+        })
+    }
+
     fn replaces_runtime(&self) -> bool {
         self.cluster.software.source != Source::Assembled
             && (self.lacks_runtime(self.version) || runtime::is_ours_and_outdated(self.node.host))

@@ -40,3 +40,37 @@ pub fn tolerate_taints(ctx: &PlanContext, plan: &mut PlanBuilder, stage: Stage) 
     let mut steps = plan.chain_for([target], stage, &[]);
     steps.on(ctx.leader().name()).step("let CoreDNS run here", patch);
 }
+
+/// The `topologySpreadConstraints` that keep its pods on two nodes, in a cluster that should have them.
+pub fn spreading(cluster: &Cluster) -> Option<Value> {
+    let has_room = cluster.pools.iter().map(|pool| pool.count).sum::<u32>() > 1;
+    let mut taints = cluster.pools.iter().flat_map(|pool| &pool.taints);
+    // A node that is not Ready yet is tainted too, and must count, or the first one would get both.
+    let is_barred = taints.any(|taint| taint.effect != Effect::PreferNoSchedule);
+    (cluster.safeguards.standard_profile && has_room).then(|| {
+        json!([{
+            "maxSkew": 1,
+            "topologyKey": "kubernetes.io/hostname",
+            "whenUnsatisfiable": "DoNotSchedule",
+            "nodeTaintsPolicy": if is_barred { "Honor" } else { "Ignore" },
+            "labelSelector": {"matchLabels": {"k8s-app": "kube-dns"}},
+            "matchLabelKeys": ["pod-template-hash"],
+        }])
+    })
+}
+
+/// After the joins, so that the new pods have nodes to spread over.
+pub fn spread(ctx: &PlanContext, plan: &mut PlanBuilder) {
+    let deployment = ctx.api.and_then(|api| api.objects.get(DEPLOYMENT));
+    let Some((deployment, wanted)) = deployment.zip(spreading(ctx.cluster)) else { return };
+    let found = &deployment["spec"]["template"]["spec"]["topologySpreadConstraints"];
+    let is_ours = |it: &Value| it["matchLabelKeys"] == wanted[0]["matchLabelKeys"];
+    if *found == wanted || !items(found).iter().all(is_ours) || ctx.request.only.is_some() {
+        return;
+    }
+    let target = Target::new("addon", "coredns");
+    plan.explain(target.clone(), "its pods are spread over the nodes");
+    let pod = json!({"topologySpreadConstraints": wanted});
+    let patch = Op::patch(DEPLOYMENT, json!({"spec": {"template": {"spec": pod}}}));
+    plan.chain_for([target], Stage::Addons, &[]).step("spread CoreDNS", patch);
+}

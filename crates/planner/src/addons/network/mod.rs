@@ -2,6 +2,7 @@
 
 pub mod api_name;
 pub mod coredns;
+pub mod policies;
 pub mod routes;
 mod sections;
 pub mod vxlan;

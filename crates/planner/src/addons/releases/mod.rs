@@ -71,7 +71,9 @@ fn why_upgrade(ctx: &PlanContext, install: &Install, found: &Revision) -> Result
     }
     if found.was_made_from(install) {
         let drift = ctx.api.map_or(Ok(None), |api| agents::drift(api, install))?;
-        return drift.map_or(Ok(None), plainly);
+        let edits = ctx.request.survey.edits.get(&found.path()).filter(|edits| !edits.is_empty());
+        let edits = edits.map(|edits| format!("it has drifted: {}", edits.join(", ")));
+        return drift.or(edits).map_or(Ok(None), plainly);
     }
     let (mut reasons, mut diff) = (Vec::new(), String::new());
     if let Some(record) = &ctx.record
