@@ -1,4 +1,4 @@
-//! Turns the catalog's YAML into one JSON list, which loads in a fraction of the time.
+//! Turns the YAML of the catalog and the benchmark into JSON, which loads in a fraction of the time.
 
 use std::error::Error;
 use std::path::Path;
@@ -11,13 +11,18 @@ const FILES: &str = "nodes packages hosts runtimes kubelet clouds kubeadm joinin
     networks dns microk8s distributions storage openshift admission services scheduling helm \
     workloads objects reboot security setup symptoms health";
 
+fn read(path: &str) -> Result<Value, Box<dyn Error>> {
+    println!("cargo::rerun-if-changed={path}");
+    let parsed = serde_saphyr::from_str(&fs::read_to_string(path)?);
+    Ok(parsed.map_err(|error| format!("{path}: {error}"))?)
+}
+
+fn write(name: &str, value: &Value) -> Result<(), Box<dyn Error>> {
+    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join(name), serde_json::to_vec(value)?)?)
+}
+
 fn main() -> Result<(), Box<dyn Error>> {
-    let mut groups = Vec::new();
-    for path in FILES.split_whitespace().map(|name| format!("src/catalog/{name}.yaml")) {
-        println!("cargo::rerun-if-changed={path}");
-        let group = serde_saphyr::from_str::<Value>(&fs::read_to_string(&path)?);
-        groups.push(group.map_err(|error| format!("{path}: {error}"))?);
-    }
-    let to = Path::new(&env::var("OUT_DIR")?).join("catalog.json");
-    Ok(fs::write(to, serde_json::to_vec(&groups)?)?)
+    let groups = FILES.split_whitespace().map(|name| read(&format!("src/catalog/{name}.yaml")));
+    write("catalog.json", &groups.collect::<Result<_, _>>()?)?;
+    write("benchmark.json", &read("src/benchmark/checks.yaml")?)
 }

@@ -2,6 +2,7 @@
 //!
 //! `catalog` lists the rules as data, `checks` holds the code of those that need any, and `history`
 //! tells a current error from an old one. `diagnose` runs them all and ranks the findings.
+//! `benchmark` holds the security checks, which `audit` runs.
 //!
 //! ```
 //! let mut collector = hullwright_doctor::collector(jiff::Timestamp::UNIX_EPOCH);
@@ -12,6 +13,7 @@
 //! ```
 
 mod auto_fix;
+mod benchmark;
 mod catalog;
 mod checks;
 mod diagnose;
@@ -23,6 +25,7 @@ mod mask;
 mod report;
 
 pub use auto_fix::{ApiPatch, AutoFix, Edit, LineEdit};
+pub use benchmark::{Audit, CheckResult, Status, audit};
 pub use diagnose::{collector, diagnose, findings_of};
 pub use explain::{UnknownRule, explain, is_symptom, list_rules, rule_ids};
 pub use finding::{Evidence, Finding, Fix, Severity};

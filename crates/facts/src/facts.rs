@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use crate::cluster::Cluster;
 use crate::infra::Infrastructure;
+use crate::security::Security;
 use crate::strings::short_name;
 use crate::watchlist::Mentions;
 use crate::{Complaint, Mention, NodeFacts, Origin, Sign, Unseen};
@@ -20,6 +21,7 @@ pub struct Facts {
     /// The Kubernetes objects.
     pub cluster: Cluster,
     pub infra: Infrastructure,
+    pub security: Security,
     /// Lines of code or configuration that hold a credential, with what kind it is.
     pub credentials: Vec<(&'static str, Origin)>,
     /// What the health check of a live cluster has found.

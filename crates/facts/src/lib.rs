@@ -22,12 +22,13 @@ mod paste;
 pub mod probe;
 mod proposed_config;
 mod searcher;
+pub mod security;
 mod seen;
 mod text;
 mod watchlist;
 
 pub use call::{Call, Failure, Program, Target};
-pub use collector::{API_LISTS, ApiError, ApiList, Collector, LogRequest};
+pub use collector::{API_LISTS, ApiError, ApiList, Collector, LogRequest, SECURITY_LISTS};
 pub use complaint::{Complaint, Level, Shape};
 pub use fact::{Fact, Origin, Unseen};
 pub use facts::{Api, Facts};

@@ -35,6 +35,9 @@ pub struct DoctorArgs {
     /// Show the safe fixes, ask, carry them out and check again
     #[arg(long, conflicts_with_all = ["paths", "kubeconfig"])]
     pub fix: bool,
+    /// Report the scored checks of the CIS Kubernetes Benchmark instead of faults
+    #[arg(long, conflicts_with = "fix")]
+    pub security: bool,
 }
 
 #[derive(Debug, Args)]

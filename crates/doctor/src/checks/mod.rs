@@ -25,6 +25,7 @@ mod prelude;
 mod ranges;
 mod runtime;
 mod scheduling;
+mod security;
 mod storage;
 mod swap;
 mod wiring;
@@ -70,6 +71,7 @@ static TOPICS: &[(Checks, Signs)] = &[
     (ranges::CHECKS, ranges::SIGNS),
     (runtime::CHECKS, runtime::SIGNS),
     (scheduling::CHECKS, scheduling::SIGNS),
+    (security::CHECKS, &[]),
     (storage::CHECKS, storage::SIGNS),
     (swap::CHECKS, swap::SIGNS),
     (wiring::CHECKS, wiring::SIGNS),

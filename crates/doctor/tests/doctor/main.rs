@@ -13,3 +13,4 @@ mod output;
 mod pasted;
 mod recorded;
 mod runtime;
+mod security;

@@ -55,7 +55,7 @@ fn every_rule_is_explained_and_fires_in_some_test() {
     fired.extend(crate::nodes::FAULTS.iter().map(|(rule, ..)| *rule));
     fired.extend(crate::microk8s::FAULTS.iter().map(|(rule, ..)| *rule));
     fired.extend(crate::health::RULES.map(|(_, rule)| rule));
-    fired.extend([crate::openshift3::HELD, crate::runtime::RETIRED]);
+    fired.extend([crate::openshift3::HELD, crate::runtime::RETIRED, crate::security::UNENFORCED]);
     fired.extend(crate::api::faulty_objects().iter().map(|(rule, ..)| *rule));
     for id in rule_ids() {
         assert!(fired.contains(&id), "no test fires {id}");

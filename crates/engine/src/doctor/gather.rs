@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use futures::future::join_all;
+use futures::{StreamExt, stream};
 use hullwright_facts::probe::{Depth, Probe, Readout, Section};
-use hullwright_facts::{API_LISTS, ApiList, Collector};
+use hullwright_facts::{API_LISTS, ApiList, Collector, SECURITY_LISTS};
 use hullwright_model::lease::PATH_ON_NODE;
 use hullwright_model::{Context, Error, Result, Secret};
 use tokio::time::{Duration, Instant, timeout};
@@ -15,6 +16,7 @@ use crate::{Api, Hosts};
 const SILENCE: Duration = Duration::from_secs(10);
 /// What each other list gets once the API has been silent on one.
 const SECOND_CHANCE: Duration = Duration::from_secs(1);
+const KUBELETS_AT_ONCE: usize = 32;
 
 pub fn name_section() -> Section {
     Section::new("node", r#"read -r name </proc/sys/kernel/hostname && echo "$name""#)
@@ -25,8 +27,8 @@ pub fn lease_section() -> Section {
 }
 
 /// One round trip.
-pub async fn probe(hosts: &dyn Hosts, node: &str) -> Result<Readout> {
-    let probe = Probe::new(Depth::Full).with_admin_kubeconfig();
+pub async fn probe(hosts: &dyn Hosts, node: &str, depth: Depth) -> Result<Readout> {
+    let probe = Probe::new(depth).with_admin_kubeconfig();
     let script = probe.section(name_section()).section(lease_section()).script();
     let output = hosts.run(node, &script).await?;
     match output.stderr.lines().next_back().filter(|_| output.status != 0) {
@@ -70,6 +72,26 @@ pub async fn read_api(api: &Api, collector: &mut Collector) -> bool {
         collector.read_pod_log(request, &log.unwrap_or_else(|error| error.message));
     }
     true
+}
+
+/// What the API shows of how the components are set up.
+pub async fn read_components(api: &Api, collector: &mut Collector) {
+    if let Err(error) = api.text("/api").await {
+        return collector.api_unreachable(&error.message);
+    }
+    let mut limit = Duration::MAX;
+    for list in SECURITY_LISTS {
+        read_list(api, list, collector, &mut limit).await;
+    }
+    let ask = |(node, path): (String, String)| async move {
+        let answer = timeout(SILENCE, api.text(&path)).await;
+        (node, answer.unwrap_or_else(|_| Err(Error::failed("the kubelet does not answer"))))
+    };
+    let wanted = stream::iter(collector.kubelet_configs_wanted());
+    let mut answers = wanted.map(ask).buffer_unordered(KUBELETS_AT_ONCE);
+    while let Some((node, answer)) = answers.next().await {
+        collector.read_kubelet_config(&node, answer.as_deref().map_err(|it| it.message.as_str()));
+    }
 }
 
 /// Page by page, so that none is kept. Says whether it was read. Silence shortens `limit`.

@@ -5,6 +5,7 @@ use std::time::Duration;
 use futures::future::join_all;
 use hullwright_doctor::{Finding, Severity, diagnose, is_symptom};
 use hullwright_facts::API_LISTS;
+use hullwright_facts::probe::Depth;
 use hullwright_model::{Context, Error, Result};
 use hullwright_planner::{Change, Disruption, Step};
 
@@ -40,7 +41,7 @@ pub async fn preflight(seen: &Observation, changes: &[Change], ignored: &[String
         return Ok(());
     }
     let (Observer { connections, tasks, .. }, mut collector) = (&seen.observer, collector());
-    let probes = join_all(touched.iter().map(|name| probe(&**connections, name)));
+    let probes = join_all(touched.iter().map(|name| probe(&**connections, name, Depth::Full)));
     let readouts = tasks.run(Step::CLUSTER, "preflight", async |_| Ok::<_, Error>(probes.await));
     for (name, readout) in touched.iter().zip(readouts.await?) {
         collector.read_node(name, &readout.context(format!("{name}: preflight"))?);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use futures::future::join_all;
 use futures::{StreamExt, stream};
-use hullwright_facts::probe::Readout;
+use hullwright_facts::probe::{Depth, Readout};
 use hullwright_facts::{Collector, NodeFacts};
 use hullwright_host::{Destination, Host, OpenSsh};
 use hullwright_model::{Error, Result};
@@ -44,10 +44,12 @@ impl Logins {
     /// Also gives the API, if any of the given hosts holds a key to it.
     pub async fn probe_all(
         self: &Arc<Self>,
+        depth: Depth,
         into: &mut Collector,
     ) -> (Readouts, Option<Result<Api>>) {
         let probed =
-            join_all(self.given.iter().map(|it| self.probe(it, self.bastion.as_ref()))).await;
+            join_all(self.given.iter().map(|it| self.probe(it, self.bastion.as_ref(), depth)))
+                .await;
         let mut seen = Vec::new();
         for (host, result) in self.given.iter().zip(probed) {
             let command = format!("ssh {host} sudo -n true");
@@ -83,7 +85,7 @@ impl Logins {
         let locate = |(name, node)| Some((name, gateway.destination().at(address_of(&node)?)));
         let rest = Vec::from_iter(nodes.into_iter().filter_map(locate));
         let through = self.bastion.as_ref().or(Some(&gateway));
-        let probes = stream::iter(rest.iter().map(|(_, host)| self.probe(host, through)));
+        let probes = stream::iter(rest.iter().map(|(_, host)| self.probe(host, through, depth)));
         let probed: Vec<_> = probes.buffered(LOGINS_AT_ONCE).collect().await;
         for ((name, host), result) in rest.into_iter().zip(probed) {
             let command = format!("hullwright doctor --host {host}");
@@ -106,6 +108,7 @@ impl Logins {
         &self,
         destination: &Destination,
         gateway: Option<&Arc<OpenSsh>>,
+        depth: Depth,
     ) -> Result<(Arc<OpenSsh>, Readout)> {
         let key = destination.to_string();
         let login = match self.login(&key).await {
@@ -113,7 +116,7 @@ impl Logins {
             None => Arc::new(OpenSsh::connect(destination.clone(), gateway.cloned()).await?),
         };
         self.pool.lock().await.insert(key.clone(), login.clone());
-        Ok((login, probe(self, &key).await?))
+        Ok((login, probe(self, &key, depth).await?))
     }
 }
 

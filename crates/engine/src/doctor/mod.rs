@@ -12,10 +12,10 @@ use std::sync::Arc;
 
 pub use fix::{Fixed, fix};
 use futures::future::join_all;
-use gather::{api_through, lease_section, probe, read_api};
-use hullwright_doctor::{Report, diagnose};
+use gather::{api_through, lease_section, probe, read_api, read_components};
+use hullwright_doctor::{Audit, Report, audit, diagnose};
 use hullwright_facts::Collector;
-use hullwright_facts::probe::Readout;
+use hullwright_facts::probe::{Depth, Readout};
 use hullwright_host::{Destination, OpenSsh};
 use hullwright_model::{Error, Power, Result, Role};
 use hullwright_planner::health::{Aspect, Health};
@@ -67,15 +67,32 @@ impl DoctorTarget {
         Ok(self.examine(collector).await?.report)
     }
 
-    async fn examine(&self, mut collector: Collector) -> Result<Examination> {
+    /// The same for the benchmark's checks.
+    pub async fn audit(&self, mut collector: Collector) -> Result<Audit> {
+        if let (_, Some(api)) = self.read_nodes(Depth::Security, &mut collector).await? {
+            read_components(&api, &mut collector).await;
+        }
+        Ok(audit(&collector.finish()))
+    }
+
+    /// Also gives the API, if there is a way to it.
+    async fn read_nodes(
+        &self,
+        depth: Depth,
+        collector: &mut Collector,
+    ) -> Result<(Readouts, Option<Api>)> {
         let (readouts, api) = match &self.0 {
             Access::ApiOnly(api) => (Readouts::new(), Some(Ok(api.clone()))),
-            Access::Managed(observer) => probe_managed(observer, &mut collector).await?,
-            Access::Ssh(logins) => logins.probe_all(&mut collector).await,
+            Access::Managed(observer) => probe_managed(observer, depth, collector).await?,
+            Access::Ssh(logins) => logins.probe_all(depth, collector).await,
         };
         readouts.iter().for_each(|(name, readout)| collector.read_node(name, readout));
-        let mut api =
-            api.and_then(|it| it.map_err(|it| collector.api_unreachable(&it.message)).ok());
+        let api = api.and_then(|it| it.map_err(|it| collector.api_unreachable(&it.message)).ok());
+        Ok((readouts, api))
+    }
+
+    async fn examine(&self, mut collector: Collector) -> Result<Examination> {
+        let (readouts, mut api) = self.read_nodes(Depth::Full, &mut collector).await?;
         match &api {
             Some(api) if read_api(api, &mut collector).await => {
                 collector.read_health(self.health(api, &readouts).await);
@@ -117,14 +134,15 @@ fn collector() -> Collector {
 
 async fn probe_managed(
     observer: &Observer,
+    depth: Depth,
     collector: &mut Collector,
 ) -> Result<(Readouts, Option<Result<Api>>)> {
     let seen = observer.observe(ObserveMode::ProviderOnly).await?;
     let (nodes, connections) = (seen.require_record()?.nodes, &observer.connections);
     let probe = async |name: &str| match seen.machine(name).map(|machine| machine.power) {
-        Some(Power::On) => {
-            probe(&**connections, name).await.map_err(|it| (it.message, format!("ssh {name}")))
-        }
+        Some(Power::On) => probe(&**connections, name, depth)
+            .await
+            .map_err(|it| (it.message, format!("ssh {name}"))),
         Some(Power::Off) => Err(("it is stopped".into(), "start".into())),
         None => Err(("its machine is gone".into(), "plan".into())),
     };

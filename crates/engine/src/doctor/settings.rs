@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use futures::future::try_join_all;
 use hullwright_doctor::{Finding, Severity, diagnose, is_symptom};
+use hullwright_facts::probe::Depth;
 use hullwright_model::{Cluster, Error, Pool, Result, Script};
 use hullwright_planner::settings::has_open_transaction;
 use hullwright_planner::{Change, Observed, Verb};
@@ -101,7 +102,7 @@ async fn judge(
 /// What is wrong on a node while it still has the change that failed there.
 pub async fn findings_on(hosts: &Connections, node: &str, failure: &str) -> Vec<Finding> {
     let mut collector = collector();
-    if let Ok(readout) = probe(hosts, node).await {
+    if let Ok(readout) = probe(hosts, node, Depth::Full).await {
         collector.read_node(node, &readout);
     }
     collector.read_failed_step(node, GATE, failure);

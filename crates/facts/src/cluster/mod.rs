@@ -55,6 +55,7 @@ pub struct Node {
     pub cordoned: bool,
     pub control_plane: bool,
     pub version: Option<Version>,
+    pub is_k3s: bool,
     pub address: Fact<IpAddr>,
     /// An earlier listing that showed it at another address.
     pub other_address: Option<Origin>,

@@ -234,6 +234,7 @@ impl Object {
         node.control_plane = labels.keys().any(|key| Taint::is_control_plane(key));
         (node.labels, node.all_labels_seen) = (labels, true);
         node.version = Version::find(&status.node_info.kubelet_version);
+        node.is_k3s = status.node_info.kubelet_version.contains("k3s");
         node.allocatable = status.allocatable.as_ref().map(Amounts::resources);
         let internal = status.addresses.iter().find(|address| address.kind == "InternalIP");
         let address = internal.map_or("", |it| &it.address);

@@ -81,6 +81,15 @@ pub const API_LISTS: &[ApiList] = &[
     list("MachineConfigPool", "/apis/machineconfiguration.openshift.io/v1/machineconfigpools"),
 ];
 
+const PROXY_CONFIG: ApiList = list(
+    "ConfigMap",
+    "/api/v1/namespaces/kube-system/configmaps?fieldSelector=metadata.name%3Dkube-proxy",
+);
+const SYSTEM_PODS: ApiList = list("Pod", "/api/v1/namespaces/kube-system/pods");
+
+/// Every list that the benchmark's checks use, in the order in which to read them.
+pub const SECURITY_LISTS: &[ApiList] = &[list("Node", "/api/v1/nodes"), PROXY_CONFIG, SYSTEM_PODS];
+
 impl ApiList {
     /// The path and query of the first page, or of the page that a `continue` token names.
     pub fn page(&self, token: Option<&str>) -> String {
@@ -132,7 +141,10 @@ impl Collector {
         let page: Page = serde_json::from_slice(json).map_err(refuse)?;
         let origin = Origin::new("api", None, "");
         for item in page.items {
-            if *list == NODE_GROUPS || openshift::KINDS.contains(&list.kind) {
+            if [PROXY_CONFIG, SYSTEM_PODS].contains(list) {
+                let object = serde_json::from_str(item.get()).map_err(refuse)?;
+                self.facts.security.read_object(list.kind, &object);
+            } else if *list == NODE_GROUPS || openshift::KINDS.contains(&list.kind) {
                 let object = serde_json::from_str(item.get()).map_err(refuse)?;
                 self.facts.cluster.openshift.add(list.kind, &object, &origin);
             } else if wiring::KINDS.has_word(list.kind) {
@@ -225,6 +237,17 @@ impl Collector {
             })
             .take(MOST)
             .collect()
+    }
+
+    /// Each node, with what to GET for its kubelet's running configuration.
+    pub fn kubelet_configs_wanted(&self) -> Vec<(String, String)> {
+        let names = self.facts.cluster.named_nodes().map(|node| &node.name);
+        names.map(|it| (it.clone(), format!("/api/v1/nodes/{it}/proxy/configz"))).collect()
+    }
+
+    /// Takes in the answer, or why there is none.
+    pub fn read_kubelet_config(&mut self, node: &str, answer: Result<&str, &str>) {
+        self.facts.security.read_configz(node, answer);
     }
 
     pub fn read_pod_log(&mut self, request: &LogRequest, log: &str) {

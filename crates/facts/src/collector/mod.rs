@@ -4,7 +4,7 @@ mod api;
 
 use std::io::{self, Read};
 
-pub use api::{API_LISTS, ApiError, ApiList, LogRequest};
+pub use api::{API_LISTS, ApiError, ApiList, LogRequest, SECURITY_LISTS};
 use itertools::Itertools;
 use jiff::Timestamp;
 
@@ -58,7 +58,8 @@ impl Collector {
     /// Takes in what the probe found on a node.
     pub fn read_node(&mut self, name: &str, readout: &Readout) {
         let node = NodeFacts::from_readout(name, readout);
-        let Facts { mentions, infra, unseen, .. } = &mut self.facts;
+        let Facts { mentions, infra, security, unseen, .. } = &mut self.facts;
+        security.read_node(&node, readout);
         // What a master's pod logged counts only if it is down.
         let running = MasterPod::ALL.into_iter().filter(|pod| !pod.is_down(&node));
         let idle: Vec<_> = running.map(|pod| format!("container master-{}", pod.name())).collect();
@@ -97,6 +98,7 @@ impl Collector {
 
     /// Records a node that could not be examined. `command` is what the user can run to look.
     pub fn node_unreachable(&mut self, name: &str, error: &str, command: &str) {
+        self.facts.security.host(name).is_machine = true;
         self.facts.unseen.push(Unseen::new(name, format!("the whole node: {error}"), command));
     }
 

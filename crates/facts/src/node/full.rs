@@ -10,7 +10,7 @@ use crate::probe::Readout;
 use crate::text::{flatten, parse_yaml};
 use crate::{Fact, StrExt};
 
-const KUBELET_CONFIG: &str = "/var/lib/kubelet/config.yaml";
+pub(crate) const KUBELET_CONFIG: &str = "/var/lib/kubelet/config.yaml";
 const KUBELET_FLAGS: [&str; 3] =
     ["/var/lib/kubelet/kubeadm-flags.env", "/etc/default/kubelet", "/etc/sysconfig/kubelet"];
 pub(crate) const CONTAINERD_CONFIG: &str = "/etc/containerd/config.toml";

@@ -16,7 +16,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;
 
 pub use certificate::{CaBundle, Certificate, Kubeconfig};
-pub(crate) use full::CONTAINERD_CONFIG;
+pub(crate) use full::{CONTAINERD_CONFIG, KUBELET_CONFIG};
 use ipnet::IpNet;
 use itertools::Itertools;
 use jiff::Timestamp;

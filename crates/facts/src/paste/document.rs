@@ -64,7 +64,7 @@ impl Reader {
 
     pub fn finish(&mut self, query: &Query, facts: &mut Facts) {
         let Some(Document { excerpt, is_json, bytes, .. }) = self.open.take() else { return };
-        let Facts { cluster, infra, unseen, .. } = facts;
+        let Facts { cluster, infra, security, unseen, .. } = facts;
         let command = "hullwright doctor --kubeconfig FILE";
         let mut give_up = |why: &str| excerpt.give_up("document", why, command, unseen);
         if bytes > LARGEST_DOCUMENT {
@@ -76,6 +76,7 @@ impl Reader {
             Ok(mut value) => {
                 drop_nulls(&mut value);
                 infra.read_document(&value, &excerpt);
+                security.read_document(&value, &excerpt);
                 let may_be_values = !is_json && value.get("kind").is_none();
                 if read_objects(&value, &excerpt, cluster)
                     || may_be_values && read_values(&value, "", 0, &excerpt, cluster)

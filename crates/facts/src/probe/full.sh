@@ -3,14 +3,18 @@
 # No private key, token or password leaves the node.
 
 # A value that may be a credential is replaced here, before it is sent.
+withholding() {
+    allowing 0 sed -E \
+        -e 's/((password|passwd|secret|token|auth|authorization|access_?key)"?[ ]*[=:][ ]*)[^ {].{5,}/\1"(withheld)"/I' \
+        -e '/name:.*(password|secret|token|key)/I{n;s/(value:).*/\1 "(withheld)"/;}' \
+        -e 's#://[^/@ ]+@#://(withheld)@#'
+}
+
 configs() {
     for path; do
         [ -f "$path" ] || continue
         frame "file $path"
-        allowing 0 head -c 262144 "$path" | allowing 0 sed -E \
-            -e 's/((password|passwd|secret|token|auth|authorization|access_?key)"?[ ]*[=:][ ]*)[^ {].{5,}/\1"(withheld)"/I' \
-            -e '/name:.*(password|secret|token|key)/I{n;s/(value:).*/\1 "(withheld)"/;}' \
-            -e 's#://[^/@ ]+@#://(withheld)@#'
+        allowing 0 head -c 262144 "$path" | withholding
     done
 }
 

@@ -18,6 +18,7 @@ const READING: &str = include_str!("reading.sh");
 const LAYOUT: &str = include_str!("layout.sh");
 const SETTINGS: &str = include_str!("settings.sh");
 const FULL: &str = concat!(include_str!("full.sh"), include_str!("next_boot.sh"));
+const SECURITY: &str = include_str!("security.sh");
 const ADMIN_KUBECONFIG: &str = include_str!("admin_kubeconfig.sh");
 /// What the full probe adds for each layout, by the name that `LAYOUT` gives it.
 const OF_LAYOUT: [(&str, &str); 3] = [
@@ -45,6 +46,8 @@ pub enum Depth {
     Settings,
     /// Also logs, configuration, certificates, disks and the network: all that the rules use.
     Full,
+    /// Also each component's flags, and the modes and owners of its files.
+    Security,
 }
 
 /// Builds the script. Run it as root with `sh -s`, the script on standard input.
@@ -99,11 +102,14 @@ impl Probe {
         );
         // Much of what doctor looks for is missing on most machines, and its programs say so by failing.
         script.push_str("fine=any\n");
-        if self.depth == Depth::Full {
+        if self.depth != Depth::Settings {
             script.push_str(FULL);
             for (layout, part) in OF_LAYOUT {
                 script.push_str(&format!("if [ $layout = {layout} ]; then\n{part}fi\n"));
             }
+        }
+        if self.depth == Depth::Security {
+            script.push_str(SECURITY);
         }
         if self.admin_kubeconfig {
             script.push_str(ADMIN_KUBECONFIG);

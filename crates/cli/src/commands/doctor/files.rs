@@ -14,15 +14,16 @@ use walkdir::{DirEntry, WalkDir};
 /// These hold others' code and history, not the user's own evidence.
 const SKIPPED_FOLDERS: [&str; 4] = [".git", ".terraform", ".terragrunt-cache", "node_modules"];
 
-/// Returns the reports on those parts of a folder that are judged apart from the rest.
-pub fn read(path: &Path, into: &mut Collector) -> Result<Vec<Report>> {
+/// Returns the reports on those parts of a folder that are judged apart from the rest, of
+/// which there are none if it is read `as_one`.
+pub fn read(path: &Path, as_one: bool, into: &mut Collector) -> Result<Vec<Report>> {
     let failed = |error| unreadable(path, &error);
     if path == Path::new("-") {
         into.read_text("stdin", std::io::stdin().lock()).map_err(failed)?;
     } else if path.is_dir() {
         // So that an empty folder is told what to collect, as an empty file is.
         into.read_text(&path.to_string_lossy(), std::io::empty()).map_err(failed)?;
-        return read_folder(path, into);
+        return read_folder(path, as_one, into);
     } else {
         let read = |file| into.read_text(&path.to_string_lossy(), file);
         File::open(path).and_then(read).map_err(failed)?;
@@ -30,7 +31,7 @@ pub fn read(path: &Path, into: &mut Collector) -> Result<Vec<Report>> {
     Ok(Vec::new())
 }
 
-fn read_folder(root: &Path, into: &mut Collector) -> Result<Vec<Report>> {
+fn read_folder(root: &Path, as_one: bool, into: &mut Collector) -> Result<Vec<Report>> {
     let files = files_in(root)?;
     let inner = |path: &PathBuf| path.strip_prefix(root).unwrap_or(path).display().to_string();
     let names = Vec::from_iter(files.iter().map(inner));
@@ -41,8 +42,9 @@ fn read_folder(root: &Path, into: &mut Collector) -> Result<Vec<Report>> {
         })
     };
     let cases = folder::cases(&Vec::from_iter(names.iter().map(String::as_str)));
-    read_case(&cases[0], into)?;
-    let apart = cases[1..].iter().map(|case| {
+    let (together, apart) = cases.split_at(if as_one { cases.len() } else { 1 });
+    together.iter().try_for_each(|case| read_case(case, into))?;
+    let apart = apart.iter().map(|case| {
         let mut own = collector(Timestamp::now());
         read_case(case, &mut own).map(|()| diagnose(&own.finish()))
     });

@@ -8,7 +8,7 @@ use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hullwright_doctor::{Report as Diagnosis, Verdict, diagnose};
+use hullwright_doctor::{Audit, Report as Diagnosis, Verdict, audit, diagnose};
 use hullwright_engine::{DoctorTarget, Fixed};
 use hullwright_host::Destination;
 use hullwright_model::{Error, Result};
@@ -33,7 +33,7 @@ pub async fn run(args: &DoctorArgs, common: &Common, terminal: &Arc<Terminal>) -
     let paths = if reads_stdin { &[PathBuf::from("-")] } else { args.paths.as_slice() };
 
     let mut collector = hullwright_doctor::collector(jiff::Timestamp::now());
-    let apart = paths.iter().map(|path| files::read(path, &mut collector));
+    let apart = paths.iter().map(|path| files::read(path, args.security, &mut collector));
     let apart = apart.collect::<Result<Vec<_>>>()?.concat();
     let with_the_rest = |report| judged(&apart.into_iter().fold(report, Diagnosis::and));
 
@@ -49,6 +49,8 @@ pub async fn run(args: &DoctorArgs, common: &Common, terminal: &Arc<Terminal>) -
         let target = Target::choose(common, terminal)?;
         let session = if args.fix { target.changeable()? } else { target }.session;
         DoctorTarget::managed(session.observer)
+    } else if args.security {
+        return Ok(scored(&audit(&collector.finish())));
     } else {
         return Ok(with_the_rest(diagnose(&collector.finish())));
     };
@@ -59,6 +61,9 @@ pub async fn run(args: &DoctorArgs, common: &Common, terminal: &Arc<Terminal>) -
         ),
         false => error,
     };
+    if args.security {
+        return Ok(scored(&examined.audit(collector).await.map_err(other_ways)?));
+    }
     if !args.fix {
         return Ok(with_the_rest(examined.diagnose(collector).await.map_err(other_ways)?));
     }
@@ -89,11 +94,19 @@ pub fn explain(rule: Option<&str>) -> Result<Report> {
 }
 
 fn judged(report: &Diagnosis) -> Report {
-    Report::new(report.to_string(), json!(report)).exiting(match report.verdict() {
+    Report::new(report.to_string(), json!(report)).exiting(status(report.verdict()))
+}
+
+fn scored(audit: &Audit) -> Report {
+    Report::new(audit.to_string(), json!(audit)).exiting(status(audit.verdict()))
+}
+
+fn status(verdict: Verdict) -> u8 {
+    match verdict {
         Verdict::NothingFound => 0,
         Verdict::Problems => 1,
         Verdict::NothingToJudge => 4,
-    })
+    }
 }
 
 fn destination(host: &str, common: &Common) -> Result<Destination> {
