@@ -74,15 +74,7 @@ fn rotate(lab: &Lab, key: &str, killed_at: &[&str], finish: &str) {
         std::thread::sleep(std::time::Duration::from_millis(700));
         run.kill().and_then(|()| run.wait()).unwrap();
     }
-    until("the rotation is finished", || {
-        let ran = lab.run(finish);
-        // The API server that the killed run has restarted may be away for a moment.
-        if ran.stderr.contains("the API does not answer") {
-            Err(ran.stderr)
-        } else {
-            Ok(ran.exits(0))
-        }
-    });
+    lab.run(finish).exits(0);
     assert_eq!(lab.plan(), [""; 0]);
 }
 

@@ -9,12 +9,13 @@ use sha2::{Digest, Sha256};
 
 use crate::NOTHING;
 use crate::host::{Host, Kind};
+use crate::security::STOCK;
 use crate::world::World;
 
 pub const KUBELET: &str = "/var/lib/kubelet/config.yaml";
 const CONTAINERD: &str = "/etc/containerd/config.toml";
 const ETCD: &str = "/etc/kubernetes/manifests/etcd.yaml";
-const API: &str = "/etc/kubernetes/manifests/kube-apiserver.yaml";
+pub const API: &str = "/etc/kubernetes/manifests/kube-apiserver.yaml";
 const NOTES: &str = "/var/lib/hullwright/settings";
 pub const ARMED: &str = "/var/lib/hullwright/transaction/armed";
 
@@ -93,7 +94,7 @@ pub fn sections(host: &Host) -> [(&'static str, String); 9] {
 
 fn describe(world: &mut World, masters: &str, workers: &str, rest: &str) {
     world.describe(&format!(
-        "pools: [{{name: master, role: control-plane, {masters}}}, {{name: worker, role: worker, {workers}}}]\n{rest}"
+        "pools: [{{name: master, role: control-plane, {masters}}}, {{name: worker, role: worker, {workers}}}]\n{STOCK}\n{rest}"
     ));
 }
 

@@ -197,6 +197,7 @@ impl Host {
                 sections
                     .into_iter()
                     .chain(crate::changes::sections(self))
+                    .chain(crate::security::sections(self))
                     .chain([crate::data::section(self)])
                     .collect(),
             ),

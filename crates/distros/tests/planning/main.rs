@@ -17,6 +17,7 @@ mod own_hosts;
 mod own_hosts_file;
 mod promises;
 mod secrets;
+mod security;
 mod soak;
 mod story;
 mod systems;
@@ -239,7 +240,7 @@ fn a_record_from_a_later_release_is_refused_and_a_damaged_copy_is_mended() {
 
 #[test]
 fn a_record_in_format_1_still_opens() {
-    let mut world = World::built();
+    let mut world = addons::built(security::STOCK);
     world.record = Some(include_str!("record_format_1.json").into());
     assert_eq!(world.changes(), NOTHING);
 }

@@ -98,7 +98,7 @@ fn each_node_is_given_its_own_resolver_before_an_upgrade_or_a_join() {
 
 #[test]
 fn a_kubelet_follows_systemd_resolved_unless_its_pool_names_a_file() {
-    let mut world = World::built();
+    let mut world = crate::addons::built(crate::security::STOCK);
     let reads =
         |world: &World| document::read(&world.hosts["worker-1"].written[KUBELET].1).unwrap();
     let stranded = format!("maxPods: 110\nresolvConf: {OF_RESOLVED}\n");

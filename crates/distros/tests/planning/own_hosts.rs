@@ -178,6 +178,7 @@ fn built_by_hand_on(control_planes: &[&str], version: &str) -> (World, String) {
     for host in world.hosts.values_mut() {
         (host.ca, host.kept_ca) = (Some(CA.into()), None);
         host.files.clear();
+        host.written.clear();
         host.commands.retain(|command| {
             ["swapoff", "modprobe", "sysctl"].iter().any(|it| command.starts_with(it))
         });

@@ -34,6 +34,8 @@ pub struct World {
     pub hosts: BTreeMap<String, Host>,
     pub nodes: BTreeMap<String, Value>,
     pub objects: BTreeMap<String, Value>,
+    /// The names of the keys that the stored Secrets were written with.
+    pub sealed_with: BTreeSet<String>,
     /// Every step that has run.
     pub history: Vec<Step>,
     drained: BTreeSet<String>,
@@ -56,6 +58,7 @@ impl World {
             hosts: BTreeMap::new(),
             nodes: BTreeMap::new(),
             objects: BTreeMap::new(),
+            sealed_with: BTreeSet::new(),
             history: Vec::new(),
             drained: BTreeSet::new(),
             counter: 1,
@@ -211,8 +214,12 @@ impl World {
                 assert!(self.host(name).answers());
                 self.host(name).run(job, script);
                 self.job_ended(name, job, script.body());
+                crate::security::job_ended(self, name, job, script.body());
             }
-            Op::RollOut(rollout) => crate::changes::roll_out(self, rollout),
+            Op::RollOut(rollout) => {
+                crate::changes::roll_out(self, rollout);
+                crate::security::check_secrets(self);
+            }
             on_api => {
                 assert!(self.serving().is_some(), "{} with the API down", step.title);
                 self.call_api(name, on_api);
@@ -235,6 +242,7 @@ impl World {
                     self.objects = driver
                         .api_paths()
                         .iter()
+                        .filter(|path| !path.contains("/hullwright-"))
                         .map(|path| (path.to_string(), stock_object(path)))
                         .collect();
                 }
@@ -357,6 +365,7 @@ impl World {
                 self.etcd.serves_on(&self.hosts[name], &self.hosts),
                 "{name} does not serve"
             ),
+            Op::RewriteSecrets => crate::security::rewrite_secrets(self),
             Op::PutAll(_) | Op::Install(..) | Op::Uninstall(..) => crate::addons::act(self, action),
             other => panic!("`apply` has no use for {other:?}"),
         }

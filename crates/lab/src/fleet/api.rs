@@ -39,6 +39,7 @@ impl Api {
         let objects = hullwright_distros::of(DistributionName::Kubeadm)
             .api_paths()
             .iter()
+            .filter(|path| !path.contains("/hullwright-"))
             .map(stock)
             .collect();
         Self { objects, addresses: BTreeSet::new(), nodes: 0 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::Ipv4Addr;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use hullwright_host::KeyPair;
 use hullwright_model::lease;
 use russh::keys::PrivateKey;
@@ -21,6 +22,8 @@ pub struct Host {
     pub digests: BTreeMap<String, String>,
     pub enabled: BTreeSet<String>,
     /// What the network's boot task has set up, as `ip` and `bridge` print it.
+    /// What the probe prints of the declared files.
+    pub watched: String,
     pub routes: String,
     pub link: String,
     pub api_name: String,
@@ -40,6 +43,10 @@ pub async fn run(world: &World, index: usize, script: &str) -> Result<String, St
         return job(world, index, script).await.map(|()| String::new());
     }
     let mut host = world.host(index);
+    if script.contains("\nwrite_file /") {
+        host.follow(script);
+        return Ok(String::new());
+    }
     let mut printed = String::new();
     if script.contains(r#"echo "hostname "#) {
         printed += &readout::survey(&host);
@@ -111,6 +118,7 @@ impl Host {
             files: BTreeMap::new(),
             digests: BTreeMap::new(),
             enabled: ["containerd".into()].into(),
+            watched: String::new(),
             routes: String::new(),
             link: String::new(),
             api_name: String::new(),
@@ -133,6 +141,20 @@ impl Host {
                     let end = end.trim_matches(['<', '\'']);
                     let lines = lines.by_ref().take_while(|line| *line != end);
                     self.put(path.trim_matches('\''), lines.flat_map(|it| [it, "\n"]).collect());
+                }
+                ["write_file", path, mode, _] => {
+                    let (path, encoded) =
+                        (path.trim_matches('\''), lines.next().unwrap_or_default());
+                    let content = BASE64_STANDARD.decode(encoded).unwrap_or_default();
+                    let sum = hex::encode(Sha256::digest(&content));
+                    if path.starts_with("/etc/") {
+                        self.watched += &format!("{mode} {sum} {encoded} {path}\n");
+                    }
+                    self.files.insert(path.into(), String::from_utf8_lossy(&content).into());
+                }
+                ["set", "--", spare, first] if first.ends_with("encryption.yaml") => {
+                    let keys = value(script, "keys").unwrap_or_default();
+                    self.files.extend([spare, first].map(|path| (path.into(), keys.clone())));
                 }
                 ["modprobe", "br_netfilter"] => self.has_modules = true,
                 ["sysctl", ..] => self.forwards = self.has_modules,

@@ -56,6 +56,12 @@ pub fn plan(ctx: &PlanContext, plan: &mut PlanBuilder) -> Result<()> {
     if asked.is_some() {
         check(ctx)?;
     }
+    if ctx.api.is_none() {
+        // A run that was killed may have left one restarting.
+        Node::control_planes(ctx)
+            .for_each(|node| _ = plan.chain(STAGE, node.name(), &[]).await_api());
+        return Ok(());
+    }
     match asked.filter(|_| pending.is_none()) {
         None => finish(ctx, plan).and_then(|()| encryption::plan(ctx, plan)),
         Some(key) => match ALL.into_iter().find(|next| next.key == key) {
@@ -72,9 +78,6 @@ fn check(ctx: &PlanContext) -> Result<()> {
             format!("a rotation needs Kubernetes 1.{OLDEST_MINOR} or later"),
             "upgrade the cluster first",
         );
-    }
-    if let Err(why) = &ctx.observed.api {
-        return refuse(format!("the API does not answer: {why}"), "run `hullwright apply` first");
     }
     let is_whole =
         |it: &HostFacts| it.has_control_plane() && it.node.unit_active("containerd") == Some(true);

@@ -51,10 +51,11 @@ is_allowed() {
 # is_own NODE REQUEST PATTERNS
 is_own() (
   set -f
-  pem=$(printf '%s' "$2" | base64 -d)
-  subject=$(printf '%s\n' "$pem" | openssl req -noout -subject -nameopt RFC2253) || exit
-  [ "$subject" = "subject=CN=system:node:$1,O=system:nodes" ] || exit
-  names=$(printf '%s\n' "$pem" | openssl req | names_in)
+  # The subject, and then the request as openssl has understood it.
+  read=$(printf '%s' "$2" | base64 -d | openssl req -subject -nameopt RFC2253) || exit
+  case $read in "subject=CN=system:node:$1,O=system:nodes
+-----BEGIN "*) ;; *) exit 1 ;; esac
+  names=$(printf '%s\n' "$read" | sed 1d | names_in)
   [ -n "$names" ] || exit
   # shellcheck disable=SC2086
   for name in $names; do is_allowed "$name" $3 || exit; done

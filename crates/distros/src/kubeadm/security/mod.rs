@@ -57,7 +57,7 @@ pub fn lacks(cluster: &Cluster, observed: &Observed) -> Vec<&'static str> {
     let mut hosts = observed.control_planes().filter_map(|machine| observed.host(&machine.name));
     let running = hosts.find_map(ApiServer::on);
     let lacks = |flag: &str| {
-        let runs_with = running.as_ref().is_some_and(|server| server.flag(flag).is_some());
+        let runs_with = running.is_some_and(|server| server.flag(flag).is_some());
         !runs_with && !cluster.api.args.api_server.contains_key(flag)
     };
     let is_local = matches!(cluster.provider, ProviderSpec::Local { .. });

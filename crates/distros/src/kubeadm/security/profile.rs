@@ -39,7 +39,7 @@ pub fn control_plane(ctx: &PlanContext, host: &HostFacts) -> ControlPlane {
     let builders = ApiServer::on(host).filter(|_| cluster.adopted.is_some());
     let is_open = |flag: &str| {
         !cluster.api.args.api_server.contains_key(flag)
-            && builders.as_ref().is_none_or(|server| server.builders_flag(flag).is_none())
+            && builders.is_none_or(|server| server.builders_flag(flag).is_none())
     };
     if cluster.safeguards.standard_profile {
         for program in [&mut args.api_server, &mut args.controller_manager, &mut args.scheduler] {

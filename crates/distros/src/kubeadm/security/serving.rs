@@ -82,12 +82,14 @@ pub fn plan(ctx: &PlanContext, plan: &mut PlanBuilder) -> Result<()> {
         awaited.extend(is_awaited.then_some(name));
         coming.extend((lacks_one && !asks && node.host.has_joined()).then_some(name));
     }
+    // The names of a node that leaves go with it.
+    let stage = if targets.is_empty() { Stage::Removals } else { Stage::Addons };
     let mut gone = found.keys().filter(|name| is_new(name) && !wanted.contains_key(*name));
     if let Some(name) = gone.next().filter(|_| targets.is_empty()) {
         let target = Some(Target::node(name)).filter(|it| plan.has_change(it));
         targets.push(target.unwrap_or(Target::new("addon", "node-names")));
     }
-    let mut steps = plan.chain_for(targets, Stage::Addons, &[]);
+    let mut steps = plan.chain_for(targets, stage, &[]);
     if wanted != found {
         steps.step("list the nodes' names", Op::put(NAMES, listing(&wanted)));
     }

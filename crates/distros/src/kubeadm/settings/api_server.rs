@@ -3,31 +3,40 @@
 use super::control_plane::{PROGRAMS, read_pod};
 use crate::prelude::*;
 
-/// Its manifest's container.
-pub struct ApiServer(Value);
+/// Its manifest.
+#[derive(Clone, Copy)]
+pub struct ApiServer<'a>(&'a str);
 
-impl ApiServer {
-    pub fn on(host: &HostFacts) -> Option<Self> {
-        Some(Self(read_pod(host.text(PROGRAMS[1].manifest)?)?["spec"]["containers"][0].take()))
+impl<'a> ApiServer<'a> {
+    pub fn on(host: &'a HostFacts) -> Option<Self> {
+        host.text(PROGRAMS[1].manifest).map(Self)
     }
 
     /// The value that holds.
-    pub fn flag(&self, name: &str) -> Option<&str> {
-        self.own_flag(name).or(self.builders_flag(name))
+    pub fn flag(self, name: &str) -> Option<String> {
+        self.own_flag(name).or_else(|| self.builders_flag(name))
     }
 
     /// One that we have added.
-    pub fn own_flag(&self, name: &str) -> Option<&str> {
+    pub fn own_flag(self, name: &str) -> Option<String> {
         self.last_in("args", name)
     }
 
     /// One of kubeadm's, or of whoever has edited those.
-    pub fn builders_flag(&self, name: &str) -> Option<&str> {
+    pub fn builders_flag(self, name: &str) -> Option<String> {
         self.last_in("command", name)
     }
 
-    fn last_in(&self, list: &str, name: &str) -> Option<&str> {
-        let mut words = items(&self.0[list]).iter().rev().filter_map(Value::as_str);
-        words.find_map(|word| word.strip_prefix("--")?.strip_prefix(name)?.strip_prefix('='))
+    /// Itself, if the flag stands anywhere with another value. It saves parsing most manifests.
+    pub fn unless_always(self, name: &str, value: &str) -> Option<Self> {
+        let count = |text: String| self.0.matches(&text).count();
+        (count(format!("--{name}=")) > count(format!("--{name}={value}"))).then_some(self)
+    }
+
+    fn last_in(self, list: &str, name: &str) -> Option<String> {
+        let start = format!("--{name}=");
+        let pod = read_pod(Some(self.0).filter(|text| text.contains(&start))?)?;
+        let mut words = items(&pod["spec"]["containers"][0][list]).iter().rev();
+        words.find_map(|word| Some(word.as_str()?.strip_prefix(&start)?.into()))
     }
 }

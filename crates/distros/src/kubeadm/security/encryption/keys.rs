@@ -59,7 +59,7 @@ impl Key {
 impl Keys {
     /// None unless it says only what we would have written.
     pub fn read(text: &str) -> Option<Self> {
-        let file = document::read(text).ok()?;
+        let file: Value = serde_json::from_str(text).ok()?;
         let keys = items(&file["resources"][0]["providers"]).iter().map(Key::read);
         Some(Self(keys.collect::<Option<_>>()?)).filter(|it| !it.0.is_empty() && it.file() == file)
     }

@@ -42,14 +42,18 @@ fn clusters_keys(ctx: &PlanContext) -> Option<Keys> {
     chain!([ctx.leader()], ctx.control_planes()).find_map(|node| keys_on(node.host?))
 }
 
-fn servers<'a>(ctx: &'a PlanContext) -> impl Iterator<Item = ApiServer> + 'a {
+fn servers<'a>(ctx: &'a PlanContext) -> impl Iterator<Item = ApiServer<'a>> {
     ctx.control_planes().filter_map(|node| ApiServer::on(node.host?))
+}
+
+fn has_others_keys(server: ApiServer) -> bool {
+    server.unless_always(FLAG, KEYS).and_then(|it| it.flag(FLAG)).is_some_and(|path| path != KEYS)
 }
 
 /// Whether the Secrets are, or are to be, encrypted with keys of ours.
 pub fn is_ours(ctx: &PlanContext) -> bool {
-    let has_others = ctx.cluster.api.args.api_server.contains_key(FLAG)
-        || servers(ctx).any(|server| server.flag(FLAG).is_some_and(|path| path != KEYS));
+    let has_others =
+        ctx.cluster.api.args.api_server.contains_key(FLAG) || servers(ctx).any(has_others_keys);
     !has_others && (ctx.cluster.safeguards.standard_profile || clusters_keys(ctx).is_some())
 }
 
@@ -72,14 +76,16 @@ pub fn check(ctx: &PlanContext) -> Result<()> {
     let declared = ctx.cluster.api.args.api_server.get(FLAG);
     for node in Node::control_planes(ctx) {
         let (name, host, server) = (node.name(), node.host, ApiServer::on(node.host));
-        let in_use = server.as_ref().and_then(|server| server.flag(FLAG));
-        let was_declared =
-            server.as_ref().and_then(|it| it.own_flag(FLAG)).is_some_and(|it| it != KEYS);
-        let is_edited = document::read(host.section(KEYS))
-            .is_ok_and(|it| it["resources"].is_array())
-            && Keys::read(host.section(KEYS)).is_none();
+        let is_ours_in_use =
+            || server.and_then(|it| it.flag(FLAG)).is_some_and(|path| path == KEYS);
+        let added = server.and_then(|it| it.unless_always(FLAG, KEYS)?.own_flag(FLAG));
+        let was_declared = added.is_some_and(|path| path != KEYS);
+        let is_edited = host.text(KEYS).is_some_and(|text| {
+            Keys::read(text).is_none()
+                && document::read(text).is_ok_and(|it| it["resources"].is_array())
+        });
         let refuse = |why: String, hint: &str| Err(Error::refused(why).hint(hint));
-        if let Some((path, keys)) = declared.zip(keys_on(host)).filter(|_| in_use == Some(KEYS)) {
+        if let Some((path, keys)) = declared.zip(keys_on(host)).filter(|_| is_ours_in_use()) {
             let file = node.pool.and_then(|pool| pool.settings.files.get(path));
             let text = file.map(|it| ctx.cluster.secrets.text(&it.content)).transpose()?;
             if !keys
@@ -215,7 +221,7 @@ pub fn plan(ctx: &PlanContext, plan: &mut PlanBuilder) -> Result<()> {
         return Ok(());
     }
     let noted = tell_kubeadm(ctx, plan)?;
-    let members = members(ctx).unwrap_or_default();
+    let members = members(ctx).filter(|_| servers(ctx).next().is_some()).unwrap_or_default();
     if let Some(newest) = members.iter().flat_map(|(_, keys)| &keys.0).max().cloned() {
         change_to(plan, members, newest, noted);
     }
@@ -300,18 +306,13 @@ fn change_to(
 fn tell_kubeadm(ctx: &PlanContext, plan: &mut PlanBuilder) -> Result<Vec<StepId>> {
     let stored =
         ctx.api.and_then(|api| config::stored(api, KUBEADM_CONFIG, "ClusterConfiguration"));
-    let Some((text, mut settings)) = stored.zip(ctx.api.and_then(config::of)) else {
-        return Ok(Vec::new());
-    };
-    let (wanted, flags) = (kubeadms_flag(), &mut settings["apiServer"]["extraArgs"]);
-    if items(flags).contains(&wanted) {
-        return Ok(Vec::new());
-    }
+    let Some(text) = stored.filter(|text| !text.contains(KEYS)) else { return Ok(Vec::new()) };
+    let mut settings = document::read(&text)?;
+    let flags = &mut settings["apiServer"]["extraArgs"];
     match flags.as_object_mut() {
         // As a configuration from before 1.31 has them.
-        Some(map) if map.contains_key(FLAG) => return Ok(Vec::new()),
         Some(map) => _ = map.insert(FLAG.into(), KEYS.into()),
-        None => *flags = chain!(items(flags).to_vec(), [wanted]).collect(),
+        None => *flags = chain!(items(flags).to_vec(), [kubeadms_flag()]).collect(),
     }
     let patch = json!({"data": {"ClusterConfiguration": document::write_like(&settings, &text)?}});
     let target = Target::new("key", "encryption");
