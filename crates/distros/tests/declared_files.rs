@@ -8,7 +8,8 @@ use std::process::Command;
 const ASIDE: &str = include_str!("../src/kubeadm/aside.sh");
 const DECLARED: [&str; 4] = ["audit.yaml", "pki/oidc ca.crt", "manifests/agent.yaml", "sub/empty"];
 /// `kubeadm reset` empties these two folders.
-const COMMANDS: &str = "systemctl() { :; }; ctr() { :; }; ip() { :; }; sync() { :; }
+const COMMANDS: &str =
+    "systemctl() { :; }; restore_keys() { :; }; ctr() { :; }; ip() { :; }; sync() { :; }
 kubeadm() { rm -rf /etc/kubernetes/pki/* /etc/kubernetes/manifests/*; }
 has_that_ca= staging=/var/lib/staging kept=/var/lib/hullwright/pki cni_config=/var/lib/cni\n";
 

@@ -105,3 +105,29 @@ pub fn one_with_hidden_workers_and_an_endpoint_in_hosts_files_is_adopted_and_gro
     assert_eq!(hosts.ready_nodes(), ["ant", "bee", "cat"]);
     assert_eq!(hosts.plan(), [""; 0]);
 }
+
+pub fn one_is_brought_up_to_the_standard_profile_when_its_file_asks() {
+    let hosts = Hosts::preloaded(new_lab(), VERSION, &["ant", "bee"]);
+    build_by_hand(&hosts, "", "");
+    let path = hosts.home().join("cluster.yaml");
+    fs::remove_file(&path).unwrap();
+    let ant = hosts.address("ant");
+    hosts.run(&format!("adopt --host root@{ant} --name {}", hosts.name)).exits(0);
+    hosts.run("apply -y").exits(0);
+    hosts.run("status").exits(0).says("encrypted Secrets");
+    hosts.kubectl("create secret generic old --from-literal word=before-5d02aa");
+    let holders =
+        || hosts.on("ant", "sleep 1; grep -rlaF before-5d02aa /var/lib/etcd/member/snap || true");
+    assert_ne!(holders(), "");
+    let containers =
+        || hosts.kubectl("get pods -A -l k8s-app=kube-proxy -o jsonpath={..containerID}");
+    let before = containers();
+
+    let file = fs::read_to_string(&path).unwrap();
+    fs::write(&path, format!("{file}security: {{profile: standard}}\n")).unwrap();
+    hosts.apply();
+    assert_eq!((hosts.plan(), holders(), containers()), (vec![], String::new(), before));
+    assert_eq!(hosts.kubectl("get secret old -o jsonpath={.data.word}"), "YmVmb3JlLTVkMDJhYQ==");
+    hosts.run("doctor --security").exits(0);
+    hosts.run("rotate ca -y").exits(1).says("known by its CA");
+}

@@ -205,6 +205,7 @@ fn main() -> ExitCode {
         host_faults::a_faulty_host_is_named_and_the_others_stay_whole,
         canary::no_secret_is_in_any_output_log_process_list_or_record,
         adopting::one_with_hidden_workers_and_an_endpoint_in_hosts_files_is_adopted_and_grown,
+        adopting::one_is_brought_up_to_the_standard_profile_when_its_file_asks,
         availability::no_write_is_lost_as_each_control_plane_loses_power,
         availability::three_local_control_planes_are_replaced_rebooted_and_shrunk,
         backups::three_lost_control_planes_come_back_on_new_hosts_and_then_from_one_survivor,

@@ -6,4 +6,5 @@ mod files;
 mod hosts_from;
 mod manifests;
 mod safeguards;
+mod security_fields;
 mod software_fields;

@@ -18,7 +18,7 @@ fn resolve(fields: &str, recorded: Option<&Cluster>) -> Cluster {
 }
 
 fn older(fields: &str) -> Cluster {
-    Cluster { safeguards: Safeguards::default(), ..resolve(fields, None) }
+    Cluster { safeguards: Safeguards::default(), backups: None, ..resolve(fields, None) }
 }
 
 fn format_of(cluster: &Cluster) -> serde_json::Value {

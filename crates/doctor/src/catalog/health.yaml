@@ -131,3 +131,9 @@ rules:
     pods.
   evidence: The status of its DaemonSet or Deployment.
   fix: The log and the events of the pod that is not ready say why.
+
+- id: backup-overdue
+  cause: A control plane has not taken its scheduled backup.
+  evidence: The notes that its timer leaves of each try.
+  fix: Deal with what the last try says, then take one now.
+  commands: [journalctl -u hullwright-backup.service -n 20, systemctl start hullwright-backup.service]

@@ -16,6 +16,7 @@ pub static CHECKS: Checks = &[
     ("pod-network-broken", Many(|facts| on_cluster(facts, Aspect::PodNetwork))),
     ("dns-broken", Many(|facts| on_cluster(facts, Aspect::Dns))),
     ("addon-not-ready", Many(|facts| on_cluster(facts, Aspect::Addons))),
+    ("backup-overdue", Many(|facts| on_nodes(facts, Aspect::Backups))),
 ];
 
 fn listed_not_ready(_: &Facts, node: &Node) -> Option<Finding> {

@@ -5,7 +5,7 @@ use hullwright_facts::health::{Aspect, Health};
 
 use crate::inputs::NOW;
 
-pub const RULES: [(Aspect, &str); 11] = [
+pub const RULES: [(Aspect, &str); 12] = [
     (Aspect::Nodes, "node-not-ready"),
     (Aspect::ControlPlane, "control-plane-down"),
     (Aspect::EtcdMembers, "etcd-member-down"),
@@ -17,6 +17,7 @@ pub const RULES: [(Aspect, &str); 11] = [
     (Aspect::Dns, "dns-broken"),
     (Aspect::KubeletApi, "kubelet-unreachable"),
     (Aspect::Addons, "addon-not-ready"),
+    (Aspect::Backups, "backup-overdue"),
 ];
 
 fn errors(aspects: &[Aspect]) -> Vec<&'static str> {
