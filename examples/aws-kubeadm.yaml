@@ -1,6 +1,5 @@
-# One master and three workers on EC2, in a subnet and a security group that exist already.
+# A master and its workers on EC2, in a subnet and a security group that exist already.
 # Put in your own ids, key pair and address. See docs/aws.md.
-# It needs 8 vCPUs, and a new account has 5.
 apiVersion: hullwright/v1
 kind: Cluster
 name: k8s
@@ -17,4 +16,5 @@ network: {plugin: flannel, podCidr: 10.240.0.0/16}
 pools:
   # A t3.micro is too small for a control plane.
   - {name: master, role: control-plane, machine: {type: t3.small, image: amazon-linux-2023}}
-  - {name: worker, role: worker, count: 3, machine: {type: t3.micro, image: amazon-linux-2023}}
+  # A new account's 5 vCPUs leave room for one. Three need a quota of 8.
+  - {name: worker, role: worker, count: 1, machine: {type: t3.micro, image: amazon-linux-2023}}

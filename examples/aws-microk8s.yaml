@@ -1,7 +1,6 @@
-# MicroK8s for the edge: a master and two workers on small EC2 machines, with DNS and Calico.
+# MicroK8s for the edge: a master and its workers on small EC2 machines, with DNS and Calico.
 # It needs EC2 rights only (docs/policies/aws-machines.json). Put in your own address.
 # See docs/microk8s.md.
-# It needs 6 vCPUs, and a new account has 5.
 apiVersion: hullwright/v1
 kind: Cluster
 name: edge
@@ -14,4 +13,5 @@ distribution: microk8s
 version: "1.34"
 pools:
   - {name: master, role: control-plane, machine: {type: t3.small}}
-  - {name: worker, role: worker, count: 2, machine: {type: t3.small}}
+  # A new account's 5 vCPUs leave room for one. Two need a quota of 6.
+  - {name: worker, role: worker, count: 1, machine: {type: t3.small}}

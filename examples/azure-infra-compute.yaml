@@ -1,6 +1,6 @@
 # The layout of openshift-azure.yaml as a new kubeadm cluster: a master, an infra node and a compute
 # node, whose claims get Azure's disks. See docs/cloud-integration.md.
-# It needs 6 vCPUs, and a free trial has 4.
+# The workers have one vCPU each, so that all three fit in a free trial's four.
 apiVersion: hullwright/v1
 kind: Cluster
 name: azure-infra-compute
@@ -17,10 +17,10 @@ pools:
   # For routers, registries and monitoring, which must tolerate its taint.
   - name: infra
     role: worker
-    machine: {type: Standard_B2s_v2, diskType: Premium_LRS}
+    machine: {type: Standard_F1as_v7, diskType: Premium_LRS}
     labels: {node-role.kubernetes.io/infra: "true"}
     taints: [{key: node-role.kubernetes.io/infra, effect: NoSchedule}]
   - name: compute
     role: worker
-    machine: {type: Standard_B2s_v2, diskType: Premium_LRS}
+    machine: {type: Standard_F1as_v7, diskType: Premium_LRS}
     labels: {node-role.kubernetes.io/compute: "true"}

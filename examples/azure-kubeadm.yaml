@@ -1,5 +1,5 @@
 # One control plane and two workers on Azure, which outlast a reboot. See docs/azure.md.
-# It needs 6 vCPUs, and a free trial has 4.
+# The workers have one vCPU each, so that all three fit in a free trial's four.
 apiVersion: hullwright/v1
 kind: Cluster
 name: azure-kubeadm
@@ -17,4 +17,4 @@ pools:
   - name: worker
     role: worker
     count: 2
-    machine: {type: Standard_B2s_v2, image: ubuntu-22.04, diskType: Premium_LRS}
+    machine: {type: Standard_F1as_v7, image: ubuntu-22.04, diskType: Premium_LRS}

@@ -19,8 +19,10 @@ struct User {
 
 impl User {
     fn new() -> Self {
-        let user =
-            Self { account: Account::aws(&["machines"]), home: tempfile::tempdir().unwrap() };
+        let user = Self {
+            account: Account::aws(&["machines", "plan"]).grown(),
+            home: tempfile::tempdir().unwrap(),
+        };
         let mut generate = Command::new("ssh-keygen");
         Ran::of(
             generate
@@ -77,6 +79,37 @@ fn plans_and_failures_say_what_is_billed_and_delete_leaves_nothing() {
     user.run(&format!("apply -y --name demo {place}")).exits(1).says("is on its control planes");
     user.run(&format!("delete -y --name demo {place}")).exits(0).says("Cluster demo is deleted.");
     assert_eq!(user.account.resources(), []);
+}
+
+#[test]
+#[ignore = "needs the stand-ins that scripts/test installs"]
+fn plan_goes_on_without_prices_that_are_refused() {
+    let user = User::new();
+    let priced = user.run("plan -o json").exits(0).json();
+    assert_eq!(priced["estimate"]["monthly"], 138.6);
+    assert_eq!(priced["billing"][0], json!({"what": "30 GiB gp3 disk", "count": 3}));
+    user.account.inject(Fault::Refuse("permission"), Strike::Action("GetProducts", 100));
+    user.run("plan")
+        .exits(0)
+        .says("No estimate: your credentials lack the right pricing:GetProducts");
+    let mut unpriced = user.run("plan -o json").exits(0).json();
+    assert!(unpriced["estimate"].is_null());
+    unpriced["estimate"] = priced["estimate"].clone();
+    assert_eq!(unpriced, priced);
+}
+
+mod long {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs the stand-ins that scripts/test installs"]
+    fn plan_goes_on_without_quotas_and_prices_that_never_come() {
+        let user = User::new();
+        for action in ["GetAccountPlanState", "GetServiceQuota", "GetProducts"] {
+            user.account.inject(Fault::Hang, Strike::Action(action, 100));
+        }
+        user.run("plan").exits(0).says("create  node master-1").says("did not answer in 8 s");
+    }
 }
 
 #[test]

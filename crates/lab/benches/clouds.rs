@@ -23,7 +23,7 @@ fn main() {
         "| cloud | machines | calls | a machine | throttled | changes at once | time, against the fewest | calls of a plan |"
     );
     println!("|---|---|---|---|---|---|---|---|");
-    for account in [Account::aws(&["machines"]), Account::azure()] {
+    for account in [Account::aws(&["machines"]), Account::azure()].map(Account::grown) {
         let mut first = None;
         for &machines in &sizes {
             account.reset();

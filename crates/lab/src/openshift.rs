@@ -42,7 +42,7 @@ impl OpenShift {
         let mut hosts = Hosts::bare(lab.with_stand_in(STAND_IN), &Self::NODES);
         let azure = std::thread::scope(|scope| {
             scope.spawn(|| install(&hosts));
-            Account::start("azure", &[], hosts.inside(python_program("python")))
+            Account::start("azure", &[], hosts.inside(python_program("python"))).grown()
         });
         hosts.0.env = azure.env.clone();
         let relay = relay(&hosts, &azure);

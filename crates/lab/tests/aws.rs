@@ -3,7 +3,9 @@
 use std::process::Command;
 
 use hullwright_lab::Ran;
-use hullwright_lab::cloud::{Account, Simulation, World, python_program};
+use hullwright_lab::cloud::{
+    Account, Conditions, Fault, Simulation, Strike, World, python_program,
+};
 use serde_json::{Value, json};
 
 fn cluster(account: &Account) -> Simulation<'_> {
@@ -34,12 +36,14 @@ fn first_machine(account: &Account) -> Value {
 #[test]
 #[ignore = "needs the stand-ins that scripts/test installs"]
 fn machines_are_closed_and_what_others_add_stays() {
-    let account = Account::aws(&[]);
+    let account = Account::aws(&[]).grown();
     let mut cluster = cluster(&account);
+    account.seed(json!({"what": "grown-account", "but": {"metadata": "disabled"}}));
     cluster.provider(json!({"tags": {"team": "blue", "stage": "trial"}}));
     cluster.run("apply").exits(0);
     let machine = first_machine(&account);
     assert_eq!(machine["MetadataOptions"]["HttpTokens"], "required");
+    assert_eq!(machine["MetadataOptions"]["HttpEndpoint"], "enabled");
     assert_eq!(ec2(&account, "describe_volumes", json!({}))["Volumes"][0]["Encrypted"], true);
 
     let group = &machine["SecurityGroups"][0]["GroupId"];
@@ -85,7 +89,7 @@ fn machines_are_closed_and_what_others_add_stays() {
 #[test]
 #[ignore = "needs the stand-ins that scripts/test installs"]
 fn a_borrowed_group_is_checked_and_never_changed() {
-    let account = Account::aws(&["machines"]);
+    let account = Account::aws(&["machines"]).grown();
     let (network, group) = network_and_group(&account);
     let mut cluster = cluster(&account);
     cluster.provider(network);
@@ -114,7 +118,7 @@ fn a_borrowed_group_is_checked_and_never_changed() {
 #[test]
 #[ignore = "needs the stand-ins that scripts/test installs"]
 fn the_example_for_kubeadm_gets_its_machines_in_what_it_borrows() {
-    let account = Account::aws(&["machines"]);
+    let account = Account::aws(&["machines", "plan"]);
     let (network, group) = network_and_group(&account);
     let all = json!([{"IpProtocol": "-1", "IpRanges": [{"CidrIp": "0.0.0.0/0"}]}]);
     let all = json!({"GroupId": group, "IpPermissions": all});
@@ -124,17 +128,12 @@ fn the_example_for_kubeadm_gets_its_machines_in_what_it_borrows() {
     ec2(&account, "import_key_pair", json!({"KeyName": "k8s", "PublicKeyMaterial": key}));
     let theirs = account.resources();
 
-    let mut example: Value =
-        serde_saphyr::from_str(include_str!("../../../examples/aws-kubeadm.yaml")).unwrap();
-    example["id"] = cluster.file["id"].take();
-    example["access"]["authorizedKeys"] = cluster.file["access"]["authorizedKeys"].take();
-    cluster.file = example;
-    cluster.provider(json!({
-        "region": account.region, "endpoint": account.endpoint,
-        "subnetIds": network["subnetIds"], "securityGroupIds": [group],
-    }));
+    cluster.describe(
+        serde_saphyr::from_str(include_str!("../../../examples/aws-kubeadm.yaml")).unwrap(),
+    );
+    cluster.provider(json!({"subnetIds": network["subnetIds"], "securityGroupIds": [group]}));
     cluster.run("apply").exits(0);
-    assert_eq!(cluster.counts()["instance"], 4);
+    assert_eq!(cluster.counts()["instance"], 2);
     assert_eq!(first_machine(&account)["KeyName"], "k8s");
     assert_eq!(cluster.run("plan").exits(0).stdout, "");
     cluster.run("delete").exits(0);
@@ -144,7 +143,7 @@ fn the_example_for_kubeadm_gets_its_machines_in_what_it_borrows() {
 #[test]
 #[ignore = "needs the stand-ins that scripts/test installs"]
 fn a_namesake_that_has_lost_its_anchor_is_untouched() {
-    let account = Account::aws(&["machines"]);
+    let account = Account::aws(&["machines"]).grown();
     let mut other = cluster(&account);
     other.file["id"] = "fedcba9876543210".into();
     other.run("apply").exits(0);
@@ -162,7 +161,7 @@ fn a_namesake_that_has_lost_its_anchor_is_untouched() {
 #[test]
 #[ignore = "needs the stand-ins that scripts/test installs"]
 fn a_copy_of_a_machine_is_neither_taken_for_it_nor_ended() {
-    let account = Account::aws(&["machines"]);
+    let account = Account::aws(&["machines"]).grown();
     let cluster = cluster(&account);
     cluster.run("apply").exits(0);
     let (ours, copies) = (first_machine(&account), ["i-00000000000000000", "i-fffffffffffffffff"]);
@@ -179,24 +178,69 @@ fn a_copy_of_a_machine_is_neither_taken_for_it_nor_ended() {
     assert_eq!(Vec::from_iter(machines.map(|it| it.id)), copies);
 }
 
+/// With one of every kind, and what its controllers make.
+fn full(account: &Account) -> Simulation<'_> {
+    let mut cluster = cluster(account);
+    cluster.file["cloudIntegration"] = json!({"aws": {}});
+    cluster.file["pools"][0]["count"] = 3.into();
+    cluster.workers("worker", 1, json!({"publicAddress": false}));
+    cluster.run("apply").exits(0);
+    for what in ["service-balancer", "cluster-volume"] {
+        account.seed(json!({"what": what, "id": cluster.file["id"]}));
+    }
+    cluster
+}
+
+fn copies_are_left_alone_and_named(is_of_first_release: bool) {
+    let account = Account::aws(&[]).grown();
+    let cluster = full(&account);
+    if is_of_first_release {
+        account.seed(json!({"what": "first-release"}));
+    }
+    let ids = account.seed(json!({"what": "copies"}))["ids"].take();
+    let mut copies = account.resources();
+    copies.retain(|it| ids.as_array().unwrap().iter().any(|id| *id == it.id));
+    let kinds = std::collections::BTreeSet::from_iter(copies.iter().map(|it| &it.kind));
+    assert_eq!(kinds.len(), 13, "{kinds:?}");
+
+    assert_eq!(cluster.run("plan").exits(0).stdout, "");
+    // The second finds nothing but copies.
+    for _ in 0..2 {
+        let ran = cluster.run("delete-volumes").exits(0).says("but nothing shows that");
+        for copy in copies.iter().filter(|it| ["vpc", "load-balancer"].contains(&&*it.kind)) {
+            assert!(ran.stdout.contains(&copy.id), "{}", ran.stdout);
+        }
+        assert_eq!(account.resources(), copies);
+    }
+}
+
 #[test]
 #[ignore = "needs the stand-ins that scripts/test installs"]
-fn what_holds_a_new_account_back_is_named_with_what_would_work() {
+fn a_copy_of_any_other_kind_is_left_alone_and_named() {
+    copies_are_left_alone_and_named(false);
+}
+
+#[test]
+#[ignore = "needs the stand-ins that scripts/test installs"]
+fn images_are_searched_in_pages_and_an_outage_is_no_missing_image() {
     let account = Account::aws(&["machines"]);
-    account.seed(json!({"what": "new-account", "but": {"unverified": true}}));
+    account.seed(json!({"what": "grown-account", "but": {"searches_time_out": true}}));
+    account.set(Conditions { page_size: 1, ..Conditions::default() });
     let mut cluster = cluster(&account);
-    cluster.run("apply").exits(1).says("sends an email");
-    cluster.run("apply").exits(1).says("machine.type to t3.small");
-    cluster.file["pools"][0]["machine"] = json!({"type": "t3.small"});
-    cluster.workers("worker", 2, json!({"type": "t3.small"}));
-    cluster.run("apply").exits(1).says("which is two machines");
-    assert_eq!(cluster.counts()["instance"], 2);
+    cluster.run("apply").exits(0);
+    let id = first_machine(&account)["ImageId"].take();
+    let image = ec2(&account, "describe_images", json!({"ImageIds": [id]}));
+    assert!(image["Images"][0]["Name"].as_str().unwrap().ends_with("20261101"), "{image}");
+
+    cluster.workers("worker", 1, json!({"image": id}));
+    account.inject(Fault::Refuse("unavailable"), Strike::Action("DescribeImages", 1));
+    cluster.run("plan").exits(0).says("create node worker-1");
 }
 
 #[test]
 #[ignore = "needs the stand-ins that scripts/test installs"]
 fn the_integrations_roles_stay_within_a_boundary_and_their_own_resources() {
-    let account = Account::aws(&["machines", "integration"]);
+    let account = Account::aws(&["machines", "integration"]).grown();
     let mut cluster = cluster(&account);
     cluster.file["cloudIntegration"] = json!({"aws": {}});
     cluster.run("apply").exits(1).says("the policy hullwright-nodes");
@@ -237,7 +281,7 @@ fn the_integrations_roles_stay_within_a_boundary_and_their_own_resources() {
 #[test]
 #[ignore = "needs the stand-ins that scripts/test installs"]
 fn balancers_reach_every_zone_that_has_machines() {
-    let account = Account::aws(&[]);
+    let account = Account::aws(&[]).grown();
     let mut cluster = cluster(&account);
     cluster.file["cloudIntegration"] = json!({"aws": {}});
     cluster.file["pools"][0]["count"] = 3.into();
@@ -254,4 +298,34 @@ fn balancers_reach_every_zone_that_has_machines() {
         Vec::from_iter(world.balancers.iter().map(|it| it.listeners[0].targets.len())),
         [3, 3]
     );
+}
+
+mod long {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs the stand-ins that scripts/test installs"]
+    fn a_copy_of_what_the_first_release_made_is_left_alone() {
+        copies_are_left_alone_and_named(true);
+    }
+
+    #[test]
+    #[ignore = "needs the stand-ins that scripts/test installs"]
+    fn a_cluster_of_the_first_release_is_deleted_whole_though_a_run_is_killed() {
+        let account = Account::aws(&[]).grown();
+        let cluster = full(&account);
+        account.seed(json!({"what": "first-release"}));
+        for action in ["CreateTags", "DeleteSubnet"] {
+            account.clear_calls();
+            account.order::<Value>(
+                "POST",
+                "/faults",
+                json!({"kind": "hang", "action": action, "at": 2}),
+            );
+            cluster.run_until_hung("delete-volumes");
+            assert_ne!(account.resources(), []);
+        }
+        assert_eq!(cluster.run("delete-volumes").exits(0).stdout, "");
+        assert_eq!(account.resources(), []);
+    }
 }

@@ -7,7 +7,7 @@ const ID: &str = "0123456789abcdef";
 const FAULTS: [Fault; 4] = [Fault::Fail, Fault::Lose, Fault::Hang, Fault::Refuse("permission")];
 
 fn aws() -> Account {
-    let account = Account::aws(&["machines", "balancer", "integration", "spot"]);
+    let account = Account::aws(&["machines", "balancer", "integration", "plan", "spot"]).grown();
     reset(&account);
     account
 }
@@ -256,7 +256,7 @@ macro_rules! on_both {
             #[test]
             #[ignore = "needs the stand-ins that scripts/test installs"]
             fn azure() {
-                crate::$test(&crate::Account::azure());
+                crate::$test(&crate::Account::azure().grown());
             }
         }
     )*};

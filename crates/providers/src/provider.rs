@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use hullwright_host::Host;
-use hullwright_model::cloud::{Bill, DesiredInfra, InfraPlan, ResourceChange};
+use hullwright_model::cloud::{Bill, DesiredInfra, Estimate, InfraPlan, ResourceChange};
 use hullwright_model::{
     Cluster, Error, HostKey, Inventory, Login, Machine, MachineNetwork, MachineSpec, Place, Result,
     Secret,
@@ -129,6 +129,9 @@ pub trait Infrastructure: Send + Sync {
     async fn review_deletion(&self, with_volumes: bool) -> Result<Vec<ResourceChange>>;
 
     fn bills(&self, billing: Billing) -> Vec<Bill>;
+
+    /// From the cloud's own price list. Fails within seconds if that is refused or slow.
+    async fn estimate(&self, bills: &[Bill]) -> Result<Estimate>;
 
     /// The name or address at which users reach the API of several control planes.
     fn balancer(&self) -> Option<String>;

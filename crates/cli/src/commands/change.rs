@@ -21,11 +21,17 @@ use crate::{folders, kubeconfig_file};
 const HAS_CHANGES: u8 = 3;
 const KUBECONFIG: &str = "kubeconfig";
 
-pub fn planned(plan: &PlanSummary, exit_code: bool) -> Report {
+pub async fn planned(session: &Session, plan: &PlanSummary, exit_code: bool) -> Report {
     let skipped = plan::skipped(plan);
     let status =
         (exit_code && !plan.changes.is_empty() && skipped.is_none()).then_some(HAS_CHANGES);
-    Report::new(plan::text(plan), plan::json(plan)).failing(skipped).exiting(status)
+    let (mut text, mut json) = (plan::text(plan), plan::json(plan));
+    if let Some(cloud) = session.cloud().filter(|_| !plan.bills.is_empty()) {
+        let estimate = cloud.estimate(&plan.bills).await;
+        text += &plan::estimate(&estimate);
+        json["estimate"] = json!(estimate.ok());
+    }
+    Report::new(text, json).failing(skipped).exiting(status)
 }
 
 /// The end of a command that should leave the cluster working.

@@ -43,7 +43,8 @@ pub async fn run(cli: &Cli, terminal: &Arc<Terminal>) -> Result<Report> {
         Command::Plan { only, exit_code } => {
             let (session, file) = target()?.with_file(terminal).await?;
             let intent = Intent { only: only.as_deref(), ..Intent::default() };
-            Ok(change::planned(&engine::plan(&session, &file, intent).await?, *exit_code))
+            let plan = engine::plan(&session, &file, intent).await?;
+            Ok(change::planned(&session, &plan, *exit_code).await)
         }
         Command::Apply { only, trace, consent } => {
             terminal.time_the_run(trace.as_deref())?;

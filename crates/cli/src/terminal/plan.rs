@@ -1,8 +1,8 @@
 //! A plan, as text and as JSON.
 
 use hullwright_engine::PlanSummary;
-use hullwright_model::cloud::Bill;
-use hullwright_model::{Error, Place};
+use hullwright_model::cloud::{Bill, Estimate};
+use hullwright_model::{Error, Place, Result};
 use serde_json::{Value, json};
 
 use crate::report::table;
@@ -34,6 +34,16 @@ pub fn text(plan: &PlanSummary) -> String {
     };
     let rows = table("  ", changes.chain(skipped).chain(left_alone));
     format!("{heading}{rows}{diffs}{nothing}{bills}")
+}
+
+pub fn estimate(estimate: &Result<Estimate>) -> String {
+    let Estimate { currency, monthly, items } = match estimate {
+        Ok(estimate) => estimate,
+        Err(error) => return format!("No estimate: {}.\n", error.message.trim_end_matches('.')),
+    };
+    let unpriced = items.iter().filter(|it| it.monthly.is_none()).map(|it| it.bill.what.as_str());
+    let left_out = Vec::from_iter(["traffic"].into_iter().chain(unpriced)).join(", ");
+    format!("Estimate: {monthly:.2} {currency} a month at list prices. Not counted: {left_out}.\n")
 }
 
 pub fn json(plan: &PlanSummary) -> Value {

@@ -47,7 +47,7 @@ pub fn a_subnet_that_will_not_do_is_refused(azure: &Subscription) {
         json!({"name": "web", "properties": {"serviceName": "Microsoft.Web/serverFarms"}});
     let denied = [rule(100, "Deny", "*", "22"), rule(200, "Allow", "*", "*")];
     let cases = [
-        (json!({"location": "eastus"}), EVERYTHING, "is in eastus, not westeurope"),
+        (json!({"location": "eastus"}), EVERYTHING, "is in eastus, not swedencentral"),
         (json!({"natGateway": false}), EVERYTHING, "no way out"),
         (
             json!({"natGateway": false, "subnet": {"defaultOutboundAccess": true}}),
@@ -103,5 +103,5 @@ pub fn a_look_alike_is_never_overwritten(azure: &Subscription) {
     );
     assert_says(&complaint(azure.plan(&second)), "master-1 belongs to the cluster demo");
     let moved = azure.cluster_with(json!({"location": "eastus"}), "");
-    assert_says(&complaint(azure.plan(&moved)), "is in westeurope, not eastus");
+    assert_says(&complaint(azure.plan(&moved)), "is in swedencentral, not eastus");
 }

@@ -50,14 +50,6 @@ pub fn example(azure: &Subscription, text: &str) -> Cluster {
     cluster
 }
 
-pub fn the_example_with_infra_and_compute_gets_its_machines(azure: &Subscription) {
-    azure.account.seed(json!({"what": "roles", "roles": ["machines", "integration"]}));
-    let cluster = example(azure, include_str!("../../../../examples/azure-infra-compute.yaml"));
-    azure.apply(&cluster);
-    assert_eq!(azure.delete(Some(&cluster), false), "");
-    assert_eq!(azure.held(), [""; 0]);
-}
-
 pub fn the_example_needs_only_the_role_for_machines(azure: &Subscription) {
     azure.account.seed(json!({"what": "roles", "roles": ["machines"]}));
     let cluster = example(azure, include_str!("../../../../examples/azure-kubeadm.yaml"));

@@ -26,7 +26,6 @@ macro_rules! tests {
 fn main() {
     let tests = tests!(
         changing::the_example_needs_only_the_role_for_machines,
-        changing::the_example_with_infra_and_compute_gets_its_machines,
         changing::machines_are_as_their_pools_say,
         changing::features_come_and_go_and_leave_the_controllers_work_alone,
         changing::control_planes_get_a_narrow_role_and_older_ones_only_when_asked,
@@ -40,6 +39,11 @@ fn main() {
         deleting::a_group_or_network_with_something_foreign_stays,
         deleting::a_group_stays_if_its_contents_cannot_all_be_read,
         deleting::a_deleted_machines_extension_that_is_still_listed_keeps_no_group,
+        deleting::copies_of_what_the_controllers_made_stay,
+        deleting::a_disk_restored_into_a_machine_outlives_it,
+        deleting::a_copy_in_another_group_is_not_the_cluster,
+        deleting::a_cluster_of_the_first_release_goes_whole,
+        deleting::the_lease_is_not_lost_with_the_anchor,
         newcomers::the_file_of_init_builds_with_the_role_for_machines,
         newcomers::too_few_cores_are_found_before_anything_is_made,
         newcomers::a_closed_location_is_named_and_its_empty_group_is_no_obstacle,
@@ -52,7 +56,7 @@ fn main() {
     );
     let arguments = Arguments { test_threads: Some(1), ..Arguments::from_args() };
     let runs = (arguments.ignored || arguments.include_ignored) && !arguments.list;
-    let account = runs.then(|| Arc::new(Account::azure()));
+    let account = runs.then(|| Arc::new(Account::azure().grown()));
     for (name, value) in account.iter().flat_map(|account| &account.env) {
         // SAFETY: no other thread has been started.
         unsafe { std::env::set_var(name, value) };

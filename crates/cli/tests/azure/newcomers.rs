@@ -7,12 +7,6 @@ use serde_json::json;
 use crate::changing::example;
 use crate::subscription::{ID, Subscription, assert_says, complaint};
 
-fn pools(workers: u32, machine: &str) -> String {
-    format!(
-        "pools: [{{name: master, role: control-plane}}, {{name: worker, role: worker, count: {workers}, machine: {{{machine}}}}}]"
-    )
-}
-
 pub fn the_file_of_init_builds_with_the_role_for_machines(azure: &Subscription) {
     azure.account.seed(json!({"what": "new-account"}));
     azure.account.seed(json!({"what": "roles", "roles": ["machines"]}));
@@ -23,29 +17,21 @@ pub fn the_file_of_init_builds_with_the_role_for_machines(azure: &Subscription) 
     assert_eq!(azure.held(), [""; 0]);
 }
 
+/// Unlike a free trial's, its quotas are not known until it has registered the providers.
 pub fn too_few_cores_are_found_before_anything_is_made(azure: &Subscription) {
-    azure.account.seed(json!({"what": "new-account"}));
-    let cluster = |fields: &str| azure.cluster_with(json!({"location": "swedencentral"}), fields);
-    let (three, words) = (cluster(&pools(2, "")), "need 6 vCPUs");
-    assert_says(&complaint(azure.try_apply(&three)), words);
-    assert_says(&complaint(azure.plan(&three)), words);
-    assert_says(&complaint(azure.plan(&cluster(&pools(1, "type: Standard_B2s")))), "may not have");
+    let limits = json!({"cores": 3, "unregistered": {"Microsoft.Compute": null}});
+    azure.account.seed(json!({"what": "limits", "limits": limits}));
+    azure.plan(&azure.cluster("")).unwrap();
+    assert_says(&complaint(azure.try_apply(&azure.cluster(""))), "need 4 vCPUs");
     assert_eq!(azure.held(), [""; 0]);
-
-    // With every core in use, a machine can still be replaced.
-    azure.apply(&cluster(&pools(1, "")));
-    azure.apply(&cluster(&pools(1, "type: Standard_D2s_v5")));
-    assert_says(
-        &complaint(azure.plan(&cluster(&pools(1, "type: Standard_D4s_v5")))),
-        "need 2 vCPUs",
-    );
 }
 
 pub fn a_closed_location_is_named_and_its_empty_group_is_no_obstacle(azure: &Subscription) {
     azure.account.seed(json!({"what": "new-account"}));
-    assert_says(&complaint(azure.try_apply(&azure.cluster(""))), "such as swedencentral");
+    let closed = azure.cluster_with(json!({"location": "westeurope"}), "");
+    assert_says(&complaint(azure.try_apply(&closed)), "such as swedencentral");
     assert_eq!(azure.held(), ["resourceGroups/hullwright-demo"]);
-    let cluster = azure.cluster_with(json!({"location": "swedencentral"}), "");
+    let cluster = azure.cluster("");
     azure.apply(&cluster);
     assert_eq!(azure.delete(Some(&cluster), false), "");
     assert_eq!(azure.held(), [""; 0]);

@@ -50,10 +50,10 @@ pub fn what_lasts_is_explained_and_leaks_nothing(azure: &Subscription) {
     let cases = [
         (
             json!({"cores": 3}),
-            "need 4 vCPUs, and the quota \"Total Regional vCPUs\" in westeurope has 3 of 3",
+            "need 4 vCPUs, and the quota \"Total Regional vCPUs\" in swedencentral has 3 of 3",
             0,
         ),
-        (json!({"addresses": 1}), "higher quota", 1),
+        (json!({"addresses": 1}), "need 2 public addresses", 0),
         (json!({"sold_out": ["Standard_B2s_v2"]}), "no capacity", 0),
     ];
     for (limits, words, machines) in cases {
@@ -76,30 +76,30 @@ pub fn machines_that_cannot_be_had_are_refused_before_anything_is_made(azure: &S
     };
     let cases = [
         (
-            "westeurope",
+            "swedencentral",
             pool("worker", "{type: Standard_Z9}"),
-            "pool odd: westeurope has no machines of type Standard_Z9",
+            "pool odd: swedencentral has no machines of type Standard_Z9",
         ),
         (
-            "westeurope",
+            "swedencentral",
             pool("worker", "{type: Standard_B2s, spot: true}"),
             "not sold as a spot machine",
         ),
-        ("westeurope", pool("worker", "{type: Standard_D2_v5}"), "takes no Premium_LRS disk"),
+        ("swedencentral", pool("worker", "{type: Standard_D2_v5}"), "takes no Premium_LRS disk"),
         (
-            "westeurope",
+            "swedencentral",
             pool("worker", "{image: 'Acme:linux:1:latest'}"),
             "has no image Acme:linux:1:latest",
         ),
-        ("westeurope", pool("control-plane", "{type: Standard_B1s}"), "allowUndersized"),
+        ("swedencentral", pool("control-plane", "{type: Standard_B1s}"), "allowUndersized"),
         ("westus", pool("worker", "{zones: [2]}"), "not offered in zone 2"),
         ("atlantis", String::new(), "no machines in atlantis"),
         (
-            "westeurope",
+            "swedencentral",
             "access: {allowFrom: [198.18.0.1], user: admin}".into(),
             "refuses the user name admin",
         ),
-        ("westeurope", "name: x".into(), "two characters or more"),
+        ("swedencentral", "name: x".into(), "two characters or more"),
     ];
     for (location, fields, words) in cases {
         let cluster = azure.cluster_with(json!({"location": location}), &fields);

@@ -312,6 +312,12 @@ fn what_the_controllers_create_bears_the_clusters_id() {
         places(config(&world)),
         ["sub", "hullwright-demo", "hullwright-demo", "demo", "nodes"]
     );
+    // A machine may be given a second identity, and may be the cluster's only node.
+    assert_eq!(
+        config(&world)["userAssignedIdentityID"],
+        "/subscriptions/sub/resourceGroups/hullwright-demo/providers/Microsoft.ManagedIdentity/userAssignedIdentities/demo-control-planes"
+    );
+    assert_eq!(config(&world)["excludeMasterFromStandardLB"], false);
     for tags in [&config(&world)["tags"], &world.objects[CLASS]["parameters"]["tags"]] {
         assert!(tags.as_str().unwrap().ends_with(&format!(",hullwright:id={id}")));
     }

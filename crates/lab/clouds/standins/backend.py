@@ -7,7 +7,9 @@ from typing import Any, Literal, Protocol
 
 from standins.world import World
 
-Refusal = Literal["internal", "throttled", "quota", "capacity", "permission", "expired"]
+Refusal = Literal[
+    "internal", "unavailable", "throttled", "quota", "capacity", "permission", "expired"
+]
 
 
 @dataclass(frozen=True)

@@ -85,6 +85,7 @@ def bodies() -> dict[str, Json]:
 class Client:
     def __init__(self, azure: Azure) -> None:
         self._account = Account(azure)
+        self.order("/seed", what="grown-account")
         secret = azure.environment(ENDPOINT)["AZURE_CLIENT_SECRET"]
         self._token = json.loads(self.log_in(secret).body)["access_token"]
 

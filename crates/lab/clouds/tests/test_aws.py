@@ -5,14 +5,17 @@ from collections.abc import Callable, Iterator
 from ipaddress import IPv4Address
 from typing import Any
 from urllib.request import ProxyHandler, Request, build_opener
+from xml.etree.ElementTree import fromstring
 
 import boto3
 import pytest
 from botocore.config import Config
 from botocore.exceptions import ClientError, ConnectionClosedError, ReadTimeoutError
 
+from standins.aws import answers
 from standins.aws.backend import Aws
 from standins.aws.images import CANONICAL
+from standins.aws.query import Query
 from standins.front import listening
 from standins.world import PUBLIC_RANGE
 
@@ -107,6 +110,7 @@ def server() -> Iterator[Cloud]:
 def cloud(server: Cloud) -> Cloud:
     server.policies.clear()
     server.control("/reset", {})
+    server.seed("grown-account")
     server.network()
     return server
 
@@ -130,6 +134,34 @@ def test_parameters_must_fit_the_api_description(cloud: Cloud) -> None:
             "before-call", lambda params, name=stray, **_: params["body"].update({name: "x"})
         )
         assert refusal(client.describe_vpcs) == "UnknownParameter"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "<Vpcs/>",
+        "<vpcSet><member/></vpcSet>",
+        "<vpcSet><item><isDefault>True</isDefault></item></vpcSet>",
+        "<vpcSet><item><state>ready</state></item></vpcSet>",
+    ],
+)
+def test_an_answer_in_another_shape_is_a_bug(content: str) -> None:
+    answer = fromstring(f"<DescribeVpcsResponse>{content}</DescribeVpcsResponse>")
+    with pytest.raises(answers.Misshapen):
+        answers.check(Query("ec2", "DescribeVpcs", {}, {}), answer)
+
+
+def test_an_account_starts_new_and_says_so(cloud: Cloud) -> None:
+    cloud.control("/reset", {})
+    cloud.network()
+    plan = cloud.client("freetier", region_name="us-east-1").get_account_plan_state()
+    quotas = cloud.client("service-quotas")
+    quota = quotas.get_service_quota(ServiceCode="ec2", QuotaCode="L-1216C47A")["Quota"]
+    assert (plan["accountPlanType"], quota["Value"]) == ("FREE", 5)
+    assert refusal(cloud.launch) == "InvalidParameterCombination"
+    for _ in range(2):
+        cloud.launch(InstanceType="t3.small")
+    assert refusal(cloud.launch, InstanceType="t3.small") == "VcpuLimitExceeded"
 
 
 def test_a_client_token_launches_once(cloud: Cloud) -> None:

@@ -20,6 +20,7 @@ from azure_client import (
 )
 
 from standins.azure import firewall, kinds
+from standins.azure.answers import Misshapen
 from standins.azure.backend import Azure
 from standins.world import Rule
 
@@ -95,13 +96,19 @@ def test_a_bad_body_is_refused_and_changes_nothing(
     assert azure.order("/resources") == before
 
 
-def test_answers_have_the_published_types(azure: Client) -> None:
+def test_an_answer_of_another_type_is_a_bug(azure: Client) -> None:
     azure.build()
     for id in [*bodies(), SUBNET, DISK]:
-        kind, body = kinds.kind_of(id), azure.get(f"{id}?$expand=instanceView")
-        assert kind
+        body = azure.get(f"{id}?$expand=instanceView")
         assert body["properties"]["provisioningState"] == "Succeeded"
-        kind.package.check(kind.model, body)
+    azure.order(
+        "/seed",
+        what="resource",
+        id=DISK.removeprefix(kinds.ROOT),
+        body={"colour": "red", "location": "westeurope"},
+    )
+    with pytest.raises(Misshapen, match="has no member 'colour'"):
+        azure.get(DISK)
 
 
 def test_the_version_the_token_and_the_role_are_checked(azure: Client) -> None:

@@ -1,4 +1,4 @@
-//! `simulate plan|apply|stop|start|delete|delete-volumes FILE`: the real planner and a real cloud
+//! `simulate plan|estimate|export|apply|stop|start|delete|delete-volumes FILE`: the real planner and a real cloud
 //! provider, on hosts that are never logged in to. Each step on a host or the API counts as done.
 //! It starts from no memory, as a teammate would, and prints what `plan` finds still to do.
 
@@ -26,6 +26,10 @@ async fn main() -> ExitCode {
 async fn run(command: &str, path: &str) -> Result<()> {
     let file = ClusterFile::parse(path, &std::fs::read(path).context(path)?)?;
     let cluster = file.resolve(file.id().unwrap_or_default(), None)?;
+    if command == "export" {
+        print!("{}", hullwright_providers::export_terraform(&cluster, &[])?);
+        return Ok(());
+    }
     let provider = hullwright_providers::open_cloud(CloudTarget {
         name: cluster.name.clone(),
         provider: cluster.provider.clone(),
@@ -52,6 +56,11 @@ async fn run(command: &str, path: &str) -> Result<()> {
         for change in changes.iter().filter(|_| !is_last && !steps.is_empty()) {
             println!("{} {} {}", change.action().as_str(), change.target.kind, change.target.name);
         }
+        return Ok(());
+    }
+    if command == "estimate" {
+        let bills = run.plan(&Goal::None).await?.bills;
+        println!("{}", serde_json::json!(run.cloud.estimate(&bills).await?));
         return Ok(());
     }
     run.take_lease().await?;

@@ -1,4 +1,5 @@
-//! An account on a stand-in server, which ends when this is dropped.
+//! An account on a stand-in server, which ends when this is dropped. It starts as a new one:
+//! with first quotas, the types of a free plan, closed locations and unregistered providers.
 
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Write};
@@ -17,6 +18,7 @@ pub struct Account {
     pub endpoint: String,
     /// The credentials, and all else that a client needs.
     pub env: BTreeMap<String, String>,
+    is_grown: bool,
     server: Mutex<(Child, BufReader<ChildStdout>)>,
 }
 
@@ -28,7 +30,7 @@ pub enum Fault {
     Lose,
     /// It takes effect, and is never answered.
     Hang,
-    /// `quota`, `capacity`, `permission`, `expired` or `throttled`.
+    /// `quota`, `capacity`, `permission`, `expired`, `throttled` or `unavailable`.
     Refuse(&'static str),
 }
 
@@ -110,13 +112,30 @@ impl Account {
             env: BTreeMap<String, String>,
         }
         let Greeting { endpoint, env } = read(&mut answers);
-        let region = if provider == "aws" { "eu-west-1" } else { "westeurope" };
-        Self { provider, region, endpoint, env, server: Mutex::new((child, answers)) }
+        let region = if provider == "aws" { "eu-west-1" } else { "swedencentral" };
+        Self {
+            provider,
+            region,
+            endpoint,
+            env,
+            is_grown: false,
+            server: Mutex::new((child, answers)),
+        }
+    }
+
+    /// As after years of use, with none of a new account's limits. A reset keeps it so.
+    pub fn grown(mut self) -> Self {
+        self.is_grown = true;
+        self.reset();
+        self
     }
 
     /// Empties the account, and forgets faults, conditions and calls.
     pub fn reset(&self) {
         self.order::<Value>("POST", "/reset", json!({}));
+        if self.is_grown {
+            self.seed(json!({"what": "grown-account"}));
+        }
     }
 
     pub fn inject(&self, fault: Fault, strike: Strike) {

@@ -24,7 +24,7 @@ pub use world::{Balancer, Listener, Machine, Rule, World};
 
 use crate::Lab;
 
-/// An account whose machines are bare local nodes, and a user with its credentials.
+/// A grown account whose machines are bare local nodes, and a user with its credentials.
 ///
 /// It is a [`Lab`] too, whose programs run at [`USER_ADDRESS`] in a network that leads nowhere but
 /// to the stand-in and to the machines' public addresses.
@@ -76,7 +76,8 @@ impl Cloud {
     fn new(mut lab: Lab, provider: &'static str, policies: &[&str]) -> Self {
         lab.move_to_own_network(None);
         let (mut nodes, network) = (Nodes::of(&lab), Network::of(&lab));
-        let account = Account::start(provider, policies, lab.inside(python_program("python")));
+        let account =
+            Account::start(provider, policies, lab.inside(python_program("python"))).grown();
         lab.env = account.env.clone();
         let shared =
             Arc::new(Shared { account, sabotage: Mutex::new(|_| ()), is_over: false.into() });
@@ -90,6 +91,12 @@ impl Cloud {
             }),
         ];
         Self { shared, keepers, lab }
+    }
+
+    /// With the limits of an account that has never been used.
+    pub fn in_new_account(self) -> Self {
+        self.account().seed(json!({"what": "new-account"}));
+        self
     }
 
     pub fn account(&self) -> &Account {

@@ -46,6 +46,15 @@ impl<'a> Simulation<'a> {
         }
     }
 
+    /// Takes this file in place of its own, but keeps its id, its key and its place.
+    pub fn describe(&mut self, mut file: Value) {
+        let place = self.file["provider"][self.account.provider].take();
+        file["id"] = self.file["id"].take();
+        file["access"]["authorizedKeys"] = json!([KEY]);
+        self.file = file;
+        self.provider(place);
+    }
+
     /// Adds the pool of workers, or changes it.
     pub fn workers(&mut self, pool: &str, count: usize, machine: Value) {
         let pools = self.file["pools"].as_array_mut().expect("a list");

@@ -5,7 +5,7 @@ mod blueprint;
 mod infra;
 mod placement;
 
-pub use bill::Bill;
+pub use bill::{Bill, Estimate, Flat, Meter, Priced};
 pub use blueprint::{Blueprint, Rule, Sender};
 pub use infra::{DesiredInfra, InfraPlan, ResourceAction, ResourceChange};
 pub use placement::Placement;

@@ -8,6 +8,7 @@ use hullwright_model::Result;
 use serde_json::{Value, json};
 
 use super::model::*;
+use super::ownership::is_named_as_ours;
 use super::{ApiError, Aws, CLASSIC_ELB, ELB, Ensure, NOT_FOUND, Request, tags_of};
 use crate::cloud::{Backoff, Found, Json, Key, Kind, tags};
 
@@ -76,7 +77,12 @@ impl Aws {
         let (start, mut all) = (prefix(&self.name), Vec::new());
         let balancers = self.with_tags(&BALANCER, &start).await?;
         for mut found in [balancers, self.with_tags(&TARGET_GROUP, &start).await?].concat() {
+            found.is_copy = !is_named_as_ours(&found, &found.key.name);
             let Some(name) = found.tags.get(tags::RESOURCE) else { continue };
+            if found.is_copy {
+                all.push(found);
+                continue;
+            }
             found.key.name = name.clone();
             let arn = if found.is_a(&BALANCER) { "LoadBalancerArn" } else { "TargetGroupArn" };
             let ask = |action| self.elb(action).with(arn, &found.id).tolerating(NOT_FOUND);

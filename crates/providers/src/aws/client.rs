@@ -19,6 +19,7 @@ use hullwright_model::{Context, Error, Result};
 use serde_json::Value;
 use tokio::sync::Semaphore;
 
+use super::query::{FREE_TIER, PRICING, Protocol};
 use super::{ApiError, IAM, Request, Service, query};
 use crate::cloud::{Backoff, Json, Pace, http};
 
@@ -27,6 +28,8 @@ const ANSWER_DEADLINE: Duration = Duration::from_secs(60);
 /// For throttling, and for a new id to be known everywhere.
 const PATIENCE: Duration = Duration::from_secs(300);
 const TRIES_WITH_NO_ANSWER: u32 = 6;
+/// The region of the services that have one endpoint for all.
+const HOME: &str = "us-east-1";
 const FORM: &str = "application/x-www-form-urlencoded; charset=utf-8";
 
 pub struct Client {
@@ -116,12 +119,20 @@ impl Client {
         let credentials = self.credentials().await.map_err(unsigned)?;
         let answer = self.send(request, credentials).await.map_err(|it| unanswered(&it.message))?;
         let (status, text) = (answer.status().as_u16(), String::from_utf8_lossy(answer.body()));
-        let reply = query::parse(&text).filter(|it| it.is_object() || status == 200);
+        let reply = match request.service.protocol {
+            Protocol::Query { .. } => query::parse(&text),
+            Protocol::Json { .. } => serde_json::from_str(&text).ok(),
+        };
+        let reply = reply.filter(|it| it.is_object() || status == 200);
         let mut reply =
-            reply.ok_or_else(|| unanswered(&format!("HTTP {status}, and not AWS's XML")))?;
+            reply.ok_or_else(|| unanswered(&format!("HTTP {status}, and not AWS's")))?;
         if status == 200 {
             let result = reply.get_mut(format!("{}Result", request.action)).map(Value::take);
             return Ok(result.unwrap_or(reply));
+        }
+        if let Some(code) = reply.filled("__type").and_then(|it| it.rsplit('#').next()) {
+            let message = reply.filled("message").unwrap_or(reply.text("Message"));
+            return Err(ApiError::new(request, Some(status), code, message));
         }
         let error = reply.pointer("/Errors/Error").unwrap_or(&reply["Error"]);
         Err(ApiError::new(request, Some(status), error.text("Code"), error.text("Message")))
@@ -137,12 +148,21 @@ impl Client {
             .time(SystemTime::now())
             .settings(SigningSettings::default());
         let parameters = parameters.build().context("cannot sign it")?.into();
-        let (headers, bytes) = ([("content-type", FORM)], SignableBody::Bytes(body.as_bytes()));
-        let signable = SignableRequest::new("POST", &url, headers.into_iter(), bytes);
+        let headers = match request.service.protocol {
+            Protocol::Query { .. } => vec![("content-type", FORM.into())],
+            Protocol::Json { media_type, target } => vec![
+                ("content-type", media_type.into()),
+                ("x-amz-target", format!("{target}.{}", request.action)),
+            ],
+        };
+        let headers = headers.iter().map(|(name, value): &(_, String)| (*name, value.as_str()));
+        let bytes = SignableBody::Bytes(body.as_bytes());
+        let signable = SignableRequest::new("POST", &url, headers.clone(), bytes);
         let signable = signable.context("cannot sign it")?;
         let signature = sign(signable, &parameters).context("cannot sign it")?;
 
-        let message = ::http::Request::post(&url).header("content-type", FORM);
+        let message =
+            headers.fold(::http::Request::post(&url), |it, (name, value)| it.header(name, value));
         let mut message = message.body(body.into_bytes()).context(&url)?;
         signature.into_parts().0.apply_to_request_http1x(&mut message);
         http::send(&self.http, message, &url).await
@@ -152,14 +172,16 @@ impl Client {
     fn address(&self, service: &Service) -> (String, &str) {
         let (partition, region) = (super::partition(&self.region), self.region.as_str());
         let domain = if partition == "aws-cn" { "amazonaws.com.cn" } else { "amazonaws.com" };
-        let (place, region) = match (*service == IAM, partition) {
-            (true, "aws-cn") => (".cn-north-1".into(), "cn-north-1"),
-            (true, "aws-us-gov") => (".us-gov".into(), "us-gov-west-1"),
-            (true, _) => (String::new(), "us-east-1"),
-            _ => (format!(".{region}"), region),
+        let name = service.name;
+        let (host, region) = match partition {
+            "aws-cn" if *service == IAM => (format!("iam.cn-north-1.{domain}"), "cn-north-1"),
+            "aws-us-gov" if *service == IAM => (format!("iam.us-gov.{domain}"), "us-gov-west-1"),
+            "aws" if *service == IAM => (format!("iam.{domain}"), HOME),
+            "aws" if *service == PRICING => (format!("api.pricing.{HOME}.{domain}"), HOME),
+            "aws" if *service == FREE_TIER => (format!("freetier.{HOME}.api.aws"), HOME),
+            _ => (format!("{name}.{region}.{domain}"), region),
         };
-        let own = || format!("https://{}{place}.{domain}", service.name);
-        (self.endpoint.clone().unwrap_or_else(own) + "/", region)
+        (self.endpoint.clone().unwrap_or(format!("https://{host}")) + "/", region)
     }
 
     async fn credentials(&self) -> Result<Credentials> {

@@ -10,6 +10,7 @@ use hullwright_model::{Error, Result};
 use serde_json::{Value, json};
 
 use super::model::*;
+use super::ownership::{is_controllers, is_named_as_ours};
 use super::{Aws, NOT_FOUND, Request, tags_of};
 use crate::cloud::{Backoff, Discovery, Features, Found, Json, Kind, tags};
 
@@ -82,7 +83,9 @@ pub fn traffic_of(permission: &Value) -> Option<Traffic> {
 #[async_trait]
 impl Discovery for Aws {
     async fn anchors(&self) -> Result<Vec<Found>> {
-        self.find(Listing::of(&ANCHOR), self.ec2("DescribeKeyPairs")).await
+        let mut all = self.find(Listing::of(&ANCHOR), self.ec2("DescribeKeyPairs")).await?;
+        all.retain(|it| it.tag(tags::CLUSTER).map(anchor_name).as_deref() == it.filled("keyName"));
+        Ok(all)
     }
 
     async fn anchor(&self) -> Result<Option<Found>> {
@@ -102,7 +105,10 @@ impl Discovery for Aws {
             all.extend(self.list_balancers(&all).await?);
         }
         if features.integration {
-            all.extend(self.list_identities().await?);
+            let identities = self.list_identities().await?.into_iter();
+            all.extend(
+                identities.map(|it| Found { is_copy: !is_named_as_ours(&it, &it.id), ..it }),
+            );
         }
         all.retain(|found| found.tag(tags::CLUSTER) == Some(&self.name));
         Ok(all)
@@ -121,14 +127,14 @@ impl Discovery for Aws {
                 let (id, tags) = (item.text(listing.id).to_owned(), tags_of(&item));
                 let name = tags.get("kubernetes.io/created-for/pvc/name").unwrap_or(&id);
                 // The user may have given a group of their own that tag, for the controller's sake.
-                let is_users = listing.kind == &GROUP
-                    && !["k8s-", "k8s_"].iter().any(|it| item.text("groupName").starts_with(it));
+                let is_users = listing.kind == &GROUP && !item.text("groupName").starts_with("k8s");
                 if !is_users && !item.text("status").starts_with("delet") {
                     all.push(Found::new(listing.kind.key(name), id, tags, item));
                 }
             }
         }
         all.retain(|found| found.tag(&tag) == Some("owned") && found.tag(tags::RESOURCE).is_none());
+        all.iter_mut().for_each(|found| found.is_copy = !is_controllers(found));
         Ok(all)
     }
 
@@ -156,13 +162,17 @@ impl Aws {
             let (lists, machines) = tokio::try_join!(lists, self.own_instances())?;
             let machines = machines.into_iter().filter(|it| !is_ending(it));
             let machines = machines.filter_map(|item| found(&MACHINE, "instanceId", item));
-            let all: Vec<_> = lists.into_iter().flatten().chain(machines).collect();
+            let mut all: Vec<_> = lists.into_iter().flatten().chain(machines).collect();
+            self.mark_copies(&mut all).await?;
             // A subnet of ours is in a VPC of ours, which a list that lags may not show yet.
             let has_vpc = |it: &Found| all.iter().any(|vpc| vpc.id == vpc_of(it));
-            if all.iter().all(|it| !it.is_a(&SUBNET) || has_vpc(it)) || !backoff.pause().await {
+            let mut subnets = all.iter().filter(|it| it.is_a(&SUBNET) && !it.is_copy);
+            if subnets.all(has_vpc) || !backoff.pause().await {
                 break all;
             }
         };
+        let copies: Vec<_> = all.extract_if(.., |found| found.is_copy).collect();
+        *self.copies.lock().await = copies.iter().map(|found| found.id.clone()).collect();
         set_aside_other_vpcs(&mut all, &mut *self.vpcs.lock().await);
         for vpc in all.iter_mut().filter(|found| found.is_a(&VPC)) {
             let ask = self.ec2("DescribeVpcAttribute").with("VpcId", &vpc.id).tolerating(NOT_FOUND);
@@ -171,8 +181,7 @@ impl Aws {
         }
         let by_id: BTreeMap<_, _> = all.iter().map(|found| (found.id.as_str(), found)).collect();
         let parts: Vec<_> = all.iter().flat_map(|found| parts(found, &by_id)).collect();
-        all.extend(parts);
-        Ok(all)
+        Ok([all, parts, copies].concat())
     }
 }
 

@@ -10,6 +10,7 @@ use hullwright_model::{Error, Result};
 use serde_json::{Value, json};
 
 use super::model::*;
+use super::ownership::{PENDING, is_sealed};
 use super::{Aws, Listing, NOT_FOUND, RULE_MARK, Request, balancers, is_ending, machines, vpc_of};
 use crate::cloud::{Backoff, Discovery, Found, Json, Key, Resources, Wanted, tags};
 
@@ -132,14 +133,26 @@ impl<'a> Ensure<'a> {
         self.aws.ec2(action).awaiting(NOT_FOUND)
     }
 
-    /// Creates it unless it exists. After a lost reply or a name that is taken, it looks for one
-    /// with our tags before it tries again.
+    /// Creates it and seals it, unless it exists.
     async fn create(self, request: Request<'_>) -> Result<Found> {
         if let Some(found) = self.existing() {
             return Ok(found);
         }
-        let listing = Listing::of(self.wanted.key.kind);
-        let request = request.tagging(&[(listing.resource_type, &self.wanted.tags)]);
+        let mut found = self.create_once(request).await?;
+        // An anchor may be that of another run, which has just won the race for its name.
+        if found.tags.get(tags::ID) == self.wanted.tags.get(tags::ID) {
+            self.aws.seal_one(&found.id, true).await?;
+            found.tags.insert(tags::SEAL.into(), found.id.clone());
+        }
+        Ok(found)
+    }
+
+    /// After a lost reply or a name that is taken, it looks for one of ours before it tries again.
+    async fn create_once(self, request: Request<'_>) -> Result<Found> {
+        let (listing, mut first_tags) =
+            (Listing::of(self.wanted.key.kind), self.wanted.tags.clone());
+        first_tags.insert(tags::SEAL.into(), PENDING.into());
+        let request = request.tagging(&[(listing.resource_type, &first_tags)]);
         let mut tries = 1;
         loop {
             let error = match request.clone().send().await {
@@ -174,6 +187,7 @@ impl<'a> Ensure<'a> {
         Ok(listed.into_iter().rfind(|found| {
             let vpc = self.known.get(&VPC.key(MAIN)).filter(|_| !vpc_of(found).is_empty());
             found.key == *key
+                && is_sealed(found)
                 && found.tags.get(tags::ID) == tags.get(tags::ID)
                 && vpc.is_none_or(|vpc| vpc.id == vpc_of(found))
         }))

@@ -5,8 +5,13 @@ use hullwright_model::Error;
 use super::Request;
 
 const SIGN_IN: &str = "sign in again (`aws sso login`), or check AWS_PROFILE and your keys; after `aws login`, see docs/aws.md; then run the command again";
-const THROTTLED: &[&str] =
-    &["RequestLimitExceeded", "Throttling", "ThrottlingException", "ResourceCountExceeded"];
+const THROTTLED: &[&str] = &[
+    "RequestLimitExceeded",
+    "Throttling",
+    "ThrottlingException",
+    "TooManyRequestsException",
+    "ResourceCountExceeded",
+];
 const BAD_CREDENTIALS: &[&str] = &[
     "AuthFailure",
     "ExpiredToken",
@@ -79,6 +84,9 @@ impl ApiError {
             () if self.is(&["PendingVerification"]) => {
                 "AWS checks an account's first machine in a region, for minutes or up to four hours, and then sends an email; run the command again after that".into()
             }
+            () if self.message.contains("does not support creating load balancers") => {
+                "AWS keeps some new accounts from load balancers until its support is asked; one control plane needs none".into()
+            }
             () if self.is(&["VcpuLimitExceeded"]) => {
                 "a new account's quota is 5 vCPUs, which is two machines: lower the pools' counts, or raise \"Running On-Demand Standard instances\" under Service Quotas in AWS's console".into()
             }
@@ -99,5 +107,21 @@ impl From<ApiError> for Error {
             _ => format!("{action} failed: {code}: {message}"),
         };
         Self { hint: error.hint(), ..Self::failed(text) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_account_that_may_have_no_balancer_hears_what_needs_none() {
+        let refusal = ApiError {
+            action: "elasticloadbalancing:CreateLoadBalancer".into(),
+            status: Some(400),
+            code: "OperationNotPermitted".into(),
+            message: "This AWS account currently does not support creating load balancers.".into(),
+        };
+        assert!(refusal.hint().unwrap().contains("one control plane"));
     }
 }

@@ -5,12 +5,14 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
+use hullwright_model::cloud::Tags;
 use hullwright_model::{Error, Result, sha256};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep_until};
 
 use super::model::*;
 use super::{Aws, Ensure, NOT_FOUND, Request, is_ending};
+use crate::cloud::services::is_hex;
 use crate::cloud::{Backoff, Found, Instance, Json, Machines, Resources, tags};
 
 const STATE_DEADLINE: Duration = Duration::from_secs(600);
@@ -47,10 +49,15 @@ fn must_forward(launch: &Launch, found: &Found) -> bool {
 /// "Launch more like this" and a restore from a backup copy a machine's tags, but not its token.
 pub fn is_our_launch(instance: &Value) -> bool {
     instance.text("clientToken").split_once('-').is_some_and(|(digest, generation)| {
-        digest.len() == TOKEN_DIGITS
-            && digest.bytes().all(|digit| digit.is_ascii_hexdigit())
-            && generation.parse::<u32>().is_ok()
+        is_hex(digest, TOKEN_DIGITS) && generation.parse::<u32>().is_ok()
     })
+}
+
+/// Of a machine's disk and interface. With the controllers' tag, the disk would pass for a claim's.
+pub fn inner_tags(tags: &Tags) -> Tags {
+    let mut inner = tags.clone();
+    inner.retain(|name, _| !name.starts_with("kubernetes.io/"));
+    inner
 }
 
 pub async fn instances(request: Request<'_>) -> Result<Vec<Value>> {
@@ -202,9 +209,7 @@ impl Ensure<'_> {
     async fn launch(self, launch: &Launch, profile: Option<&str>) -> Result<String> {
         let (placement, shape) = (&launch.placement, &launch.placement.shape);
         let (image, tags) = (self.aws.image(shape).await?, &self.wanted.tags);
-        // With the controllers' tag, the disk would pass for a claim's.
-        let mut inner = tags.clone();
-        inner.retain(|name, _| !name.starts_with("kubernetes.io/"));
+        let inner = inner_tags(tags);
         let request = self.aws.ec2("RunInstances").with("MinCount", 1).with("MaxCount", 1);
         let request = request
             .with("ImageId", image.text("imageId"))
@@ -213,6 +218,8 @@ impl Ensure<'_> {
             .maybe("KeyName", launch.key_pair.as_ref())
             .maybe("IamInstanceProfile.Name", profile)
             .maybe("InstanceMarketOptions.MarketType", shape.spot.then_some("spot"))
+            // An account may have this off by default, and cloud-init reads the keys from it.
+            .with("MetadataOptions.HttpEndpoint", "enabled")
             .with("MetadataOptions.HttpTokens", "required")
             // One hop keeps the machine's role from every pod that is not on its network.
             .with("MetadataOptions.HttpPutResponseHopLimit", 1)

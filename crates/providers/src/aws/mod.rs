@@ -1,6 +1,7 @@
 //! Amazon Web Services. The SDK's crate for EC2 alone has over a million lines, so this takes only
 //! the SDK's credentials and signer, and writes the calls itself.
 
+mod allowance;
 mod balancers;
 mod borrowed;
 mod catalogue;
@@ -11,18 +12,21 @@ mod error;
 mod identity;
 mod machines;
 mod model;
+mod ownership;
+mod prices;
 mod query;
 mod removal;
 mod terraform;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use client::Client;
 use discovery::{Listing, RULE_MARK, found, is_ending, traffic_of, vpc_of};
 use ensure::{Ensure, permission};
 use error::ApiError;
-use hullwright_model::cloud::{self, Blueprint, Placement, Tags};
+use hullwright_model::cloud::{self, Blueprint, Meter, Placement, Tags};
 use hullwright_model::{Error, Place, Result};
 use model::{BALANCER, PROFILE, ROLE, Spec, TARGET_GROUP};
 use query::{CLASSIC_ELB, ELB, IAM, NOT_FOUND, Request, Service, tags_of};
@@ -40,6 +44,10 @@ pub struct Aws {
     images: Mutex<BTreeMap<String, Value>>,
     subnets: Mutex<BTreeMap<String, borrowed::Subnet>>,
     watch: Mutex<machines::Watch>,
+    /// The ids of those that this run has sealed.
+    sealed: Mutex<BTreeSet<String>>,
+    /// The ids of the copies that the last list showed.
+    copies: Mutex<BTreeSet<String>>,
 }
 
 fn partition(region: &str) -> &'static str {
@@ -61,8 +69,18 @@ impl Aws {
             );
             return Err(Error::refused(why).hint("choose the right profile with AWS_PROFILE"));
         }
-        let (vpcs, images, subnets, watch) = Default::default();
-        Ok(Self { name: name.into(), account, client, vpcs, images, subnets, watch })
+        let (vpcs, images, subnets, watch, sealed, copies) = Default::default();
+        Ok(Self {
+            name: name.into(),
+            account,
+            client,
+            vpcs,
+            images,
+            subnets,
+            watch,
+            sealed,
+            copies,
+        })
     }
 
     fn ec2(&self, action: &str) -> Request<'_> {
@@ -89,6 +107,7 @@ impl Driver for Aws {
     async fn check(&self, blueprint: &Blueprint, new: &[Placement]) -> Result<()> {
         self.check_borrowed(blueprint).await?;
         self.check_machines(blueprint, new).await?;
+        self.check_allowance(blueprint, new).await?;
         // The anchor's tags would oblige every later run to have these rights, `delete` included.
         if blueprint.has_balancer() {
             self.list_balancers(&[]).await?;
@@ -98,6 +117,14 @@ impl Driver for Aws {
             self.all_balancers().await?;
         }
         Ok(())
+    }
+
+    async fn seal(&self, owned: &[Arc<Found>]) -> Result<()> {
+        self.seal_all(owned).await
+    }
+
+    async fn price(&self, meter: &Meter) -> Result<Option<f64>> {
+        self.list_price(meter).await
     }
 
     fn drift(&self, wanted: &Wanted<Spec>, found: &Found) -> Option<String> {

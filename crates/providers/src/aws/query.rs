@@ -1,4 +1,5 @@
-//! AWS's Query protocol: a form goes in, and XML comes out.
+//! A request to AWS. In its Query protocol a form goes in and XML comes out; newer services speak
+//! JSON both ways.
 
 use hullwright_model::Result;
 use hullwright_model::cloud::Tags;
@@ -14,28 +15,47 @@ pub const NOT_FOUND: &[&str] = &["NotFound"];
 pub struct Service {
     /// In host names, signatures and policies.
     pub name: &'static str,
-    version: &'static str,
+    pub protocol: Protocol,
     /// The parameter that asks for the next page, and the field of an answer that names it.
     paging: [&'static str; 2],
 }
 
+#[derive(PartialEq)]
+pub enum Protocol {
+    Query { version: &'static str },
+    Json { media_type: &'static str, target: &'static str },
+}
+
+const fn query(version: &'static str) -> Protocol {
+    Protocol::Query { version }
+}
+
+const fn json(name: &'static str, media_type: &'static str, target: &'static str) -> Service {
+    Service { name, protocol: Protocol::Json { media_type, target }, paging: ["NextToken"; 2] }
+}
+
 pub const EC2: Service =
-    Service { name: "ec2", version: "2016-11-15", paging: ["NextToken", "nextToken"] };
-pub const IAM: Service = Service { name: "iam", version: "2010-05-08", paging: ["Marker"; 2] };
-pub const STS: Service = Service { name: "sts", version: "2011-06-15", ..IAM };
+    Service { name: "ec2", protocol: query("2016-11-15"), paging: ["NextToken", "nextToken"] };
+pub const IAM: Service =
+    Service { name: "iam", protocol: query("2010-05-08"), paging: ["Marker"; 2] };
+pub const STS: Service = Service { name: "sts", protocol: query("2011-06-15"), ..IAM };
 pub const ELB: Service = Service {
     name: "elasticloadbalancing",
-    version: "2015-12-01",
+    protocol: query("2015-12-01"),
     paging: ["Marker", "NextMarker"],
 };
-pub const CLASSIC_ELB: Service = Service { version: "2012-06-01", ..ELB };
+pub const CLASSIC_ELB: Service = Service { protocol: query("2012-06-01"), ..ELB };
+pub const FREE_TIER: Service = json("freetier", "application/x-amz-json-1.0", "AWSFreeTierService");
+pub const PRICING: Service = json("pricing", "application/x-amz-json-1.1", "AWSPriceListService");
+pub const QUOTAS: Service =
+    json("servicequotas", "application/x-amz-json-1.1", "ServiceQuotasV20190624");
 
 #[derive(Clone)]
 pub struct Request<'a> {
     client: &'a Client,
     pub service: &'static Service,
     pub action: String,
-    fields: Vec<(String, String)>,
+    fields: Vec<(String, Value)>,
     /// The endings of error codes that pass with time.
     pub awaited: Vec<&'static str>,
     /// The endings of error codes which say that the work is done already.
@@ -50,8 +70,13 @@ impl<'a> Request<'a> {
         Self { client, service, action, fields, awaited, tolerated, is_repeatable: true }
     }
 
-    pub fn with(mut self, name: impl Into<String>, value: impl ToString) -> Self {
-        self.fields.push((name.into(), value.to_string()));
+    pub fn with(self, name: impl Into<String>, value: impl ToString) -> Self {
+        self.with_json(name, value.to_string().into())
+    }
+
+    /// Only a service that speaks JSON takes more than text.
+    pub fn with_json(mut self, name: impl Into<String>, value: Value) -> Self {
+        self.fields.push((name.into(), value));
         self
     }
 
@@ -106,9 +131,12 @@ impl<'a> Request<'a> {
     }
 
     pub fn body(&self) -> String {
+        let Protocol::Query { version } = self.service.protocol else {
+            return Value::from_iter(self.fields.iter().cloned()).to_string();
+        };
         let mut form = form_urlencoded::Serializer::new(String::new());
-        form.append_pair("Action", &self.action).append_pair("Version", self.service.version);
-        form.extend_pairs(&self.fields).finish()
+        form.append_pair("Action", &self.action).append_pair("Version", version);
+        form.extend_pairs(self.fields.iter().map(|(name, value)| (name, value.text("")))).finish()
     }
 
     /// Null for an error that it tolerates.

@@ -110,9 +110,11 @@ impl Aws {
         if user.is_some() || !is(&VPC) {
             return Ok(user);
         }
+        let copies = self.copies.lock().await.clone();
         for Listing { describe, set, id, resource_type, .. } in [&SUBNET, &GROUP].map(Listing::of) {
             let items = self.ec2(describe).filter("vpc-id", &ids).all(set).await?;
-            let is_other = |it: &&Value| !is_of(it, cluster) && it.text("groupName") != "default";
+            let is_own = |it: &Value| is_of(it, cluster) && !copies.contains(it.text(id));
+            let is_other = |it: &&Value| !is_own(it) && it.text("groupName") != "default";
             if let Some(other) = items.iter().find(is_other) {
                 return Ok(Some(format!("the {resource_type} {}", other.text(id))));
             }

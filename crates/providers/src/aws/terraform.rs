@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use hullwright_model::cloud::{Blueprint, Placement, Traffic};
+use hullwright_model::cloud::{Blueprint, Placement, Tags, Traffic};
 
 use super::identity::POLICY_NAME;
 use super::model::*;
-use super::{Aws, catalogue};
+use super::{Aws, catalogue, machines};
 use crate::cloud::hcl::{Block, Expr, call, jsonencode, list, reference};
 use crate::cloud::terraform::{self, Export};
 use crate::cloud::{Category, Key, Wanted};
@@ -17,6 +17,11 @@ fn of(key: &Key, attribute: &str) -> Expr {
 
 fn id(key: &Key) -> Expr {
     of(key, "id")
+}
+
+fn after<'a>(keys: impl IntoIterator<Item = &'a Key>) -> Option<Expr> {
+    let earlier: Vec<_> = keys.into_iter().map(|key| of(key, "")).collect();
+    (!earlier.is_empty()).then(|| list(earlier))
 }
 
 fn filter(name: &str, values: impl Into<Expr>) -> Block {
@@ -121,7 +126,7 @@ impl Writer<'_> {
         }
     }
 
-    fn resource(&mut self, Wanted { key, about, tags, spec, .. }: &Wanted<Spec>) -> Block {
+    fn resource(&mut self, Wanted { key, about, tags, spec, needs }: &Wanted<Spec>) -> Block {
         let it = Block::resource(key.kind.terraform, &key.name);
         match spec {
             Spec::Anchor => it,
@@ -141,9 +146,10 @@ impl Writer<'_> {
             Spec::Nat { subnet, address } => it
                 .set("subnet_id", id(subnet))
                 .set("allocation_id", id(address))
-                .set("depends_on", list([of(&GATEWAY.key(MAIN), "")])),
+                .maybe("depends_on", after([&GATEWAY.key(MAIN)])),
             Spec::Group { vpc, .. } => {
-                it.set("name_prefix", format!("{}-", tags["Name"])).set("vpc_id", self.vpc(vpc))
+                let it = it.set("name_prefix", format!("{}-", tags["Name"]));
+                it.set("description", &tags["Name"]).set("vpc_id", self.vpc(vpc))
             }
             Spec::Rule { group, traffic, from } => {
                 let it = it.set("description", about).set("security_group_id", id(group));
@@ -153,7 +159,8 @@ impl Writer<'_> {
                 .set("load_balancer_type", "network")
                 .set("internal", !balancer.is_public)
                 .set("subnets", list(balancer.subnets.iter().map(|it| self.subnet(it))))
-                .set("security_groups", groups(&balancer.groups)),
+                .set("security_groups", groups(&balancer.groups))
+                .maybe("depends_on", after(needs.iter().filter(|it| it.kind == &GATEWAY))),
             Spec::TargetGroup { port, vpc, .. } => {
                 let it = it.set("protocol", "TCP").set("port", port).set("vpc_id", self.vpc(vpc));
                 let check = Block::new("health_check").set("protocol", "TCP").set("interval", 10);
@@ -174,11 +181,11 @@ impl Writer<'_> {
             Spec::Binding { address, machine } => {
                 it.set("allocation_id", id(address)).set("instance_id", id(machine))
             }
-            Spec::Machine(launch) => self.machine(it, launch),
+            Spec::Machine(launch) => self.machine(it, launch, tags),
         }
     }
 
-    fn machine(&mut self, it: Block, launch: &Launch) -> Block {
+    fn machine(&mut self, it: Block, launch: &Launch, tags: &Tags) -> Block {
         let shape = &launch.placement.shape;
         let name = format!("{} {}", shape.image, catalogue::architecture(&shape.machine_type));
         let image = catalogue::search(shape, self.region).map(|(owner, pattern)| {
@@ -187,7 +194,14 @@ impl Writer<'_> {
             })
         });
         let disk = Block::new("root_block_device").set("volume_size", shape.disk_gib);
-        let metadata = Block::new("metadata_options").set("http_tokens", "required");
+        let disk = disk.set("volume_type", &shape.disk_type).set("encrypted", true);
+        // Its first boot, and its address, need the way out that no attribute refers to.
+        let way_out = launch
+            .subnet
+            .own()
+            .map(|it| [ROUTE.key(side(shape.public_address)), ROUTING.key(&it.name)]);
+        let metadata = Block::new("metadata_options").set("http_endpoint", "enabled");
+        let metadata = metadata.set("http_tokens", "required");
         let metadata = metadata.set("instance_metadata_tags", "disabled");
         let market = Block::new("instance_market_options").set("market_type", "spot");
         // A newer image or a kept address must not replace the machine.
@@ -201,7 +215,8 @@ impl Writer<'_> {
             .maybe("iam_instance_profile", launch.profile.as_ref().map(|it| of(it, "name")))
             .maybe("source_dest_check", launch.forwards.then_some(false))
             .set("user_data", terraform::user_data(&launch.placement))
-            .nest([disk.set("volume_type", &shape.disk_type).set("encrypted", true)])
+            .maybe("depends_on", after(way_out.iter().flatten()))
+            .nest([disk.set("tags", machines::inner_tags(tags))])
             .nest([metadata.set("http_put_response_hop_limit", 1)])
             .nest(shape.spot.then_some(market))
             .nest([Block::new("lifecycle").set("ignore_changes", list(ignored))])

@@ -125,13 +125,14 @@ impl Arm {
         unless_gone(self.change(self.to("DELETE", id)).await).map(drop)
     }
 
-    /// From an address that bears its own signature, and so gets no token. None if nothing is there.
+    /// From an address that is public or bears its own signature, and so gets no token.
+    /// None if nothing is there.
     pub async fn download(&self, url: &str) -> Result<Option<String>> {
         let reply = self.exchange(::http::Request::get(url), Vec::new()).await?;
         match reply.status().as_u16() {
             200 => Ok(Some(String::from_utf8_lossy(reply.body()).into())),
             404 => Ok(None),
-            status => Err(Error::failed(format!("Azure's storage answered status {status}"))),
+            status => Err(Error::failed(format!("Azure answered status {status}"))),
         }
     }
 

@@ -4,9 +4,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use hullwright_model::cloud::{AZURE_SUBNET, Placement};
 use serde_json::{Value, json};
 
-use super::Azure;
 use super::model::{self, API, Front, Image, Interface, Machine, Spec};
-use crate::cloud::{Key, Link, Wanted};
+use super::{Azure, seal};
+use crate::cloud::{Key, Link, Wanted, tags};
 
 impl Azure {
     fn reference(&self, key: &Key) -> Value {
@@ -55,6 +55,7 @@ impl Azure {
         };
         body["location"] = json!(self.location);
         body["tags"] = json!(wanted.tags);
+        body["tags"][tags::SEAL] = seal(&self.id(&wanted.key)).into();
         body
     }
 

@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::ids::{self, same};
 use super::model::{self, Image};
 use super::{Azure, id_of, name_taken, rules, tag};
+use crate::cloud::allowance::Size;
 use crate::cloud::{Json, Model, tags};
 
 /// Those that Azure's description of `adminUsername` disallows.
@@ -173,23 +174,59 @@ impl Check<'_> {
         sizes.retain(|size| size["resourceType"] == "virtualMachines");
         let hint = "`az account list-locations -o table` shows the locations' names";
         require(!sizes.is_empty(), format!("Azure offers no machines in {location}"), hint)?;
+        let usages = self.azure.core_usages().await;
         for placement in self.new.iter().filter(|it| seen.insert(it.node.pool.clone())) {
             let pool = format!("pool {}", placement.node.pool);
-            self.size(placement, &sizes).context(&pool)?;
+            self.size(placement, &sizes, &usages).context(&pool)?;
             self.image(&placement.shape).await.context(&pool)?;
         }
-        self.azure.check_cores(self.new, &sizes).await
+        self.azure.check_cores(self.blueprint, self.new, &sizes, &usages).await?;
+        self.azure.check_addresses(self.blueprint, self.new).await
     }
 
-    fn size(&self, placement: &Placement, sizes: &[Value]) -> Result<()> {
-        let Shape { machine_type: name, zones, spot, disk_type, .. } = &placement.shape;
-        let place = &self.azure.location;
+    fn size(&self, placement: &Placement, sizes: &[Value], usages: &[Value]) -> Result<()> {
+        let (name, place) = (&placement.shape.machine_type, &self.azure.location);
         let other =
             format!("choose another machine.type from `az vm list-skus -l {place} -o table`");
         let size = sizes.iter().find(|size| same(size.text("name"), name)).unwrap_or(&Value::Null);
         require(!size.is_null(), format!("{place} has no machines of type {name}"), &other)?;
-        let is_offered = size.item("restrictions", "type", "Location").is_none();
-        require(is_offered, format!("this subscription may not have {name} in {place}"), &other)?;
+        let Some(problem) = self.obstacle(&placement.shape, size, usages) else {
+            return self.suits(placement, size, &other);
+        };
+        let processor = |size| capability(size, "CpuArchitectureType");
+        let open = sizes.iter().filter(|it| {
+            processor(it) == processor(size)
+                && self.obstacle(&placement.shape, it, usages).is_none()
+                && self.suits(placement, it, "").is_ok()
+        });
+        let open = open.filter_map(measured);
+        let instead = measured(size).and_then(|it| it.instead(open, self.blueprint, placement));
+        Err(Error::failed(problem).hint(instead.unwrap_or(other)))
+    }
+
+    /// Why only another size will do, if that is so.
+    fn obstacle(&self, shape: &Shape, size: &Value, usages: &[Value]) -> Option<String> {
+        let (name, place) = (size.text("name"), &self.azure.location);
+        let family = usages.iter().find(|it| same(it.text("name/value"), size.text("family")));
+        let is_our_ubuntu = shape.ubuntu_release().is_some() && !shape.image.contains(':');
+        Some(if size.item("restrictions", "type", "Location").is_some() {
+            format!("this subscription may not have {name} in {place}")
+        } else if !shape.spot && family.is_some_and(|it| it["limit"] == 0) {
+            format!("this subscription has no quota for the family of {name} in {place}")
+        } else if is_our_ubuntu && capability(size, "HyperVGenerations") == "V1" {
+            format!(
+                "{name} boots only images of the first generation, and {} is of the second",
+                shape.image
+            )
+        } else {
+            return None;
+        })
+    }
+
+    /// `other` says where to find another size.
+    fn suits(&self, placement: &Placement, size: &Value, other: &str) -> Result<()> {
+        let Shape { zones, spot, disk_type, .. } = &placement.shape;
+        let (name, place) = (size.text("name"), &self.azure.location);
         for zone in zones {
             let has = |body: &Value, list| body.item(list, "", zone).is_some();
             let is_offered = has(size, "locationInfo/0/zones")
@@ -198,18 +235,16 @@ impl Check<'_> {
             require(is_offered, problem, format!("change machine.zones, or {other}"))?;
         }
 
-        let capability =
-            |name| size.item("capabilities", "name", name).map_or("", |it| it.text("value"));
+        let capability = |name| capability(size, name);
         let problem = format!("{name} is not sold as a spot machine");
-        require(!spot || capability("LowPriorityCapable") != "False", problem, &other)?;
+        require(!spot || capability("LowPriorityCapable") != "False", problem, other)?;
         require(
             !disk_type.starts_with("Premium") || capability("PremiumIO") != "False",
             format!("{name} takes no {disk_type} disk"),
             "set `diskType: StandardSSD_LRS`, or choose a type with an `s`, such as Standard_D2s_v5",
         )?;
-        let Ok(cpus) = capability("vCPUs").parse() else { return Ok(()) };
-        let Ok(gib) = capability("MemoryGB").parse::<f64>() else { return Ok(()) };
-        self.blueprint.check_size(placement, cpus, (gib * 1024.0) as u32)
+        measured(size)
+            .map_or(Ok(()), |it| self.blueprint.check_size(placement, it.cpus, it.memory_mib))
     }
 
     async fn image(&self, shape: &Shape) -> Result<()> {
@@ -226,6 +261,20 @@ impl Check<'_> {
         let problem = format!("{place} has no image {publisher}:{offer}:{sku}:{version}");
         require(exists, problem, format!("choose a machine.image from `{list}`"))
     }
+}
+
+fn capability<'a>(size: &'a Value, name: &str) -> &'a str {
+    size.item("capabilities", "name", name).map_or("", |it| it.text("value"))
+}
+
+fn measured(size: &Value) -> Option<Size<'_>> {
+    let (cpus, gib) =
+        (capability(size, "vCPUs"), capability(size, "MemoryGB").parse::<f64>().ok()?);
+    Some(Size {
+        name: size.text("name"),
+        cpus: cpus.parse().ok()?,
+        memory_mib: (gib * 1024.0) as u32,
+    })
 }
 
 fn check_login(Placement { user, keys, .. }: &Placement) -> Result<()> {

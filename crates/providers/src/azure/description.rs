@@ -1,9 +1,10 @@
 //! What a resource's description says of its state and its owner.
 
-use hullwright_model::Error;
+use hullwright_model::{Error, sha256};
 use serde_json::Value;
 
 use super::ids::{self, same};
+use crate::cloud::services::is_service_name;
 use crate::cloud::{Found, Json, Kind, tags};
 
 pub fn found(kind: &'static Kind, body: Value) -> Found {
@@ -26,10 +27,48 @@ pub fn state(body: &impl Json) -> &str {
     body.text("properties/provisioningState")
 }
 
-/// The cluster that made it, if any. A copy bears the original's tags, but not its name.
+/// An id may be longer than a tag.
+pub fn seal(id: &str) -> String {
+    format!("{:.16}", sha256(id.to_lowercase()))
+}
+
+/// The cluster that made it, if any. A copy bears the original's tags, but has another name or is
+/// in another group; the first release sealed nothing. One that took the original's place was
+/// restored: a disk from no image, or a machine with no login of its own.
 pub fn maker(body: &Value) -> Option<&str> {
-    let is_original = tag(body, tags::RESOURCE).is_some_and(|it| same(it, body.text("name")));
-    tag(body, tags::CLUSTER).filter(|_| is_original)
+    let is_named = tag(body, tags::RESOURCE).is_some_and(|it| same(it, body.text("name")));
+    let is_in_place = tag(body, tags::SEAL).is_none_or(|it| it == seal(body.text("id")));
+    let it = &body["properties"];
+    let is_restored =
+        is_restored_disk(body) || it["storageProfile"].is_object() && it["osProfile"].is_null();
+    tag(body, tags::CLUSTER).filter(|_| is_named && is_in_place && !is_restored)
+}
+
+/// Whether it is a disk, and not one that a machine made of its image.
+pub fn is_restored_disk(body: &Value) -> bool {
+    body.filled("properties/creationData/createOption").is_some_and(|it| it != "FromImage")
+}
+
+/// Whether it is as cloud-provider-azure or the disk driver makes them. The first names things by
+/// the cluster's id. The second names a disk as its volume, and makes it empty or clones another.
+pub fn is_controllers(found: &Found, cluster_id: &str) -> bool {
+    let name = found.text("name");
+    if found.is_a(&ids::VOLUME) {
+        let creation = found.at("properties/creationData");
+        let is_clone = creation.text("sourceResourceId").to_lowercase().contains("/disks/pvc-");
+        return found.tag("kubernetes.io-created-for-pv-name").is_none_or(|it| same(it, name))
+            && (creation["createOption"] == "Empty" || is_clone && name.starts_with("pvc-"));
+    }
+    let Some(rest) = name.strip_prefix(cluster_id) else { return false };
+    if found.is_a(&ids::BALANCER) {
+        return matches!(rest, "" | "-internal");
+    }
+    let from_range = found.filled("properties/publicIPPrefix/id").is_some();
+    match Vec::from_iter(rest.splitn(3, '-'))[..] {
+        ["", service] | ["", service, "IPv6"] => is_service_name(service),
+        ["", service, _] => from_range && is_service_name(service),
+        _ => false,
+    }
 }
 
 pub fn name_taken(body: &Value) -> Error {

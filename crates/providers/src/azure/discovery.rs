@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::ids::{self, same};
 use super::model::{CONTRIBUTOR, MINIMAL, NETWORK_CONTRIBUTOR, Names, SUBNET_TAG};
-use super::{Azure, found, id_of, maker, name_taken, references};
+use super::{Azure, found, id_of, is_controllers, is_restored_disk, maker, name_taken, references};
 use crate::cloud::{Discovery, Features, Found, Json, Kind, tags};
 
 /// Descriptions by their ids in lower case.
@@ -59,11 +59,14 @@ impl Discovery for Azure {
         let is_here = group["location"] == self.location
             || bodies.values().any(|it| it["location"] == self.location && self.is_ours(it));
         let is_own = |body: &Value| self.is_ours(body) && body["location"] == self.location;
+        let restored = bodies.iter().filter(|(_, body)| is_restored_disk(body));
+        let restored: BTreeSet<_> = restored.map(|(id, _)| id.clone()).collect();
         bodies.retain(|id, body| is_own(body) && !same(id, &self.id(&names.anchor())));
         let mut all = self.described(bodies);
         self.add_power_states(&mut all).await?;
 
-        let mut parts = Vec::from_iter(all.iter().filter_map(|it| self.swapped_disk(it)));
+        let mut parts =
+            Vec::from_iter(all.iter().filter_map(|it| self.swapped_disk(it, &restored)));
         for identity in all.iter().filter(|it| it.is_a(&ids::IDENTITY)) {
             parts.extend(self.grants(identity).await?);
         }
@@ -80,6 +83,7 @@ impl Discovery for Azure {
         let mut all = self.described(bodies);
         all.retain(|it| it.tag(tags::ID) == Some(cluster_id) && it.tag(tags::RESOURCE).is_none());
         all.iter_mut().filter(|it| it.is_a(&ids::DISK)).for_each(|it| it.key.kind = &ids::VOLUME);
+        all.iter_mut().for_each(|it| it.is_copy = !is_controllers(it, cluster_id));
         Ok(all)
     }
 
@@ -148,10 +152,11 @@ impl Azure {
     }
 
     /// A disk that someone put in place of ours, as a restore does, meets the need for one.
-    fn swapped_disk(&self, machine: &Found) -> Option<Found> {
+    fn swapped_disk(&self, machine: &Found, restored: &BTreeSet<String>) -> Option<Found> {
         let key = self.names().key(&ids::DISK, &machine.key.name);
         let name = machine.text("properties/storageProfile/osDisk/name");
-        let is_swapped = machine.is_a(&ids::MACHINE) && !same(name, &key.name);
+        let is_swapped = machine.is_a(&ids::MACHINE)
+            && (!same(name, &key.name) || restored.contains(&self.id(&key).to_lowercase()));
         is_swapped.then(|| Found { is_foreign: true, ..machine.part(key, Value::Null) })
     }
 

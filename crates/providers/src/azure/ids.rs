@@ -1,5 +1,6 @@
 //! Azure's resource types, and the ids that name resources. Ids ignore letter case.
 
+use hullwright_model::cloud::Flat;
 use hullwright_model::sha256;
 
 use crate::cloud::Category::{Address, Anchor, Machine, Part, Plain, Volume};
@@ -16,13 +17,13 @@ pub static VOLUME: Kind = Kind::new("volume", Volume, 1, "");
 pub static ROLE: Kind = Kind::new("role", Part, 1, "azurerm_role_definition");
 pub static IDENTITY: Kind = Kind::new("identity", Plain, 2, "azurerm_user_assigned_identity");
 pub static BALANCER: Kind =
-    Kind::new("load balancer", Plain, 2, "azurerm_lb").billed_as("load balancer");
+    Kind::new("load balancer", Plain, 2, "azurerm_lb").billed_as("load balancer", Flat::Balancer);
 pub static NETWORK: Kind = Kind::new("virtual network", Plain, 3, "azurerm_virtual_network");
-pub static GATEWAY: Kind =
-    Kind::new("NAT gateway", Plain, 4, "azurerm_nat_gateway").billed_as("NAT gateway");
+pub static GATEWAY: Kind = Kind::new("NAT gateway", Plain, 4, "azurerm_nat_gateway")
+    .billed_as("NAT gateway", Flat::NatGateway);
 pub static FIREWALL: Kind = Kind::new("security group", Plain, 4, "azurerm_network_security_group");
-pub static ADDRESS: Kind =
-    Kind::new("public address", Address, 5, "azurerm_public_ip").billed_as("public address");
+pub static ADDRESS: Kind = Kind::new("public address", Address, 5, "azurerm_public_ip")
+    .billed_as("public address", Flat::Address);
 /// What the nodes' interfaces join, so that rules can name them.
 pub static MEMBERS: Kind =
     Kind::new("application security group", Plain, 5, "azurerm_application_security_group");
@@ -56,10 +57,14 @@ const VERSIONS: [(&str, &str); 6] = [
     ("microsoft.managedidentity/", "2024-11-30"),
     ("microsoft.authorization/", "2022-04-01"),
 ];
+const SUBSCRIPTIONS_VERSION: &str = "2022-12-01";
 const RESOURCES_VERSION: &str = "2025-04-01";
 
 pub fn version(path: &str) -> &'static str {
     let path = path.to_lowercase();
+    if path.matches('/').count() == 2 {
+        return SUBSCRIPTIONS_VERSION;
+    }
     let rest = path.rsplit_once("/providers/").map_or("", |(_, rest)| rest);
     // A namespace itself is Resource Manager's to register.
     let known = VERSIONS.iter().find(|(start, _)| rest.starts_with(start));

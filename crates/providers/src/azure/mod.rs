@@ -14,6 +14,7 @@ mod ids;
 mod in_tree;
 mod machines;
 mod model;
+mod prices;
 mod removal;
 mod role;
 mod rules;
@@ -23,9 +24,11 @@ mod terraform;
 use arm::Arm;
 use async_trait::async_trait;
 use credentials::{LOGIN_HINT, Tokens};
-use description::{found, id_of, maker, name_taken, references, state, tag};
+use description::{
+    found, id_of, is_controllers, is_restored_disk, maker, name_taken, references, seal, state, tag,
+};
 use error::{Answer, ApiError, unless_gone};
-use hullwright_model::cloud::{self, Blueprint, Placement, Tags};
+use hullwright_model::cloud::{self, Blueprint, Meter, Placement, Tags};
 use hullwright_model::{Place, Result};
 pub use in_tree::list_azure_machines;
 use model::{API, INTERNAL_API, Names, Spec};
@@ -33,10 +36,13 @@ use model::{API, INTERNAL_API, Names, Spec};
 use crate::cloud::{Discovery, Driver, Found, Json, Key, Removal, Resources, Wanted, tags};
 
 const PUBLIC_ENDPOINT: &str = "https://management.azure.com";
+const PUBLIC_PRICES: &str = "https://prices.azure.com";
 const UNFINISHED: &str = "Azure has not finished making it";
 
 pub struct Azure {
     arm: Arm,
+    /// Where prices are asked for.
+    price_list: String,
     cluster: String,
     /// The subscription's id as a resource.
     root: String,
@@ -59,6 +65,7 @@ impl Azure {
         let root = format!("/subscriptions/{subscription}");
         let mut azure = Self {
             arm: Arm::new(endpoint, &subscription, None)?,
+            price_list: settings.endpoint.as_deref().unwrap_or(PUBLIC_PRICES).into(),
             cluster: cluster.into(),
             group: format!("{root}/resourceGroups/{}", settings.group(cluster)),
             root,
@@ -106,6 +113,10 @@ impl Driver for Azure {
     async fn prepare(&self, blueprint: &Blueprint, new: &[Placement]) -> Result<()> {
         // Until then a subscription shows no quotas.
         if self.register(blueprint).await? { self.check(blueprint, new).await } else { Ok(()) }
+    }
+
+    async fn price(&self, meter: &Meter) -> Result<Option<f64>> {
+        self.list_price(meter).await
     }
 
     fn drift(&self, wanted: &Wanted<Spec>, found: &Found) -> Option<String> {

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use hullwright_model::cloud::AZURE_SUBNET;
 use hullwright_model::{Error, Result};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::ids::{self, same};
-use super::{Azure, tag};
+use super::{Azure, is_restored_disk, tag};
 use crate::cloud::{Backoff, Found, Json, tags};
 
 /// For how long Azure may still count a resource that is gone as a user of another.
@@ -22,7 +22,8 @@ impl Azure {
             return Ok(self.arm.delete(&found.id).await.map(|()| None)?);
         }
         let Some(body) = self.settled(&found.key).await? else { return Ok(None) };
-        let obstacle = if tag(&body, tags::ID) != found.tag(tags::ID) {
+        let is_another = found.tag(tags::RESOURCE).is_some() && !self.is_ours(&body);
+        let obstacle = if is_another || tag(&body, tags::ID) != found.tag(tags::ID) {
             Some("something else has taken its name".into())
         } else if found.is_a(&ids::GROUP) {
             self.foreign_contents().await?
@@ -34,6 +35,9 @@ impl Azure {
         if obstacle.is_some() {
             return Ok(obstacle);
         }
+        if found.is_a(&ids::MACHINE) {
+            self.spare_swapped_disk(found, &body).await?;
+        }
         let mut backoff = Backoff::within(LAG);
         loop {
             match self.arm.delete(&self.id(&found.key)).await {
@@ -43,6 +47,20 @@ impl Azure {
                 Err(error) => return Ok(Some(Error::from(error).message)),
             }
         }
+    }
+
+    /// A disk that someone put in place of ours would be deleted with the machine, as ours is.
+    async fn spare_swapped_disk(&self, machine: &Found, body: &Value) -> Result<()> {
+        let disk = body.at("properties/storageProfile/osDisk");
+        let own = self.names().key(&ids::DISK, &machine.key.name);
+        let is_ours = same(disk.text("name"), &own.name)
+            && !self.arm.get(&self.id(&own)).await?.is_some_and(|it| is_restored_disk(&it));
+        if is_ours || disk["deleteOption"] != "Delete" {
+            return Ok(());
+        }
+        let spared = json!({"createOption": disk["createOption"], "deleteOption": "Detach"});
+        let change = json!({"properties": {"storageProfile": {"osDisk": spared}}});
+        Ok(self.arm.patch(&self.id(&machine.key), &change).await?)
     }
 
     /// Takes it off our own subnet. Says so if another has it too.

@@ -1,20 +1,23 @@
-//! What a new subscription lacks: registered resource providers, and cores.
-
-use std::collections::BTreeMap;
+//! What a new subscription lacks: registered resource providers, and quotas.
 
 use futures::future::try_join_all;
 use hullwright_model::cloud::{Blueprint, Placement};
 use hullwright_model::{Context, Error, Result};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::Azure;
 use super::arm::{OPERATION_TIME, still_at_work};
 use super::ids::{self, same};
-use crate::cloud::{Backoff, Json};
+use crate::cloud::allowance::Quota;
+use crate::cloud::{Backoff, Json, Model};
 
 /// The quotas that count every regular machine, and every spot machine.
 const ALL_CORES: &str = "cores";
 const SPOT_CORES: &str = "lowPriorityCores";
+const ADDRESSES: [&str; 2] = ["PublicIPAddresses", "IPv4StandardSkuPublicIpAddresses"];
+/// No free trial has more, or can ask for more.
+const TRIAL_CORES: u64 = 4;
+const PAGE: &str = "under Quotas in Azure's portal; a free trial must be upgraded for that";
 
 impl Azure {
     /// The portal and `az` do this unasked. Says whether there was anything to do.
@@ -43,45 +46,80 @@ impl Azure {
         Ok(true)
     }
 
+    pub(super) async fn core_usages(&self) -> Vec<Value> {
+        let usages = self.usages("Compute").await;
+        if usages.is_empty() { Vec::from_iter(self.usage_of_trial().await) } else { usages }
+    }
+
     /// Fails if the location's quotas have too few cores left for these machines.
-    pub(super) async fn check_cores(&self, new: &[Placement], sizes: &[Value]) -> Result<()> {
-        let Self { arm, root, location, .. } = self;
-        let path = format!("{root}/providers/Microsoft.Compute/locations/{location}/usages");
-        let Ok(quotas) = arm.list(&path).await else { return Ok(()) };
-        let mut needed = BTreeMap::<String, i64>::new();
-        let mut count = |name: &str, is_spot: bool, machines: i64| {
-            let Some(size) = sizes.iter().find(|size| same(size.text("name"), name)) else {
-                return;
-            };
-            let cores =
-                size.item("capabilities", "name", "vCPUs").and_then(|it| it.parsed("value"));
-            let quotas =
-                if is_spot { &[SPOT_CORES][..] } else { &[ALL_CORES, size.text("family")] };
-            for quota in quotas {
-                *needed.entry(quota.to_lowercase()).or_default() += machines * cores.unwrap_or(0);
-            }
-        };
-        new.iter().for_each(|it| count(&it.shape.machine_type, it.shape.spot, 1));
+    pub(super) async fn check_cores(
+        &self,
+        blueprint: &Blueprint,
+        new: &[Placement],
+        sizes: &[Value],
+        usages: &[Value],
+    ) -> Result<()> {
         // One that is replaced gives its own back first.
-        for old in self.lists(&[&ids::MACHINE]).await?.values() {
-            if new.iter().any(|it| same(&it.node.name, old.text("name"))) {
-                let size = old.text("properties/hardwareProfile/vmSize");
-                count(size, old.text("properties/priority") == "Spot", -1);
-            }
-        }
-        quotas.iter().try_for_each(|quota| {
-            let needed = needed.get(&quota.text("name/value").to_lowercase()).copied().unwrap_or(0);
-            let Some((limit, used)) = quota["limit"].as_i64().zip(quota["currentValue"].as_i64()) else {
-                return Ok(());
+        let mut replaced = self.lists(&[&ids::MACHINE]).await?;
+        replaced.retain(|_, old| new.iter().any(|it| same(&it.node.name, old.text("name"))));
+        for usage in usages {
+            let Some(mut quota) = self.quota(usage) else { continue };
+            let cores = |name: &str, is_spot: bool| -> Option<u64> {
+                let size = sizes.iter().find(|size| same(size.text("name"), name))?;
+                let quotas =
+                    if is_spot { &[SPOT_CORES][..] } else { &[ALL_CORES, size.text("family")] };
+                quotas.iter().find(|it| same(it, usage.text("name/value")))?;
+                size.item("capabilities", "name", "vCPUs")?.parsed("value")
             };
-            let (left, name) = ((limit - used).max(0), quota.text("name/localizedValue"));
-            if needed <= left {
-                return Ok(());
-            }
-            Err(Error::failed(format!(
-                "the new machines need {needed} vCPUs, and the quota \"{name}\" in {location} has {left} of {limit} left"
-            ))
-            .hint("lower the pools' counts, or ask for a higher quota under Quotas in Azure's portal; a free trial must be upgraded for that"))
+            let freed = replaced.values().map(|old| &old["properties"]).filter_map(|old| {
+                cores(old.text("hardwareProfile/vmSize"), old.text("priority") == "Spot")
+            });
+            quota.used = quota.used.saturating_sub(freed.sum());
+            let counted = new
+                .iter()
+                .filter_map(|it| Some((it, cores(&it.shape.machine_type, it.shape.spot)?)));
+            quota.admit_machines(blueprint, &Vec::from_iter(counted))?;
+        }
+        Ok(())
+    }
+
+    /// The same for the public addresses that the cluster does not have yet.
+    pub(super) async fn check_addresses(
+        &self,
+        blueprint: &Blueprint,
+        new: &[Placement],
+    ) -> Result<()> {
+        let (mut wanted, held) = (Self::shared(blueprint), self.lists(&[&ids::ADDRESS]).await?);
+        wanted.extend(new.iter().flat_map(|placement| Self::machine(blueprint, placement)));
+        wanted.retain(|it| {
+            *it.key.kind == ids::ADDRESS && !held.contains_key(&self.id(&it.key).to_lowercase())
+        });
+        let mut usages = self.usages("Network").await;
+        usages.retain(|usage| ADDRESSES.iter().any(|it| same(it, usage.text("name/value"))));
+        let cure = "give the workers `publicAddress: false`, so that they share one";
+        let mut quotas = usages.iter().filter_map(|usage| self.quota(usage));
+        quotas.try_for_each(|quota| quota.admit(wanted.len() as u64, "public addresses", cure))
+    }
+
+    /// Empty while the provider is not registered, and for one who may not look.
+    async fn usages(&self, provider: &str) -> Vec<Value> {
+        let Self { arm, root, location, .. } = self;
+        let path = format!("{root}/providers/Microsoft.{provider}/locations/{location}/usages");
+        arm.list(&path).await.unwrap_or_default()
+    }
+
+    async fn usage_of_trial(&self) -> Option<Value> {
+        let subscription = self.arm.get(&self.root).await.ok()??;
+        subscription.text("subscriptionPolicies/quotaId").starts_with("FreeTrial_").then(|| {
+            let name = json!({"value": ALL_CORES, "localizedValue": "Total Regional vCPUs"});
+            json!({"name": name, "limit": TRIAL_CORES, "currentValue": 0})
         })
+    }
+
+    fn quota<'a>(&'a self, usage: &'a Value) -> Option<Quota<'a>> {
+        let number = |field| usage.at(field).as_u64().or(usage.parsed(field));
+        let (limit, used) = (number("limit")?, number("currentValue")?);
+        let name = usage.text("name/localizedValue");
+        Some(Quota { name, region: &self.location, limit, used, page: PAGE })
     }
 }

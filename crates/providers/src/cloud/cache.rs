@@ -19,6 +19,7 @@ pub struct ResourceCache {
     pub resources: Resources,
     /// Made twice, as happens when a reply is lost and the list does not show the first one yet.
     pub duplicates: Vec<Arc<Found>>,
+    pub copies: Vec<Arc<Found>>,
     made: BTreeMap<Key, Instant>,
     removed: BTreeSet<(Key, String)>,
 }
@@ -28,12 +29,14 @@ impl ResourceCache {
     /// are another cluster's, and from here on unseen.
     pub fn update(&mut self, mut listing: Vec<Found>, expected: Option<&str>) {
         listing.retain(|found| !self.is_removed(found));
+        self.copies = listing.extract_if(.., |found| found.is_copy).map(Arc::new).collect();
         let id_of = |found: &Found| found.tag(tags::ID).map(String::from);
         let anchored = listing.iter().find(|found| found.key.is(Category::Anchor)).and_then(id_of);
         let ids: BTreeSet<_> = listing.iter().filter_map(id_of).collect();
         let sole = ids.first().filter(|_| ids.len() == 1).cloned();
         self.id = anchored.or(self.id.take()).or(expected.map(String::from)).or(sole);
         listing.retain(|found| self.id.is_some() && id_of(found) == self.id);
+        self.copies.retain(|found| self.id.is_none() || id_of(found) == self.id);
 
         let old = std::mem::take(&mut self.resources);
         listing.sort_by_cached_key(|found| {

@@ -11,10 +11,13 @@ use super::compare::{lasting, retagging};
 use super::{Category, Cloud, Driver, Features, Found, Key, Removal, Wanted, tags};
 use crate::{Progress, run_graph};
 
+const COPY: &str = ": it has the cluster's tags, but nothing shows that the cluster made it";
+
 impl<D: Driver> Cloud<D> {
     /// The anchor comes first and alone, so that two runs cannot both go on to make the rest.
     pub(super) async fn set_up(&self, desired: &DesiredInfra, progress: &Progress) -> Result<()> {
         self.driver.prepare(&desired.blueprint, &desired.new).await?;
+        self.seal().await?;
         let (mut rest, mut first) = (lasting::<D>(desired), BTreeSet::<Key>::new());
         for wanted in rest.iter().rev() {
             if wanted.key.is(Category::Anchor) || first.contains(&wanted.key) {
@@ -28,6 +31,10 @@ impl<D: Driver> Cloud<D> {
             self.anchor_lease().await?;
         }
         self.ensure_all(desired, &rest, progress).await
+    }
+
+    pub(super) async fn seal(&self) -> Result<()> {
+        self.driver.seal(&self.owned(|_| true)).await
     }
 
     pub(super) async fn ensure_all(
@@ -101,7 +108,7 @@ impl<D: Driver> Cloud<D> {
         Ok(kept)
     }
 
-    /// All that is the cluster's, with what its controllers made.
+    /// All that is the cluster's, with what its controllers made, and the copies of either.
     pub(super) async fn belongings(&self) -> Result<Vec<Arc<Found>>> {
         let features = self.anchor().map(|anchor| Features::of_anchor(&anchor)).unwrap_or_default();
         let mut theirs = Vec::new();
@@ -110,7 +117,7 @@ impl<D: Driver> Cloud<D> {
         }
         let cache = &self.state().cache;
         let theirs = theirs.into_iter().filter(|it| !cache.is_removed(it));
-        Ok(cache.owned().cloned().chain(theirs.map(Arc::new)).collect())
+        Ok(cache.owned().chain(&cache.copies).cloned().chain(theirs.map(Arc::new)).collect())
     }
 
     /// The cluster's id or, once it is deleted, those on the volumes that were kept under its name.
@@ -137,12 +144,15 @@ impl<D: Driver> Cloud<D> {
     /// Machines go before the rest is listed, as their controllers could still make more. The
     /// anchor stays until a list shows nothing new, since a later run starts from it.
     pub(super) async fn delete_all(&self, with_volumes: bool) -> Result<Vec<String>> {
+        self.seal().await?;
         self.remove_all(self.owned(|found| found.key.is(Category::Machine))).await?;
         let anchor_wave = self.anchor().map_or(u8::MAX, |anchor| anchor.key.kind.wave);
         let (mut kept, mut tried) = (Vec::new(), BTreeSet::new());
         loop {
             self.refresh().await?;
             let mut all = self.belongings().await?;
+            let copies = all.extract_if(.., |it| it.is_copy).map(|it| named(&it) + COPY);
+            let copies: Vec<_> = copies.collect();
             let volumes = all.extract_if(.., |it| !with_volumes && it.key.is(Category::Volume));
             let volumes: Vec<_> = volumes.collect();
             all.retain(|found| !tried.contains(&found.handle()));
@@ -150,7 +160,7 @@ impl<D: Driver> Cloud<D> {
             if early.is_empty() {
                 let volumes = self.keep(&volumes).await?;
                 self.state().is_ending = true;
-                return Ok([volumes, kept, self.remove_all(all).await?].concat());
+                return Ok([volumes, copies, kept, self.remove_all(all).await?].concat());
             }
             tried.extend(early.iter().map(|found| found.handle()));
             kept.extend(self.remove_all(early).await?);

@@ -43,7 +43,7 @@ pub fn compare<D: Driver>(
         let why = Vec::from_iter(driver.drift(wanted, found).into_iter().chain(tags)).join("; ");
         plan.changes.extend((!why.is_empty()).then(|| wanted.key.change(Update, why)));
     }
-    plan.bills = bills::planned(lasting.iter().chain(&new));
+    plan.bills = bills::planned::<D>(lasting.iter().chain(&new));
 
     let wanted: BTreeSet<_> = lasting.iter().chain(&new).map(|it| &it.key).collect();
     let unwanted = cache.resources.iter().filter(|found| {

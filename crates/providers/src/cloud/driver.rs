@@ -1,7 +1,9 @@
 //! What differs from one cloud to the next.
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
-use hullwright_model::cloud::{Blueprint, Placement, Tags};
+use hullwright_model::cloud::{Blueprint, Meter, Placement, Tags};
 use hullwright_model::{Place, Result};
 
 use super::{Found, Instance, Resources, Wanted};
@@ -16,6 +18,11 @@ pub trait Model {
 
     /// One machine, and what is there for it alone, likewise in order.
     fn machine(blueprint: &Blueprint, placement: &Placement) -> Vec<Wanted<Self::Spec>>;
+
+    /// What a machine of this type is also charged for, by its use.
+    fn surcharge(_machine_type: &str) -> Option<&'static str> {
+        None
+    }
 }
 
 /// The parts of a cloud's API that only some clusters have the rights to.
@@ -72,14 +79,22 @@ pub trait Machines {
 pub trait Driver: Model + Discovery + Machines + Send + Sync + 'static {
     fn place(&self) -> Place;
 
-    /// Fails if what is borrowed, or an image, a type or a zone of these new machines, will not do.
-    /// Changes nothing.
+    /// Fails if what is borrowed, or an image, a type or a zone of these new machines, will not do,
+    /// or if the account's quotas have no room for them. Changes nothing.
     async fn check(&self, blueprint: &Blueprint, new: &[Placement]) -> Result<()>;
 
     /// Readies the account itself, before the first resource is made.
     async fn prepare(&self, _: &Blueprint, _new: &[Placement]) -> Result<()> {
         Ok(())
     }
+
+    /// Gives those that lack it the proof by which they are told from later copies.
+    async fn seal(&self, _owned: &[Arc<Found>]) -> Result<()> {
+        Ok(())
+    }
+
+    /// The list price of a month of it, in dollars. None if the list has no such thing.
+    async fn price(&self, meter: &Meter) -> Result<Option<f64>>;
 
     /// How it differs from what is wanted, tags aside, if `ensure` can fix that.
     fn drift(&self, wanted: &Wanted<Self::Spec>, found: &Found) -> Option<String>;

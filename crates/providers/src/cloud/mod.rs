@@ -1,6 +1,7 @@
 //! The provider that every cloud shares. It stores nothing of its own: resources are tagged as
 //! they are created, and found by their tags. A [`Driver`] speaks one cloud's API.
 
+pub(crate) mod allowance;
 mod bills;
 mod cache;
 mod changes;
@@ -15,6 +16,7 @@ mod logins;
 mod pace;
 mod provider;
 mod resource;
+pub(crate) mod services;
 #[cfg(test)]
 mod stored_tests;
 mod summary;
@@ -26,6 +28,7 @@ use std::net::Ipv4Addr;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+pub(crate) use bills::HOURS_A_MONTH;
 pub use driver::{Discovery, Driver, Features, Machines, Model, Removal};
 use hullwright_host::OpenSsh;
 use hullwright_model::cloud::Blueprint;

@@ -6,7 +6,9 @@ use std::time::Duration;
 use async_trait::async_trait;
 use hullwright_host::Host;
 use hullwright_model::cloud::ResourceAction::{Remove, RemoveWithData};
-use hullwright_model::cloud::{Bill, Blueprint, DesiredInfra, InfraPlan, ResourceChange, Tags};
+use hullwright_model::cloud::{
+    Bill, Blueprint, DesiredInfra, Estimate, InfraPlan, ResourceChange, Tags,
+};
 use hullwright_model::{
     Cluster, Error, Inventory, Machine, MachineNetwork, MachineSpec, NetworkStatus, Place, Power,
     Record, Result,
@@ -106,6 +108,7 @@ impl<D: Driver> Provider for Cloud<D> {
         let record = Record::parse(record)?;
         let summary = summary::of(&record.cluster, record.established);
         self.learn(Some(record));
+        self.seal().await?;
         self.write_pins().await?;
         let is_stale = |it: &Found| summary.iter().any(|(tag, value)| it.tag(tag) != Some(value));
         let Some(anchor) = self.anchor().filter(|it| is_stale(it)) else { return Ok(()) };
@@ -184,6 +187,7 @@ impl<D: Driver> Infrastructure for Cloud<D> {
 
     async fn review_deletion(&self, with_volumes: bool) -> Result<Vec<ResourceChange>> {
         let mut all = self.belongings().await?;
+        all.retain(|found| !found.is_copy);
         all.sort_by_key(|found| found.key.kind.wave);
         let change = |found: &Arc<Found>| {
             let with_data = found.key.change(RemoveWithData, "with all its data");
@@ -201,6 +205,10 @@ impl<D: Driver> Infrastructure for Cloud<D> {
 
     fn bills(&self, billing: Billing) -> Vec<Bill> {
         bills::found(&self.driver, &self.state().cache, billing == Billing::Stopped)
+    }
+
+    async fn estimate(&self, bills: &[Bill]) -> Result<Estimate> {
+        bills::estimate(&self.driver, bills).await
     }
 
     fn balancer(&self) -> Option<String> {

@@ -5,7 +5,7 @@ use std::fmt;
 use std::net::Ipv4Addr;
 use std::sync::Arc;
 
-use hullwright_model::cloud::{ResourceAction, ResourceChange, Tags};
+use hullwright_model::cloud::{Flat, ResourceAction, ResourceChange, Tags};
 use hullwright_model::{Error, Result};
 use jiff::Timestamp;
 use serde_json::Value;
@@ -22,7 +22,7 @@ pub struct Kind {
     /// Its resource type in Terraform. Empty if it has no block of its own there.
     pub terraform: &'static str,
     /// What it is billed as by the hour. For a machine, that is a worker's own public address.
-    pub bill: Option<&'static str>,
+    pub bill: Option<(&'static str, Flat)>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,8 +51,8 @@ impl Kind {
         Self { name, category, wave, terraform: hcl, bill: None }
     }
 
-    pub const fn billed_as(self, bill: &'static str) -> Self {
-        Self { bill: Some(bill), ..self }
+    pub const fn billed_as(self, what: &'static str, flat: Flat) -> Self {
+        Self { bill: Some((what, flat)), ..self }
     }
 
     pub fn key(&'static self, name: impl Into<String>) -> Key {
@@ -134,13 +134,24 @@ pub struct Found {
     pub is_in_use: bool,
     /// Someone else made it. It may meet a need, and is never changed or removed.
     pub is_foreign: bool,
+    /// It bears the cluster's tags, which anyone can copy, and lacks the proof beside them. It
+    /// meets no need, and is only reported.
+    pub is_copy: bool,
     /// The cloud's description of it, for the driver alone.
     pub detail: Value,
 }
 
 impl Found {
     pub fn new(key: Key, id: impl Into<String>, tags: Tags, detail: Value) -> Self {
-        Self { key, id: id.into(), tags, is_in_use: false, is_foreign: false, detail }
+        Self {
+            key,
+            id: id.into(),
+            tags,
+            is_in_use: false,
+            is_foreign: false,
+            is_copy: false,
+            detail,
+        }
     }
 
     /// What `ensure` has just made.

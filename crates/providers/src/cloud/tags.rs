@@ -10,6 +10,8 @@ pub const CLUSTER: &str = "hullwright:cluster";
 pub const ID: &str = "hullwright:id";
 /// Which of the cluster's resources of its kind it is.
 pub const RESOURCE: &str = "hullwright:resource";
+/// Names the very resource that bears it, so that on a copy it names another.
+pub const SEAL: &str = "hullwright:seal";
 pub const NODE: &str = "hullwright:node";
 pub const POOL: &str = "hullwright:pool";
 pub const ROLE: &str = "hullwright:role";

@@ -5,12 +5,23 @@ from xml.etree.ElementTree import Element, tostring
 
 from moto.ec2.exceptions import EC2ClientError
 
-from standins.aws import emulator, errors, holdings, listing, policy, seeds, tokens, topology
+from standins.aws import (
+    answers,
+    billing,
+    emulator,
+    errors,
+    holdings,
+    listing,
+    policy,
+    seeds,
+    tokens,
+    topology,
+)
 from standins.aws import query as queries
 from standins.aws.errors import Refused
 from standins.aws.permissions import needs
 from standins.aws.query import Query
-from standins.aws.region import ACCOUNT, Region
+from standins.aws.region import ACCOUNT, Region, Standing
 from standins.aws.rules import RULES
 from standins.aws.rules.networks import check_tags
 from standins.aws.signature import KEY_ID, SECRET, signed_region
@@ -34,6 +45,7 @@ class Aws:
         emulator.install()
         self._policies = policies
         self._regions: dict[str, Region] = {}
+        self._standing = Standing()
 
     def environment(self, endpoint: str) -> dict[str, str]:
         return {
@@ -58,16 +70,19 @@ class Aws:
             region.conditions = conditions
             query = queries.read(request)
             self._authorize(region, query)
+            if service in queries.JSON_SERVICES:
+                return billing.answer(region, query)
             answer = _perform(region, query)
         except Refused as refused:
             return refused.response(service)
+        answers.check(query, answer)
         answer.set("xmlns", _namespace(query))
         return Response(200, tostring(answer, "utf-8"), {"Content-Type": "text/xml"})
 
     def _region(self, name: str) -> Region:
         if name not in self._regions:
             try:
-                self._regions[name] = Region(name)
+                self._regions[name] = Region(name, self._standing)
             except KeyError:
                 raise Refused("AuthFailure", f"There is no region {name}.", 401) from None
         return self._regions[name]
@@ -86,6 +101,7 @@ class Aws:
 
     def reset(self) -> None:
         self._regions.clear()
+        self._standing = Standing()
         emulator.reset()
 
     def resources(self) -> list[Resource]:

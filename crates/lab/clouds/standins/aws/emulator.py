@@ -68,4 +68,7 @@ def ask(region: str, query: Query) -> Element:
         code, message = answer.findtext(".//Code", ""), answer.findtext(".//Message", "")
         # EC2 has no 404.
         raise Refused(code, message, 400 if query.service == "ec2" else int(status[:3]))
+    # moto gives an empty one to an interface with no public address.
+    for holder in answer.findall(".//association/.."):
+        holder[:] = [it for it in holder if it.tag != "association" or len(it)]
     return answer

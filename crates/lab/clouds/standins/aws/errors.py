@@ -1,9 +1,11 @@
 """Refusals, in each service's words."""
 
+import json
 from xml.sax.saxutils import escape
 
 from standins.backend import Refusal, Response
 
+_IN_XML = ("ec2", "elb", "elbv2", "iam", "sts")
 _QUOTAS = {
     "AllocateAddress": "AddressLimitExceeded",
     "CreateInternetGateway": "InternetGatewayLimitExceeded",
@@ -22,6 +24,9 @@ class Refused(Exception):
         self.code, self.message, self.status = code, message, status
 
     def response(self, service: str) -> Response:
+        if service not in _IN_XML:
+            document = json.dumps({"__type": self.code, "message": self.message})
+            return Response(self.status, document.encode(), {"Content-Type": "application/json"})
         error = f"<Code>{self.code}</Code><Message>{escape(self.message)}</Message>"
         if service == "ec2":
             body = f"<Response><Errors><Error>{error}</Error></Errors><RequestID/></Response>"
@@ -39,7 +44,9 @@ def denied(service: str, user: str, permission: str, resource: str) -> Refused:
     if service == "ec2":
         opening = "You are not authorized to perform this operation."
         return Refused("UnauthorizedOperation", f"{opening} {why}", 403)
-    return Refused("AccessDenied", why, 403)
+    if service in _IN_XML:
+        return Refused("AccessDenied", why, 403)
+    return Refused("AccessDeniedException", why)
 
 
 def over_quota(action: str) -> Refused:
@@ -57,6 +64,8 @@ def injected(service: str, action: str, why: Refusal) -> Refused:
             return Refused("RequestLimitExceeded", "Request limit exceeded.", 503)
         case "throttled", _:
             return Refused("Throttling", "Rate exceeded")
+        case "unavailable", _:
+            return Refused("Unavailable", "The server is overloaded.", 503)
         case "expired", "ec2":
             return Refused("RequestExpired", "Request has expired.")
         case "expired", _:

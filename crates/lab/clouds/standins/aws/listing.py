@@ -102,6 +102,10 @@ def page(region: Region, query: Query) -> Element:
     if asked and any(name.endswith("Ids") for name in query.params):
         raise Refused("InvalidParameterCombination", f"Ids cannot be used with {size_name}")
 
+    is_search = query.action == "DescribeImages" and "ImageIds" not in query.params
+    if is_search and not asked and region.standing.searches_time_out:
+        raise Refused("InternalError", "The request has timed out.", 500)
+
     if token is None:
         items = _whole(region, query, list_name)
         if query.service == "ec2":

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from standins.aws.policy import Need
-from standins.aws.query import Query, signing_name
+from standins.aws.query import JSON_SERVICES, Query, signing_name
 from standins.aws.region import ACCOUNT, KINDS, Region, kind_of
 
 Context = dict[str, list[str]]
@@ -29,7 +29,7 @@ def needs(region: Region, query: Query) -> Iterator[Need]:
     permission = f"{signing_name(query.service)}:{query.action}"
     if query.service == "iam":
         found = _of_iam(region, query, permission)
-    elif query.action.startswith("Describe"):
+    elif query.action.startswith("Describe") or query.service in JSON_SERVICES:
         found = iter([Need(permission)])
     elif query.service == "ec2":
         found = _of_ec2(region, query, permission)

@@ -1,6 +1,7 @@
-"""Reads a Query request strictly, by botocore's description of the API."""
+"""Reads a request strictly, by botocore's description of the API."""
 
 import functools
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 import botocore.session
+from botocore.validate import ParamValidator
 
 from standins.aws.errors import Refused
 from standins.backend import Request
@@ -18,6 +20,12 @@ SERVICES = {
     "2012-06-01": "elb",
     "2010-05-08": "iam",
     "2011-06-15": "sts",
+}
+# Each with what its X-Amz-Target starts with.
+JSON_SERVICES = {
+    "freetier": "AWSFreeTierService",
+    "pricing": "AWSPriceListService",
+    "service-quotas": "ServiceQuotasV20190624",
 }
 
 
@@ -45,11 +53,15 @@ class Query:
 
 
 def signing_name(service: str) -> str:
-    return "elasticloadbalancing" if service.startswith("elb") else service
+    return "elasticloadbalancing" if service.startswith("elb") else service.replace("-", "")
 
 
 def skim(request: Request) -> Query:
     """Checks nothing, and leaves `params` empty."""
+    target, _, action = request.headers.get("x-amz-target", "").partition(".")
+    for service, prefix in JSON_SERVICES.items():
+        if prefix == target:
+            return Query(service, action, {}, {})
     text = request.body.decode() if request.method == "POST" else request.path.partition("?")[2]
     form = dict(parse_qsl(text, keep_blank_values=True))
     return Query(SERVICES.get(form.get("Version", ""), "ec2"), form.get("Action", ""), form, {})
@@ -57,6 +69,8 @@ def skim(request: Request) -> Query:
 
 def read(request: Request) -> Query:
     query = skim(request)
+    if query.service in JSON_SERVICES:
+        return _read_json(request, query)
     is_form = request.headers.get("content-type", "").startswith("application/x-www-form-urlenc")
     if request.method == "POST" and not is_form:
         raise Refused("MissingAction", "The body is not a form.")
@@ -74,6 +88,25 @@ def read(request: Request) -> Query:
     reader, shape = _Reader(query.service == "ec2"), query.operation.input_shape
     query.params = reader.structure(shape, tree, "")
     return query
+
+
+def _read_json(request: Request, query: Query) -> Query:
+    model = _model(query.service)
+    media_type = f"application/x-amz-json-{model.metadata['jsonVersion']}"
+    if (
+        request.headers.get("content-type") != media_type
+        or query.action not in model.operation_names
+    ):
+        raise Refused("UnknownOperationException", f"There is no such {query.action}.", 404)
+    query.params = json.loads(request.body)
+    if complaint := misfit(query.params, query.operation.input_shape):
+        raise Refused("ValidationException", complaint)
+    return query
+
+
+def misfit(document: dict[str, Any], shape: Any) -> str:
+    """How a JSON document differs from its shape, if it does."""
+    return str(ParamValidator().validate(document, shape).generate_report())
 
 
 @functools.cache

@@ -52,18 +52,28 @@ class Change:
 
 
 @dataclass
-class Newcomer:
-    """What holds a new account back, and an account's defaults. With no value, nothing does."""
+class Standing:
+    """What the account may have in each region, and its defaults. These are a new account's."""
 
-    free_plan: bool = False
-    vcpus: int = 100000
-    # Whether the first launch in the region has yet to be verified.
+    free_plan: bool = True
+    # Of the standard families, on demand and again as spot machines. A new account has no other.
+    vcpus: int = 5
+    other_vcpus: int = 0
+    tags_in_metadata: bool = True
+    # What a launch gets that does not ask for the metadata service, and what gateways let through.
+    metadata: str = "enabled"
+    public_access_block: str = "off"
+    # Whether the first launch has yet to be verified.
     unverified: bool = False
-    tags_in_metadata: bool = False
+    # Whether a search of the public images that asks for no pages takes too long.
+    searches_time_out: bool = False
+
+
+GROWN = Standing(free_plan=False, vcpus=100000, other_vcpus=100000, tags_in_metadata=False)
 
 
 class Region:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, standing: Standing) -> None:
         self.name = name
         self.ec2: Any = ec2_backends[ACCOUNT][name]
         self.elb: Any = elb_backends[ACCOUNT][name]
@@ -87,7 +97,7 @@ class Region:
         self.spot_requests: dict[str, str] = {}
         # Those that were deleted keep their interfaces for a while.
         self.fading_balancers: list[Any] = []
-        self.newcomer = Newcomer()
+        self.standing = standing
         # The balancers that one more list still shows, though they are gone.
         self.listed_once_more: list[Any] = []
         self.quotas = {"AllocateAddress": 5, "CreateInternetGateway": 5, "CreateVpc": 5}

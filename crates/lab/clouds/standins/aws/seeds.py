@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from standins.aws import policy
+from standins.aws import copies, outline, policy
 from standins.aws.permissions import iam_tags
 from standins.aws.query import Query
-from standins.aws.region import Newcomer, Region
+from standins.aws.region import GROWN, Region, Standing
 from standins.aws.rules import balancers
 
 _BOUNDARY = Path(__file__).parents[5] / "docs/policies/aws-boundary.json"
@@ -22,18 +22,27 @@ def seed(region: Region, order: dict[str, Any]) -> dict[str, Any]:
         case "foreign-disk":
             return _volume(region, {"Name": "someone else's"})
         case "cluster-volume":
-            return _volume(region, _owned_by(order["id"]) | {"ebs.csi.aws.com/cluster": "true"})
+            tags = {"ebs.csi.aws.com/cluster": "true", "CSIVolumeName": f"pvc-{uuid.uuid4()}"}
+            return _volume(region, _owned_by(order["id"]) | tags)
         case "service-balancer":
             return _service_balancers(region, order["id"])
         case "quotas":
             region.quotas.update(order["limits"])
             return {}
-        case "new-account":
-            usual = {"free_plan": True, "vcpus": 5, "tags_in_metadata": True}
-            region.newcomer = Newcomer(**usual | order.get("but", {}))
+        case "new-account" | "grown-account":
+            usual = Standing() if order["what"] == "new-account" else GROWN
+            vars(region.standing).update(vars(Standing(**vars(usual) | order.get("but", {}))))
             return {}
         case "copy":
             return _copy(region, order["of"], order["id"])
+        case "copies":
+            return {"ids": copies.of_all(region)}
+        case "first-release":
+            for tags in region.ec2.tags.values():
+                tags.pop("hullwright:seal", None)
+            return {}
+        case "outline":
+            return {"lines": outline.of(region)}
         case "vanishing-balancer":
             subnet = next(region.subnets())
             made = region.elbv2.create_load_balancer("theirs", [], [subnet.id])
@@ -102,7 +111,7 @@ def _service_balancers(region: Region, cluster_id: str) -> dict[str, Any]:
     """What cloud-provider-aws makes for two Services: a classic balancer, and a network one."""
     ec2, tags = region.ec2, _owned_by(cluster_id)
     node = next(it for it in region.instances() if cluster_id in region.tags(it.id).values())
-    name = f"a{node.id[2:]}"
+    name, other = (f"a{uuid.uuid4().hex}"[:32] for _ in range(2))
     group = ec2.create_security_group(f"k8s-elb-{name}", "For a Service", node.vpc_id)
     group.add_tags(tags)
     for own in node.security_groups:
@@ -114,15 +123,17 @@ def _service_balancers(region: Region, cluster_id: str) -> dict[str, Any]:
     )
     classic.tags.update(tags)
 
-    def create(action: str, **params: Any) -> Query:
+    def create(action: str, called: str, **params: Any) -> Query:
         ((key, value),) = tags.items()
-        form = {"Action": action, "Version": "2015-12-01", "Name": f"k8s-{name}"}
+        form = {"Action": action, "Version": "2015-12-01", "Name": called}
         form |= {"Tags.member.1.Key": key, "Tags.member.1.Value": value}
         for field, given in params.items():
             form |= {f"{field}.member.1": given[0]} if isinstance(given, list) else {field: given}
         return Query("elbv2", action, form, {"Name": form["Name"], **params})
 
-    balancers.create(region, create("CreateLoadBalancer", Type="network", Subnets=[node.subnet_id]))
-    targets = create("CreateTargetGroup", Protocol="TCP", Port="30081", VpcId=node.vpc_id)
+    network = create("CreateLoadBalancer", other, Type="network", Subnets=[node.subnet_id])
+    balancers.create(region, network)
+    hashed = f"k8s-default-web-{other[-10:]}"
+    targets = create("CreateTargetGroup", hashed, Protocol="TCP", Port="30081", VpcId=node.vpc_id)
     balancers.create_target_group(region, targets)
     return {"id": name}

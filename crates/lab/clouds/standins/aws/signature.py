@@ -34,8 +34,8 @@ def signed_region(request: Request, service: str) -> str:
         raise Refused("RequestExpired", "Request has expired.")
 
     region = claim["scope"].partition("/")[2].partition("/")[0]
-    # IAM has one endpoint for all regions.
-    home = "us-east-1" if service == "iam" else region
+    # These have one endpoint for all regions, or no more than a few.
+    home = "us-east-1" if service in ("iam", "freetier", "pricing") else region
     scope = [moment[:8], home, signing_name(service), "aws4_request"]
     names = claim["headers"].split(";")
     canonical = hashlib.sha256(_canonical(request, names).encode()).hexdigest()

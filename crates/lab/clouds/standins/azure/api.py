@@ -97,6 +97,8 @@ class Api:
             kept = {id: each for id, each in held.items() if each is not None}
             patch["identity"]["userAssignedIdentities"] = kept
         item.kind.package.check("VirtualMachineUpdate", patch)
+        if disk := dig(patch.pop("properties", {}), "storageProfile", "osDisk"):
+            item.properties["storageProfile"]["osDisk"].update(disk)
         require(set(patch) <= {"identity", "tags"}, "MethodNotAllowed", "Not served here.", 405)
         manager.put(self._store, self._id, item.body | patch, self._login.authorize_link)
         return self._accepted(200, item, manager.view(self._store, item))
@@ -195,6 +197,17 @@ class Api:
         is_shown = "Microsoft.Compute" not in self._store.limits.unregistered
         return reply(200, {"value": compute.usages(self._store) if is_shown else []})
 
+    def network_usages(self) -> Response:
+        limits, used = self._store.limits, len(self._store.all(kinds.ADDRESS))
+        name = {"value": "PublicIPAddresses", "localizedValue": "Public IP Addresses"}
+        usage = {"name": name, "currentValue": used, "limit": limits.addresses, "unit": "Count"}
+        return reply(200, {"value": [] if "Microsoft.Network" in limits.unregistered else [usage]})
+
+    def subscription(self) -> Response:
+        policies = {"locationPlacementId": "Public_2014-09-01", "quotaId": self._store.limits.offer}
+        known = {"id": kinds.ROOT, "subscriptionId": kinds.SUBSCRIPTION, "state": "Enabled"}
+        return reply(200, known | {"subscriptionPolicies": policies})
+
     def provider(self) -> Response:
         name, pending = kinds.name_of(self._id), self._store.limits.unregistered
         state = "NotRegistered" if name in pending else "Registered"
@@ -214,7 +227,16 @@ class Api:
         location, publisher, _, offer, sku = self._id.split("/")[6::2]
         is_known = f"{publisher}:{offer}:{sku}".lower() in compute.IMAGES
         require(is_known, "NotFound", "Artifact: VMImage was not found.", 404)
-        return reply(200, [{"name": compute.IMAGE_VERSION, "location": location}])
+        return reply(
+            200,
+            [
+                {
+                    "id": f"{self._id}/versions/{compute.IMAGE_VERSION}",
+                    "name": compute.IMAGE_VERSION,
+                    "location": location,
+                }
+            ],
+        )
 
     def groups(self) -> Response:
         wanted = self._tag_filter()[0]

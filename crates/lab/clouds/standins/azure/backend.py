@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from standins.azure import kinds, login, seeds
+from standins.azure import answers, kinds, login, prices, seeds
 from standins.azure.api import Api
 from standins.azure.errors import Refused, require
 from standins.azure.layout import layout
@@ -39,6 +39,8 @@ class Azure:
 
     def classify(self, request: Request) -> Call | None:
         """A call is named as the right that it needs, such as `Microsoft.Compute/disks/read`."""
+        if request.path.startswith(prices.PATH):
+            return Call("prices", False)
         if not request.path.startswith("/subscriptions/"):
             return None
         found = route(request)
@@ -54,6 +56,8 @@ class Azure:
         try:
             if request.path.startswith("/blobs/"):
                 return self._serial_log(request)
+            if request.path.startswith(prices.PATH):
+                return prices.answer(request)
             if request.path.endswith("/oauth2/v2.0/token"):
                 return self._login.issue(request)
             return self._manage(request)
@@ -62,7 +66,7 @@ class Azure:
 
     def _manage(self, request: Request) -> Response:
         self._login.authenticate(request)
-        is_ours = request.path.lower().startswith(kinds.ROOT + "/")
+        is_ours = request.path.lower().startswith((kinds.ROOT + "/", kinds.ROOT + "?"))
         require(is_ours, "SubscriptionNotFound", "The subscription could not be found.", 404)
         found = route(request)
         require(found, "InvalidResourceType", f"{request.method} {request.path} is not served.")
@@ -75,6 +79,7 @@ class Azure:
         if found.handler != "permissions":
             self._login.authorize(found.action, found.subject)
         response: Response = getattr(Api(self._store, self._login, request, found), found.handler)()
+        answers.check(found, response)
         return response
 
     def _serial_log(self, request: Request) -> Response:
@@ -92,6 +97,7 @@ class Azure:
         capacity = "The requested VM size is currently not available in this location."
         return {
             "internal": Refused("InternalServerError", "An error occurred.", 500),
+            "unavailable": Refused("ServiceUnavailable", "The service is unavailable.", 503),
             "throttled": Refused(
                 "TooManyRequests", "The request is throttled.", 429, Retry_After="1"
             ),

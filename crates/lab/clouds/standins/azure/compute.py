@@ -22,9 +22,11 @@ class Size:
     architecture: str = "x64"
     takes_premium_disks: bool = True
     can_be_spot: bool = True
+    generations: str = "V1,V2"
 
 
 SIZES = {
+    "Standard_A2_v2": Size(2, 4, takes_premium_disks=False, generations="V1"),
     "Standard_B1s": Size(1, 1, can_be_spot=False),
     "Standard_B2s": Size(2, 4, can_be_spot=False),
     "Standard_B2s_v2": Size(2, 8),
@@ -32,6 +34,7 @@ SIZES = {
     "Standard_D2_v5": Size(2, 8, takes_premium_disks=False),
     "Standard_D2s_v5": Size(2, 8),
     "Standard_D4s_v5": Size(4, 16),
+    "Standard_F1as_v7": Size(1, 4),
     "Standard_D2ps_v5": Size(2, 8, "Arm64"),
 }
 IMAGES = {
@@ -64,6 +67,7 @@ def skus(location: str, closed: list[str]) -> list[Json]:
                 {"name": "vCPUs", "value": str(size.cores)},
                 {"name": "MemoryGB", "value": str(size.memory_gb)},
                 {"name": "CpuArchitectureType", "value": size.architecture},
+                {"name": "HyperVGenerations", "value": size.generations},
                 {"name": "PremiumIO", "value": str(size.takes_premium_disks)},
                 {"name": "LowPriorityCapable", "value": str(size.can_be_spot)},
             ],
@@ -79,20 +83,28 @@ def family(size: str) -> str:
 
 def usages(store: Store) -> list[Json]:
     """Deallocated machines count too."""
-    used = dict.fromkeys(["cores", *map(family, SIZES)], 0)
+    used = dict.fromkeys(["cores", "lowPriorityCores", *map(family, SIZES)], 0)
     for machine in store.all(kinds.MACHINE):
-        for name in ("cores", family(machine.properties["hardwareProfile"]["vmSize"])):
+        regular = ["cores", family(machine.properties["hardwareProfile"]["vmSize"])]
+        for name in ["lowPriorityCores"] if _is_spot(machine.properties) else regular:
             used[name] += machine.private["cores"]
-    titles = {"cores": "Total Regional vCPUs"}
+    titles = {
+        "cores": "Total Regional vCPUs",
+        "lowPriorityCores": "Total Regional Low-priority vCPUs",
+    }
     return [
         {
             "name": {"value": name, "localizedValue": titles.get(name, f"{name} vCPUs")},
             "currentValue": count,
-            "limit": store.limits.cores,
+            "limit": 0 if name in store.limits.no_quota else store.limits.cores,
             "unit": "Count",
         }
         for name, count in used.items()
     ]
+
+
+def _is_spot(properties: Json) -> bool:
+    return properties.get("priority") == "Spot"
 
 
 def _valid(holds: object, message: str) -> None:
@@ -127,14 +139,20 @@ def _check_size(write: Write) -> Size:
     _valid(size, f"The value {name} provided for the VM size is not valid.")
     assert size
     require(name not in store.limits.closed, "SkuNotAvailable", f"{name} is not available.", 409)
-    if properties.get("priority") == "Spot":
+    if _is_spot(properties):
         message = f"The requested VM size {name} is not available as an Azure Spot size."
         require(size.can_be_spot, "SkuNotAvailable", message, 409)
     else:
         is_regular = "evictionPolicy" not in properties and "billingProfile" not in properties
         _valid(is_regular, "Eviction policy and price can be set only on Spot machines.")
+        message = f"It results in exceeding approved {family(name)} Cores quota."
+        require(family(name) not in store.limits.no_quota, "OperationNotAllowed", message, 409)
     _valid(len(write.body.get("zones", [])) <= 1, "A virtual machine is in one zone at most.")
-    used = sum(each.private["cores"] for each in store.all(kinds.MACHINE) if each is not write.old)
+    used = sum(
+        each.private["cores"]
+        for each in store.all(kinds.MACHINE)
+        if each is not write.old and _is_spot(each.properties) == _is_spot(properties)
+    )
     require(
         used + size.cores <= store.limits.cores,
         "OperationNotAllowed",
@@ -158,6 +176,8 @@ def _check_image(image: Json, size: Size) -> None:
     require(is_known, "PlatformImageNotFound", message, 404)
     message = f"The VM size supports only {size.architecture} images, and this is {IMAGES[name]}."
     require(IMAGES[name] == size.architecture, "BadRequest", message)
+    message = "The selected VM size cannot boot Hypervisor Generation '2'."
+    require("V2" in size.generations, "BadRequest", message)
     image["exactVersion"] = IMAGE_VERSION
 
 

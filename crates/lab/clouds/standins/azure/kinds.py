@@ -6,7 +6,7 @@ from standins.azure.published import AUTHORIZATION, COMPUTE, IDENTITY, NETWORK, 
 
 SUBSCRIPTION = "5a1b0000-0000-4000-8000-00000000c0de"
 ROOT = f"/subscriptions/{SUBSCRIPTION}"
-LOCATIONS = ("westeurope", "eastus", "westus", "swedencentral")
+LOCATIONS = ("swedencentral", "eastus", "westus", "westeurope")
 RESOURCES_VERSION = "2025-04-01"
 NETWORK_VERSION = "2026-05-01"
 COMPUTE_VERSION = "2026-04-01"

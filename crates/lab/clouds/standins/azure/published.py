@@ -58,6 +58,10 @@ class Package:
             # The SDK allows any string beside an enumeration; the service does not.
             case ast.Subscript(ast.Name("Union"), ast.Tuple([ast.Name("str"), enumeration])):
                 self._check(enumeration, value, at)
+            case ast.Subscript(ast.Name("Literal"), only):
+                _expect(value == ast.literal_eval(only), at, f"is not {ast.unparse(only)}")
+            case ast.Attribute(ast.Name("datetime"), "datetime"):
+                _expect(re.match(r"\d{4}-\d\d-\d\dT", str(value)), at, "is not a time")
             case ast.Subscript(ast.Name("list"), inner) | ast.List([inner]):
                 _expect(isinstance(value, list), at, "is not a list")
                 for index, item in enumerate(value):
@@ -139,7 +143,7 @@ def _mapped_fields(constants: dict[str, ast.expr]) -> dict[str, Field]:
     return fields
 
 
-def _expect(holds: bool, at: str, complaint: str) -> None:
+def _expect(holds: object, at: str, complaint: str) -> None:
     if not holds:
         raise Refused("InvalidRequestContent", f"The request is invalid: {at} {complaint}.")
 

@@ -37,6 +37,13 @@ _SPECIAL = (
         kinds.COMPUTE_VERSION,
     ),
     (
+        r"GET (/providers/Microsoft.Network/locations/[^/]+)/usages",
+        "network_usages",
+        "Microsoft.Network/locations/usages/read",
+        kinds.NETWORK_VERSION,
+    ),
+    (r"GET ()/", "subscription", "Microsoft.Resources/subscriptions/read", "2022-12-01"),
+    (
         r"GET (/providers/[^/]+)",
         "provider",
         "Microsoft.Resources/subscriptions/providers/read",

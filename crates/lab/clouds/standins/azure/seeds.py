@@ -7,7 +7,7 @@ import uuid
 from standins.azure import kinds, login, manager
 from standins.azure.errors import Json
 from standins.azure.kinds import Kind
-from standins.azure.store import Item, Limits, Store
+from standins.azure.store import Item, Limits, Store, free_trial
 
 
 def seed(store: Store, access: login.Login, order: Json) -> Json:
@@ -35,12 +35,15 @@ def _obey(store: Store, access: login.Login, order: Json) -> Json:
         # Any resource, of a type that is served or not. `id` follows the subscription's.
         case "resource":
             return {"id": _any_resource(store, kinds.ROOT + order["id"], order["body"]).id}
-        case "limits":
-            store.limits = Limits(**order["limits"])
+        case "limits" | "grown-account":
+            store.limits = Limits(**order.get("limits", {}))
         case "new-account":
-            names = ("Microsoft.Compute", "Microsoft.ManagedIdentity", "Microsoft.Network")
-            closed = ["westeurope", "Standard_B1s", "Standard_B2s"]
-            store.limits = Limits(cores=4, closed=closed, unregistered=dict.fromkeys(names))
+            store.limits = free_trial()
+        case "restored-disk":
+            return _restore_disk(store, store[kinds.ROOT + order["machine"]], order["name"])
+        case "first-release":
+            for item in store.all():
+                item.body.get("tags", {}).pop("hullwright:seal", None)
         case "roles":
             access.actions = order.get("actions") or login.documented_actions(*order["roles"])
         case "expired-tokens":
@@ -59,7 +62,8 @@ def _obey(store: Store, access: login.Login, order: Json) -> Json:
 
 
 def _make(store: Store, id: str, body: Json) -> Item:
-    item = manager.put(store, id, {"location": kinds.LOCATIONS[0], **body})
+    place = {} if "/Microsoft.Authorization/" in id else {"location": kinds.LOCATIONS[0]}
+    item = manager.put(store, id, place | body)
     item.is_busy()
     return item
 
@@ -130,11 +134,24 @@ def _disk(store: Store, group: Item, name: str, tags: Json) -> Json:
     return {"id": _make_in(store, group, kinds.DISK, name, body).id}
 
 
+def _restore_disk(store: Store, machine: Item, name: str) -> Json:
+    """As a backup does: a disk with the old one's tags takes its place in the machine."""
+    attached = machine.properties["storageProfile"]["osDisk"]
+    old = store[attached["managedDisk"]["id"]]
+    body = copy.deepcopy(old.body)
+    body.update(id=old.id.rpartition("/")[0] + f"/{name}", name=name)
+    body["properties"]["creationData"] = {"createOption": "Restore"}
+    store.save(Item(kinds.DISK, body))
+    attached["name"], attached["managedDisk"]["id"] = name, body["id"]
+    store.save(machine, machine.references - {old.id.lower()} | {body["id"]})
+    return {"id": body["id"]}
+
+
 def _service_balancer(store: Store, order: Json) -> Json:
     """As the cloud controller does: an address, a balancer, a rule, and the workers in its pool."""
     group, name, tags = _group_of(store, order), order["id"], _controller_tags(order)
     marks = {"k8s-azure-cluster-name": name, "k8s-azure-service": "default/web"}
-    address = _address(store, group, f"{name}-a1b2c3", tags | marks)
+    address = _address(store, group, f"{name}-a{uuid.uuid4().hex[:31]}", tags | marks)
     properties = {
         "frontendIPConfigurations": [{"name": "web", "properties": {"publicIPAddress": address}}],
         "backendAddressPools": [{"name": name}],

@@ -60,8 +60,13 @@ class Item:
 
 @dataclass
 class Limits:
+    """With no value, those of a subscription that has been in use for years."""
+
     cores: int = 4000
     addresses: int = 1000
+    offer: str = "PayAsYouGo_2014-09-01"
+    # The families whose own quota is zero.
+    no_quota: list[str] = field(default_factory=list)
     # Sizes of which the location has none left.
     sold_out: list[str] = field(default_factory=list)
     # Locations that take only resource groups, and sizes that the subscription may not have.
@@ -72,10 +77,21 @@ class Limits:
     second_factor: bool = False
 
 
+def free_trial() -> Limits:
+    providers = ("Microsoft.Compute", "Microsoft.ManagedIdentity", "Microsoft.Network")
+    return Limits(
+        cores=4,
+        addresses=3,
+        offer="FreeTrial_2014-09-01",
+        closed=["westeurope", "Standard_B1s", "Standard_B2s"],
+        unregistered=dict.fromkeys(providers),
+    )
+
+
 class Store:
     def __init__(self) -> None:
         self.conditions = Conditions()
-        self.limits = Limits()
+        self.limits = free_trial()
         self.operations: dict[str, Operation] = {}
         self.addresses_given = 0
         # By subnet, then address: whose it is.

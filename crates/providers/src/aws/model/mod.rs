@@ -24,13 +24,16 @@ pub fn anchor_name(cluster: &str) -> String {
 
 /// What the names of a cluster's balancers, groups and roles start with.
 pub fn prefix(cluster: &str) -> String {
-    format!("hw-{}-", cluster[..cluster.len().min(16)].trim_end_matches('-'))
+    format!("hw-{}-", format!("{cluster:.16}").trim_end_matches('-'))
 }
 
 /// Unique in the account, and within a balancer's 32 characters.
 fn unique_name(cluster: &Cluster, purpose: &str) -> String {
-    let digest = sha256(format!("{} {purpose}", cluster.id));
-    format!("{}{}-{}", prefix(&cluster.name), &purpose[..3], &digest[..8])
+    name_for(&cluster.name, &cluster.id, purpose)
+}
+
+pub fn name_for(cluster: &str, id: &str, purpose: &str) -> String {
+    format!("{}{purpose:.3}-{:.8}", prefix(cluster), sha256(format!("{id} {purpose}")))
 }
 
 pub fn rule_key(group: &str, traffic: Traffic, from: &Source) -> Key {
@@ -99,6 +102,14 @@ impl Model for super::Aws {
         }
         named(cluster, all)
     }
+
+    /// These families are charged for a load above their baseline, and not slowed down.
+    fn surcharge(machine_type: &str) -> Option<&'static str> {
+        let family = machine_type.split('.').next()?;
+        let is_burstable =
+            family.strip_prefix('t')?.starts_with(|digit| matches!(digit, '3'..='9'));
+        is_burstable.then_some("CPU credits (while busy)")
+    }
 }
 
 /// For AWS's console.
@@ -109,7 +120,7 @@ fn named(cluster: &Cluster, mut all: Vec<Wanted<Spec>>) -> Vec<Wanted<Spec>> {
     all
 }
 
-fn side(is_public: bool) -> &'static str {
+pub fn side(is_public: bool) -> &'static str {
     if is_public { "public" } else { "private" }
 }
 

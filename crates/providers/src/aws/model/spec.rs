@@ -1,6 +1,6 @@
 //! The kinds of resource, and what each is made from.
 
-use hullwright_model::cloud::{Placement, Traffic};
+use hullwright_model::cloud::{Flat, Placement, Traffic};
 use ipnet::Ipv4Net;
 use serde_json::Value;
 
@@ -10,20 +10,22 @@ use crate::cloud::{Key, Kind, Needs};
 
 const IPV4: &str = "public IPv4 address";
 
-pub static MACHINE: Kind = Kind::new("machine", Machine, 0, "aws_instance").billed_as(IPV4);
+pub static MACHINE: Kind =
+    Kind::new("machine", Machine, 0, "aws_instance").billed_as(IPV4, Flat::Address);
 pub static BINDING: Kind = Kind::new("binding", Part, 0, "aws_eip_association");
 pub static TARGET: Kind = Kind::new("target", Part, 0, "aws_lb_target_group_attachment");
 pub static RULE: Kind = Kind::new("rule", Part, 1, "aws_vpc_security_group_ingress_rule");
 pub static LISTENER: Kind = Kind::new("listener", Part, 1, "aws_lb_listener");
 pub static BALANCER: Kind =
-    Kind::new("load-balancer", Plain, 1, "aws_lb").billed_as("load balancer");
+    Kind::new("load-balancer", Plain, 1, "aws_lb").billed_as("load balancer", Flat::Balancer);
 pub static CLASSIC_BALANCER: Kind = Kind::new("classic-load-balancer", Plain, 1, "");
-pub static NAT: Kind =
-    Kind::new("nat-gateway", Plain, 1, "aws_nat_gateway").billed_as("NAT gateway");
+pub static NAT: Kind = Kind::new("nat-gateway", Plain, 1, "aws_nat_gateway")
+    .billed_as("NAT gateway", Flat::NatGateway);
 pub static PROFILE: Kind = Kind::new("instance-profile", Plain, 1, "aws_iam_instance_profile");
 pub static VOLUME: Kind = Kind::new("volume", Volume, 1, "");
 pub static TARGET_GROUP: Kind = Kind::new("target-group", Plain, 2, "aws_lb_target_group");
-pub static ADDRESS: Kind = Kind::new("address", Address, 2, "aws_eip").billed_as(IPV4);
+pub static ADDRESS: Kind =
+    Kind::new("address", Address, 2, "aws_eip").billed_as(IPV4, Flat::Address);
 pub static GROUP: Kind = Kind::new("security-group", Plain, 2, "aws_security_group");
 pub static ROLE: Kind = Kind::new("role", Plain, 2, "aws_iam_role");
 /// To everywhere, through the internet gateway or the NAT gateway.

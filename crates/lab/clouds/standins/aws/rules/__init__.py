@@ -26,6 +26,8 @@ RULES: dict[str, Rule] = {
     "ec2:DeleteSecurityGroup": networks.delete_group,
     "ec2:DeleteSubnet": networks.delete_subnet,
     "ec2:DeleteVpc": networks.delete_vpc,
+    "ec2:DescribeSpotInstanceRequests": instances.describe_spot_requests,
+    "ec2:DescribeVpcBlockPublicAccessOptions": networks.public_access,
     "ec2:DetachInternetGateway": networks.detach_gateway,
     "ec2:GetConsoleOutput": instances.console,
     "ec2:ImportKeyPair": instances.import_key,

@@ -62,6 +62,7 @@ def create_nat_gateway(region: Region, query: Query) -> Element:
     (address,) = region.ec2.address_by_allocation([query.params.get("AllocationId")])
     if address.association_id:
         raise Refused("Resource.AlreadyAssociated", f"{address.id} is already associated")
+    query.form.setdefault("ConnectivityType", "public")
     answer = region.forward(query)
     gateway = region.ec2.nat_gateways[answer.findtext(".//natGatewayId")]
     gateway.state = "pending"

@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import re
 from ipaddress import IPv4Address
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement
@@ -22,7 +23,6 @@ _CODES = {
     "stopping": 64,
     "stopped": 80,
 }
-_FREE_PLAN = ("t3.micro", "t3.small", "t4g.micro", "t4g.small", "c7i-flex.large", "m7i-flex.large")
 
 
 def run(region: Region, query: Query) -> Element:
@@ -40,6 +40,8 @@ def run(region: Region, query: Query) -> Element:
         message = "The request type does not go with this interruption behavior."
         raise Refused("InvalidParameterCombination", message)
 
+    query.form.setdefault("HibernationOptions.Configured", "false")
+    query.form.setdefault("MetadataOptions.HttpEndpoint", region.standing.metadata)
     answer = region.forward(query)
     instance = region.ec2.get_instance(answer.findtext("instancesSet/item/instanceId"))
     interface = instance.nics[0]
@@ -55,32 +57,48 @@ def run(region: Region, query: Query) -> Element:
     for mapping in params.get("BlockDeviceMappings", []):
         disk = instance.block_device_mapping[mapping["DeviceName"]]
         disk.delete_on_termination = mapping["Ebs"].get("DeleteOnTermination", True)
-    if is_persistent:
+    if instance.lifecycle:
         instance.spot_instance_request_id = instance.id.replace("i-", "sir-")
+    if is_persistent:
         region.spot_requests[instance.spot_instance_request_id] = instance.id
     _pass_through(region, instance, "pending", "running")
     return answer
 
 
 def _check_account(region: Region, params: dict[str, Any]) -> None:
-    account, name = region.newcomer, params.get("InstanceType", "")
+    account, name = region.standing, params.get("InstanceType", "")
     if account.unverified:
         account.unverified = False
         message = "Your request for accessing resources in this region is being validated."
         raise Refused("PendingVerification", message)
-    if account.free_plan and name not in _FREE_PLAN:
+    if account.free_plan and not INSTANCE_TYPES.get(name, {}).get("FreeTierEligible"):
         message = "The specified instance type is not eligible for Free Tier."
         raise Refused("InvalidParameterCombination", message)
-    running = [it.instance_type for it in region.instances() if it.state != "stopped"]
-    known = (INSTANCE_TYPES[it] for it in (*running, name) if it in INSTANCE_TYPES)
-    if sum(it["VCpuInfo"]["DefaultVCpus"] for it in known) > account.vcpus:
-        message = f"You have requested more vCPU capacity than your limit of {account.vcpus}."
-        raise Refused("VcpuLimitExceeded", message)
+    _check_vcpus(region, name, "InstanceMarketOptions" in params)
     default = "enabled" if account.tags_in_metadata else "disabled"
     if params.get("MetadataOptions", {}).get("InstanceMetadataTags", default) == "enabled":
         for tag in (tag for it in params.get("TagSpecifications", []) for tag in it["Tags"]):
             if "/" in tag["Key"]:
                 raise Refused("InvalidParameterValue", f"'{tag['Key']}' is not a valid tag key.")
+
+
+def _check_vcpus(region: Region, name: str, is_spot: bool) -> None:
+    def is_standard(name: str) -> bool:
+        return bool(re.match(r"([acdhimrtz]|i[ms])\d", name))
+
+    running = [
+        it.instance_type
+        for it in region.instances()
+        if it.state in ("pending", "running")
+        and (bool(it.lifecycle), is_standard(it.instance_type)) == (is_spot, is_standard(name))
+    ]
+    limit = region.standing.vcpus if is_standard(name) else region.standing.other_vcpus
+    known = (INSTANCE_TYPES[it] for it in (*running, name) if it in INSTANCE_TYPES)
+    if sum(it["VCpuInfo"]["DefaultVCpus"] for it in known) > limit:
+        if is_spot:
+            raise Refused("MaxSpotInstanceCountExceeded", "Max spot instance count exceeded")
+        message = f"You have requested more vCPU capacity than your limit of {limit}."
+        raise Refused("VcpuLimitExceeded", message)
 
 
 def _check_image(region: Region, params: dict[str, Any]) -> None:
@@ -117,7 +135,7 @@ def _check_network(region: Region, params: dict[str, Any]) -> None:
     if "SubnetId" not in interface:
         return
     subnet = region.ec2.get_subnet(interface["SubnetId"])
-    zone = params.get("Placement", {}).get("AvailabilityZone", subnet.availability_zone)
+    zone = params.get("Placement", {}).get("AvailabilityZone") or subnet.availability_zone
     if zone != subnet.availability_zone:
         raise Refused("InvalidParameterValue", f"Subnet '{subnet.id}' is not in the zone {zone}")
     for id in interface.get("Groups", []) + interface.get("SecurityGroupIds", []):
@@ -200,6 +218,23 @@ def stop(region: Region, query: Query) -> Element:
 def terminate(region: Region, query: Query) -> Element:
     before = {"pending", "running", "stopping", "stopped"}
     return _change(region, query, before, "shutting-down", "terminated")
+
+
+def describe_spot_requests(region: Region, query: Query) -> Element:
+    answer = Element(f"{query.action}Response")
+    listed = SubElement(answer, "spotInstanceRequestSet")
+    for id in query.params["SpotInstanceRequestIds"]:
+        is_persistent, item = id in region.spot_requests, SubElement(listed, "item")
+        for name, text in {
+            "spotInstanceRequestId": id,
+            "instanceId": region.ec2.get_instance(id.replace("sir-", "i-")).id,
+            "state": "active",
+            "type": "persistent" if is_persistent else "one-time",
+            "instanceInterruptionBehavior": "stop" if is_persistent else "terminate",
+        }.items():
+            SubElement(item, name).text = text
+        SubElement(SubElement(item, "status"), "code").text = "fulfilled"
+    return answer
 
 
 def cancel_spot_requests(region: Region, query: Query) -> Element:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from ipaddress import ip_network
 from typing import Any
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, SubElement
 
 from standins.aws import listing
 from standins.aws.errors import Refused, over_quota
@@ -25,6 +25,13 @@ def create_vpc(region: Region, query: Query) -> Element:
     if len(region.ec2.vpcs) >= region.quotas[query.action]:
         raise over_quota(query.action)
     return region.forward(query)
+
+
+def public_access(region: Region, query: Query) -> Element:
+    answer = Element(f"{query.action}Response")
+    options = SubElement(answer, "vpcBlockPublicAccessOptions")
+    SubElement(options, "internetGatewayBlockMode").text = region.standing.public_access_block
+    return answer
 
 
 def delete_vpc(region: Region, query: Query) -> Element:
