@@ -159,9 +159,7 @@ impl ClusterFile {
                 network::cloud_range(&document.network.machine_cidr, &cluster, old)?;
             network::check_on_cloud(document, &cluster)?;
         }
-        optional(&document.cloud_integration, |it| {
-            cloud_integration::check_cluster(it, &cluster, old)
-        })?;
+        optional(&document.cloud_integration, |it| cloud_integration::check_cluster(it, &cluster))?;
         validator.complete(document, &mut cluster)?;
         cluster.safeguards = safeguards::resolve(document, &cluster, old)?;
         Ok(cluster)

@@ -280,6 +280,24 @@ fn the_integrations_roles_stay_within_a_boundary_and_their_own_resources() {
 
 #[test]
 #[ignore = "needs the stand-ins that scripts/test installs"]
+fn only_a_new_network_must_leave_services_balancers_room_to_grow() {
+    let account = Account::aws(&[]).grown();
+    let mut cluster = cluster(&account);
+    cluster.file["cloudIntegration"] = json!({"aws": {}});
+    cluster.file["network"]["machineCidr"] = "10.0.0.0/23".into();
+    cluster.run("plan").exits(0);
+    cluster.file["network"]["machineCidr"] = "10.0.0.0/24".into();
+    cluster.run("plan").exits(1).says("to a /23 or larger");
+
+    let integration = cluster.file["cloudIntegration"].take();
+    cluster.file.as_object_mut().unwrap().remove("cloudIntegration");
+    cluster.run("apply").exits(0);
+    cluster.file["cloudIntegration"] = integration;
+    cluster.run("plan").exits(0).says("create role");
+}
+
+#[test]
+#[ignore = "needs the stand-ins that scripts/test installs"]
 fn balancers_reach_every_zone_that_has_machines() {
     let account = Account::aws(&[]).grown();
     let mut cluster = cluster(&account);

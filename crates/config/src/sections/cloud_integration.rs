@@ -27,11 +27,7 @@ pub fn check_provider(given: &At<CloudIntegration>, provider: &ProviderSpec) -> 
 }
 
 /// What cannot go with it.
-pub fn check_cluster(
-    given: &At<CloudIntegration>,
-    cluster: &Cluster,
-    old: Option<&Cluster>,
-) -> Checked<()> {
+pub fn check_cluster(given: &At<CloudIntegration>, cluster: &Cluster) -> Checked<()> {
     if cluster.storage.is_some() {
         return given.fail(
             "`cloudIntegration` and `storage` would each make the default StorageClass",
@@ -48,15 +44,6 @@ pub fn check_cluster(
         return given.fail(
             "the cloud's controller would add its rules to a borrowed security group",
             "take out `securityGroupIds`, to get a group of the cluster's own",
-        );
-    }
-    // A range is fixed once the cluster exists, and a balancer does start in a smaller subnet.
-    let is_new_on_aws = old.is_none() && matches!(cluster.provider, ProviderSpec::Aws(_));
-    let is_narrow = cluster.network.machine_cidr.is_some_and(|range| range.prefix_len() > 23);
-    if is_new_on_aws && is_narrow && !cluster.provider.borrows_network() {
-        return given.fail(
-            "this machineCidr gives /28 subnets, and a Service's load balancer needs a /27 to grow in",
-            "set network.machineCidr to a /23 or larger",
         );
     }
     for (pool, settings) in cluster.pools.iter().map(|pool| (&pool.name, &pool.settings)) {

@@ -49,19 +49,6 @@ fn values_as_people_type_them_mean_the_same() {
 }
 
 #[test]
-fn a_new_network_on_aws_leaves_services_balancers_room_to_grow() {
-    let file = |bits: u8, rest: &str| {
-        format!("{AWS}{ACCESS}network: {{machineCidr: 10.0.0.0/{bits}}}\n{rest}")
-    };
-    let integrated = "cloudIntegration: {aws: {}}";
-    assert!(shown(resolve(&file(24, integrated), None)).contains("to a /23 or larger"));
-    resolve(&file(23, integrated), None).unwrap();
-    // The range of a cluster that exists cannot change.
-    let older = resolve(&file(24, ""), None).unwrap();
-    resolve(&file(24, integrated), Some(&older)).unwrap();
-}
-
-#[test]
 fn each_fault_is_shown_at_its_line() {
     let aws = |fields: &str| format!("{AWS}{ACCESS}{fields}");
     let provider =

@@ -127,7 +127,7 @@ impl Aws {
         let options = self.ec2("DescribeVpcBlockPublicAccessOptions").send().await.ok()?;
         let mode = options.text("vpcBlockPublicAccessOptions/internetGatewayBlockMode");
         mode.starts_with("block-").then_some(())?;
-        self.by_name("DescribeVpcs").all("vpcSet").await.ok().filter(Vec::is_empty)?;
+        self.lacks_network().await.ok()?.then_some(())?;
         let region = &self.client.region;
         let problem = format!(
             "VPC Block Public Access is on in {region}, so nobody could log in to the machines"

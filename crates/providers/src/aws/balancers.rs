@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use futures::future::try_join_all;
-use hullwright_model::Result;
+use hullwright_model::cloud::Blueprint;
+use hullwright_model::{Error, Result};
 use serde_json::{Value, json};
 
 use super::model::*;
@@ -29,6 +30,18 @@ pub fn lacks_zone(balancer: &Balancer, found: &Found) -> bool {
 }
 
 impl Aws {
+    /// A range is fixed once its network exists, and a balancer does start in a smaller subnet.
+    pub(super) async fn check_range(&self, blueprint: &Blueprint) -> Result<()> {
+        let cluster = &blueprint.cluster;
+        let is_narrow = cluster.network.machine_cidr.is_some_and(|range| range.prefix_len() > 23);
+        let matters = cluster.cloud_integration && !cluster.provider.borrows_network();
+        if !(is_narrow && matters && self.lacks_network().await?) {
+            return Ok(());
+        }
+        let problem = "this machineCidr gives /28 subnets, and a Service's load balancer needs a /27 to grow in";
+        Err(Error::usage(problem).hint("set network.machineCidr to a /23 or larger"))
+    }
+
     /// Those whose names have this start, by which they are keyed. No list can be filtered by tag.
     async fn with_tags(&self, kind: &'static Kind, start: &str) -> Result<Vec<Found>, ApiError> {
         let mut backoff = Backoff::within(Duration::from_secs(60));

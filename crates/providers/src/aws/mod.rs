@@ -83,6 +83,11 @@ impl Aws {
         })
     }
 
+    /// Whether its own network is yet to be made.
+    async fn lacks_network(&self) -> Result<bool> {
+        Ok(self.by_name("DescribeVpcs").all("vpcSet").await?.is_empty())
+    }
+
     fn ec2(&self, action: &str) -> Request<'_> {
         Request::new(&self.client, &query::EC2, action)
     }
@@ -106,6 +111,7 @@ impl Driver for Aws {
 
     async fn check(&self, blueprint: &Blueprint, new: &[Placement]) -> Result<()> {
         self.check_borrowed(blueprint).await?;
+        self.check_range(blueprint).await?;
         self.check_machines(blueprint, new).await?;
         self.check_allowance(blueprint, new).await?;
         // The anchor's tags would oblige every later run to have these rights, `delete` included.

@@ -37,6 +37,10 @@ def install() -> None:
         "elastic_ip_addresses.random_ip": next_public_address,
         # moto reads every tag in the account to find those of one resource.
         "core.TaggedEC2Resource.get_tags": _tags_of,
+        # moto shows none for a rule that names a group.
+        "security_groups.SecurityGroupRule.description": property(
+            lambda rule: (rule.ip_range or rule.source_group).get("Description")
+        ),
     }.items():
         patch(f"moto.ec2.models.{target}", replacement).start()
 
