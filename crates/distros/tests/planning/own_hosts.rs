@@ -167,7 +167,7 @@ fn built_by_hand(version: &str) -> (World, String) {
 
 fn built_by_hand_on(control_planes: &[&str], version: &str) -> (World, String) {
     let mut world = World::new(Kind::PlainVm, "");
-    list_all(&mut world, control_planes, &["bee"], "");
+    list_all(&mut world, control_planes, &["bee"], crate::security::STOCK);
     world.apply();
     world.history.clear();
     world.record = None;

@@ -37,6 +37,10 @@ def install() -> None:
         "elastic_ip_addresses.random_ip": next_public_address,
         # moto reads every tag in the account to find those of one resource.
         "core.TaggedEC2Resource.get_tags": _tags_of,
+        # moto shows none for a rule that names a group.
+        "security_groups.SecurityGroupRule.description": property(
+            lambda rule: (rule.ip_range or rule.source_group).get("Description")
+        ),
     }.items():
         patch(f"moto.ec2.models.{target}", replacement).start()
 
@@ -68,4 +72,7 @@ def ask(region: str, query: Query) -> Element:
         code, message = answer.findtext(".//Code", ""), answer.findtext(".//Message", "")
         # EC2 has no 404.
         raise Refused(code, message, 400 if query.service == "ec2" else int(status[:3]))
+    # moto gives an empty one to an interface with no public address.
+    for holder in answer.findall(".//association/.."):
+        holder[:] = [it for it in holder if it.tag != "association" or len(it)]
     return answer
