@@ -62,8 +62,9 @@ fn a_trace_has_each_nodes_steps_and_none_of_their_secrets() {
         slices.filter(|slice| track(slice)).count()
     };
     assert_eq!((tracks_with("kubeadm init"), tracks_with("kubeadm join")), (1, 2));
-    // After each stage that worked on it, and no more: the first look came with the login.
-    assert_eq!(tracks_with("examine"), 2 + 3 + 3, "{text}");
+    // After each stage that worked on it, and no more.
+    let later = events.iter().skip_while(|it| it["name"] != "kubeadm init");
+    assert_eq!(later.filter(|it| it["name"] == "examine").count(), 3 + 2 + 3, "{text}");
     assert!(!text.contains("token-") && !text.contains("key-data"));
 }
 

@@ -7,7 +7,7 @@ use crate::shared::{NODES, describe, lifeline, with_cluster};
 const RECORD: &str = "/var/lib/hullwright/record.json";
 
 fn kubelet_key(lab: &Lab) -> String {
-    lab.ssh("worker-1", "sha256sum /var/lib/kubelet/pki/kubelet.key")
+    lab.ssh("worker-1", "sha256sum /var/lib/kubelet/pki/kubelet-client-current.pem")
 }
 
 pub fn a_yes_covers_only_what_was_shown() {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::{Child, Stdio};
 
-use hullwright_lab::{Hosts, Lab, Ran, until};
+use hullwright_lab::{Hosts, Lab, Ran, changes, until};
 use serde_json::json;
 
 use crate::certificates::shorten;
@@ -203,7 +203,8 @@ fn a_releases_objects_are_put_back(lab: &Lab) {
     lab.run("plan --exit-code").exits(3).says("ConfigMap agent has been edited at .data.word");
     lab.run("apply -y").exits(0).says("DaemonSet agent has been deleted");
     lab.kubectl(r#"patch configmap agent -p {"data":{"word":null}}"#);
-    assert_eq!(lab.apply(), ["update release agent"]);
+    let applied = lab.json("apply -y");
+    assert_eq!(changes(&applied), ["update release agent"], "{applied}");
     assert_eq!(lab.kubectl("get configmap agent -o jsonpath={.data.word}"), "stock");
     // What a controller takes, and what the chart does not say, is left alone.
     lab.kubectl(r#"patch configmap agent --field-manager operator -p {"data":{"word":"theirs"}}"#);

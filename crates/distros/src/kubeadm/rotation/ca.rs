@@ -83,6 +83,13 @@ fn phases(ctx: &PlanContext, plan: &mut PlanBuilder, nodes: &[Node], pair: Pair)
     });
     on_kubelets((plan, turn), title, workers().filter(lacks_it), &on_worker(&both));
     if !nodes.iter().any(|node| trusted(node).first() == Some(&new)) {
+        let with_new = |text| Script::new().set("new", new.trim()).text(text).clone();
+        let script = functions().append(&with_new(include_str!("await_published.sh"))).clone();
+        let mut steps = plan.chain_for([NEXT.target()], STAGE, turn);
+        *turn = steps.on(ctx.leader().name()).job("publish both CAs", Job::NextKey, script).end();
+        // Before the rollout, whose pods could otherwise start with a kubelet's stale copy.
+        let script = with_new(include_str!("pod_cas.sh"));
+        on_kubelets((plan, turn), "give the pods both CAs", nodes.iter(), &script);
         let restart = Op::RestartWorkloads(new.clone());
         *turn = plan
             .chain_for([workloads()], STAGE, turn)
