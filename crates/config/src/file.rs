@@ -145,6 +145,8 @@ impl ClusterFile {
             in_tree_azure: None,
             addons: Vec::new(),
             safeguards: Default::default(),
+            security: Default::default(),
+            backups: None,
             secrets: Default::default(),
         };
         cluster.version = validator.version(document, &cluster, old)?;
@@ -159,11 +161,11 @@ impl ClusterFile {
                 network::cloud_range(&document.network.machine_cidr, &cluster, old)?;
             network::check_on_cloud(document, &cluster)?;
         }
-        optional(&document.cloud_integration, |it| {
-            cloud_integration::check_cluster(it, &cluster, old)
-        })?;
+        optional(&document.cloud_integration, |it| cloud_integration::check_cluster(it, &cluster))?;
         validator.complete(document, &mut cluster)?;
         cluster.safeguards = safeguards::resolve(document, &cluster, old)?;
+        cluster.security = security::resolve(document, &cluster, old)?;
+        cluster.backups = backups::resolve(document, &cluster)?;
         Ok(cluster)
     }
 }

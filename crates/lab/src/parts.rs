@@ -24,6 +24,8 @@ impl Part {
     pub const FLANNEL: Self = Self { name: "flannel", module: "github.com/flannel-io/flannel" };
     pub const AWS_CONTROLLER: Self =
         Self { name: "aws-controller", module: "k8s.io/cloud-provider-aws" };
+    pub const KUBE_ROUTER: Self =
+        Self { name: "kube-router", module: "github.com/cloudnativelabs/kube-router/v2" };
 
     /// What its programs say of themselves, whatever the tag that they are served under.
     pub fn version(self) -> String {

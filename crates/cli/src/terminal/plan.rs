@@ -1,8 +1,8 @@
 //! A plan, as text and as JSON.
 
 use hullwright_engine::PlanSummary;
-use hullwright_model::cloud::Bill;
-use hullwright_model::{Error, Place};
+use hullwright_model::cloud::{Bill, Estimate};
+use hullwright_model::{Error, Place, Result};
 use serde_json::{Value, json};
 
 use crate::report::table;
@@ -36,12 +36,36 @@ pub fn text(plan: &PlanSummary) -> String {
     format!("{heading}{rows}{diffs}{nothing}{bills}")
 }
 
+/// What the standard profile would add, if anything.
+pub fn lacking(lacks: &[&str]) -> String {
+    match lacks {
+        [] => String::new(),
+        _ => format!(
+            "This cluster lacks: {}.\n`security: {{profile: standard}}` in its file adds them in place.\n",
+            lacks.join(", ")
+        ),
+    }
+}
+
+pub fn estimate(estimate: &Result<Estimate>) -> String {
+    let Estimate { currency, monthly, items } = match estimate {
+        Ok(estimate) => estimate,
+        Err(error) => return format!("No estimate: {}.\n", error.message.trim_end_matches('.')),
+    };
+    let unpriced = items.iter().filter(|it| it.monthly.is_none()).map(|it| it.bill.what.as_str());
+    let left_out = Vec::from_iter(["traffic"].into_iter().chain(unpriced)).join(", ");
+    format!("Estimate: {monthly:.2} {currency} a month at list prices. Not counted: {left_out}.\n")
+}
+
 pub fn json(plan: &PlanSummary) -> Value {
     let skipped: Vec<_> =
         plan.skipped.iter().map(|(node, why)| json!({"node": node, "reason": why})).collect();
     let mut json = json!({"name": plan.name, "id": plan.id, "place": plan.place, "changes": plan.changes, "skipped": skipped});
     if !plan.left_alone.is_empty() {
         json["leftAlone"] = json!(plan.left_alone);
+    }
+    if !plan.lacks.is_empty() {
+        json["lacks"] = json!(plan.lacks);
     }
     if !plan.bills.is_empty() {
         json["billing"] = json!(plan.bills);

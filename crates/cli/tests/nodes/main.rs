@@ -45,8 +45,10 @@ mod pod_traffic;
 mod predictions;
 mod releases;
 mod restarts;
+mod rotation;
 mod scaling;
 mod secrets;
+mod security;
 mod server;
 mod shared;
 mod soak;
@@ -57,6 +59,7 @@ mod takeover;
 mod unknowns;
 mod unlike_hosts;
 mod upgrades;
+mod upkeep;
 mod workload_faults;
 
 use std::process::ExitCode;
@@ -90,6 +93,8 @@ fn main() -> ExitCode {
     let alone = trials!("":
         building::three_nodes_are_ready_and_verified,
         building::a_second_apply_restarts_nothing,
+        security::each_default_has_its_effect,
+        security::access_ends_when_it_is_revoked,
         building::verify_names_a_broken_route_and_apply_fixes_it,
         building::verify_names_broken_dns,
         building::labels_and_taints_follow_the_file_and_spare_those_of_others,
@@ -202,6 +207,7 @@ fn main() -> ExitCode {
         host_faults::a_faulty_host_is_named_and_the_others_stay_whole,
         canary::no_secret_is_in_any_output_log_process_list_or_record,
         adopting::one_with_hidden_workers_and_an_endpoint_in_hosts_files_is_adopted_and_grown,
+        adopting::one_is_brought_up_to_the_standard_profile_when_its_file_asks,
         availability::no_write_is_lost_as_each_control_plane_loses_power,
         availability::three_local_control_planes_are_replaced_rebooted_and_shrunk,
         backups::three_lost_control_planes_come_back_on_new_hosts_and_then_from_one_survivor,
@@ -234,6 +240,13 @@ fn main() -> ExitCode {
         server::it_joins_limits_memory_reboots_and_is_given_back,
         server::five_predictions_come_true_at_a_reboot_unless_fixed,
         server::its_user_builds_a_local_cluster_through_sudo,
+        security::a_cluster_of_the_release_is_brought_up_to_the_profile,
+        security::a_denied_connection_fails_and_an_allowed_one_works,
+        rotation::each_is_finished_though_it_is_killed_in_every_phase,
+        rotation::three_control_planes_take_each_phase_in_turn,
+        upkeep::a_scheduled_backup_outlives_every_control_plane,
+        upkeep::nodes_are_patched_in_turn_and_certificates_renew_themselves,
+        upkeep::an_upgrade_waits_for_those_who_use_what_it_removes,
         takeover::a_cluster_and_its_backup,
         takeover::own_hosts_and_their_bundle,
         aws_controller::it_labels_nodes_and_balances_services_with_its_role_alone,

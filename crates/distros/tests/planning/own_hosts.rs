@@ -167,7 +167,7 @@ fn built_by_hand(version: &str) -> (World, String) {
 
 fn built_by_hand_on(control_planes: &[&str], version: &str) -> (World, String) {
     let mut world = World::new(Kind::PlainVm, "");
-    list_all(&mut world, control_planes, &["bee"], "");
+    list_all(&mut world, control_planes, &["bee"], crate::security::STOCK);
     world.apply();
     world.history.clear();
     world.record = None;
@@ -178,6 +178,7 @@ fn built_by_hand_on(control_planes: &[&str], version: &str) -> (World, String) {
     for host in world.hosts.values_mut() {
         (host.ca, host.kept_ca) = (Some(CA.into()), None);
         host.files.clear();
+        host.written.clear();
         host.commands.retain(|command| {
             ["swapoff", "modprobe", "sysctl"].iter().any(|it| command.starts_with(it))
         });
