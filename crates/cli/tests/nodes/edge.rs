@@ -19,7 +19,7 @@ pub fn the_example_works_with_ec2_rights_alone() {
     }) {
         assert!(action.as_str().unwrap().starts_with("ec2:"), "{action}");
     }
-    let cloud = Cloud::aws(new_lab().with_stand_in(StandIn::SNAP), &["machines"]);
+    let cloud = Cloud::aws(new_lab().with_stand_in(StandIn::SNAP), &["machines"]).in_new_account();
     let file = examples::read_for("aws-microk8s", &cloud);
     examples::save(&file, &cloud);
 

@@ -76,7 +76,7 @@ fn builds_and_is_deleted(cloud: &Cloud, mut file: Value) {
 }
 
 pub fn aws_kubeadm() {
-    let cloud = Cloud::aws(new_lab(), &[]);
+    let cloud = Cloud::aws(new_lab(), &[]).in_new_account();
     let mut file = read_for("aws-kubeadm", &cloud);
     file["access"]["identityFile"] = json!(cloud.private_key());
     let aws = &mut file["provider"]["aws"];
@@ -101,12 +101,12 @@ print(id)";
 }
 
 pub fn azure_kubeadm() {
-    let cloud = Cloud::azure(new_lab());
+    let cloud = Cloud::azure(new_lab()).in_new_account();
     builds_and_is_deleted(&cloud, read_for("azure-kubeadm", &cloud));
 }
 
 pub fn azure_infra_compute() {
-    let cloud = Cloud::azure(new_lab());
+    let cloud = Cloud::azure(new_lab()).in_new_account();
     builds_and_is_deleted(&cloud, read_for("azure-infra-compute", &cloud));
 }
 
