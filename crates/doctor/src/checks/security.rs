@@ -12,8 +12,8 @@ pub static CHECKS: Checks =
 /// Parts of the names of DaemonSets that enforce NetworkPolicies, or can be set to.
 const ENFORCERS: &str = "calico canal cilium anetd kube-router antrea weave-net kindnet ovn sdn \
     aws-node azure-npm terway nsx-node romana network-polic networkpolic netpol";
-/// It is installed only beside a network that does not enforce.
-const ADD_ON: &str = "kube-network-policies";
+/// They are installed only beside a network that does not enforce.
+const ADD_ONS: &str = "kube-network-policies hullwright-network-policies";
 /// As a node lists them.
 const ENFORCING_PROCESSES: [&str; 2] = ["kube-router", "kube-network-po"];
 /// The CNI plugins that are known to filter nothing by policy.
@@ -94,7 +94,7 @@ fn plain_network(facts: &Facts) -> Option<Origin> {
         return configs.iter().all(|(is_plain, _)| *is_plain).then(|| origin.clone());
     }
     let mut sets = facts.cluster.pods.values().filter_map(|it| Some((it.daemon_set.as_ref()?, it)));
-    let (set, pod) = sets.find(|(set, _)| set.contains("flannel") || *set == ADD_ON)?;
+    let (set, pod) = sets.find(|(set, _)| set.contains("flannel") || ADD_ONS.has_word(set))?;
     Some(pod.origin.saying(&format!("the DaemonSet {set} has a pod on {}", pod.node)))
 }
 

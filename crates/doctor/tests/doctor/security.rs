@@ -367,6 +367,8 @@ fn policies_are_called_idle_only_on_a_network_known_not_to_enforce() {
     let add_on = |node, state| agent("kube-network-policies", node, state);
     assert!(by_api(&[flannel()]).unwrap().contains("nothing enforces"));
     assert!(by_api(&[add_on("a", "down")]).unwrap().contains("effect, as their enforcer is not"));
+    let ours = agent("hullwright-network-policies", "a", "down");
+    assert!(by_api(&[ours]).unwrap().contains("effect, as their enforcer is not"));
     assert!(by_api(&[add_on("a", "ready"), add_on("b", "down")]).unwrap().contains("on b,"));
     for pods in [
         vec![],
