@@ -267,7 +267,7 @@ pub fn a_cluster_of_the_release_is_brought_up_to_the_profile() {
 pub fn a_denied_connection_fails_and_an_allowed_one_works() {
     let hosts = Hosts::bare(new_lab(), &["ant", "bee"]);
     let mut mirrors = Mirrors::serve(&hosts);
-    mirrors.add_kube_router("ant");
+    mirrors.add_kube_router(&hosts, "ant");
     let fields = format!("version: {VERSION}\n{}", mirrored::software(&mut mirrors, &[VERSION]));
     hosts.describe_hosts(&["ant"], &["bee"], &fields);
     hosts.apply();

@@ -10,7 +10,7 @@ use hullwright_model::software::upstream::{self, Architecture, Download};
 use hullwright_software::oci::{self, Contents};
 
 use super::{CONTAINERD_RELEASE, Mirrors, images};
-use crate::{Debian, Part};
+use crate::{Debian, Hosts, Part};
 
 impl Mirrors<'_> {
     /// In place of what [`Mirrors::add_runtime`] serves. The runc is Debian 12's, as a later one
@@ -38,12 +38,9 @@ impl Mirrors<'_> {
     }
 
     /// Its ipset is taken from this host, which gets that package.
-    pub fn add_kube_router(&self, host: &str) {
-        self.hosts.install(host, &["ipset"]);
-        self.add_contents(
-            upstream::POLICY_ENFORCER,
-            &images::kube_router(&self.hosts.root_of(host)),
-        );
+    pub fn add_kube_router(&self, hosts: &Hosts, host: &str) {
+        hosts.install(host, &["ipset"]);
+        self.add_contents(upstream::POLICY_ENFORCER, &images::kube_router(&hosts.root_of(host)));
     }
 
     pub fn add_kube_vip(&self) {
