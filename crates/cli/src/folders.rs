@@ -12,7 +12,7 @@ fn variable(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
-fn sudo_user() -> Option<User> {
+pub fn sudo_user() -> Option<User> {
     let uid = std::env::var("SUDO_UID").ok().filter(|_| geteuid().is_root())?.parse().ok()?;
     User::from_uid(Uid::from_raw(uid)).ok()?.filter(|user| !user.uid.is_root())
 }

@@ -16,7 +16,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use args::{Cli, Format};
+use args::{Cli, Command, Format};
 use clap::Parser;
 use hullwright_model::{Context, Error, Result};
 use hullwright_providers::local;
@@ -40,7 +40,7 @@ fn main() -> ExitCode {
     if arguments.get(1).is_some_and(|first| first == "--list") {
         arguments.insert(1, "inventory".into());
     }
-    let cli = match Cli::try_parse_from(&arguments) {
+    let mut cli = match Cli::try_parse_from(&arguments) {
         Ok(cli) => cli,
         Err(error) if error.use_stderr() && args::asks_for_json(&arguments) => {
             let message = error.to_string();
@@ -50,6 +50,8 @@ fn main() -> ExitCode {
         }
         Err(error) => error.exit(),
     };
+    // Neither can do harm.
+    cli.common.yes |= matches!(cli.command, Command::Load { .. } | Command::Start);
     let terminal = Arc::new(Terminal::new(&cli.common));
     let report = run(&cli, &terminal).unwrap_or_else(|error| Report::default().failing(error));
     let status = terminal.close(report).print(cli.common.output);

@@ -40,7 +40,7 @@ fn a_converged_apply_needs_nothing_of_a_host_but_its_login() {
     // Nor to fetch the kubeconfig, nor to find the file last applied.
     std::fs::remove_file(fleet.state_folder().join("kubeconfig")).unwrap();
     for line in ["apply".into(), format!("apply --name {}", fleet.name)] {
-        fleet.run(&line).exits(0).says("No changes").says("Where ");
+        fleet.run(&line).exits(0).says("No changes");
         let counts = fleet.take_counts();
         assert_eq!((counts.logins, counts.commands), (3, 0), "{line}");
     }

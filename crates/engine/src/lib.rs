@@ -9,6 +9,7 @@ mod doctor;
 mod execute;
 mod health;
 mod helm;
+pub mod images;
 mod lease;
 mod local;
 mod observe;

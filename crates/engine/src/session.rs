@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use hullwright_host::Host;
-use hullwright_model::{DistributionName, Result};
-use hullwright_providers::{Infrastructure, Provider};
+use hullwright_model::{DistributionName, Error, Result};
+use hullwright_providers::{Infrastructure, Provider, Snapshots};
 use hullwright_software::Cache;
 
 use crate::{Connections, Folder, Hosts, Observation, ObserveMode, Observer, Software, Tasks, Ui};
@@ -45,6 +45,16 @@ impl Session {
 
     pub fn cloud(&self) -> Option<&dyn Infrastructure> {
         self.observer.provider().infrastructure()
+    }
+
+    pub fn snapshots(&self) -> Result<&dyn Snapshots> {
+        self.observer.provider().snapshots().ok_or_else(|| {
+            Error::usage(format!(
+                "only a local cluster has snapshots, and {} is not one",
+                self.name()
+            ))
+            .hint("`hullwright backup` saves any cluster's objects")
+        })
     }
 
     pub async fn host(&self, node: &str) -> Result<Arc<dyn Host>> {

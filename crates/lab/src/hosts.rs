@@ -300,7 +300,7 @@ impl Lab {
             cluster_id: self.site.clone(),
             api_port: 6443,
             reserved,
-            uplink: false,
+            links: Default::default(),
             preload,
         };
         self.with_provider(async |local| local.set_up_network(&site, None, Arc::new(|_| ())).await);

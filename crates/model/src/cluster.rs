@@ -5,6 +5,7 @@ mod backups;
 mod given;
 mod in_tree;
 mod kube_proxy;
+mod local;
 mod provider;
 mod release;
 mod security;
@@ -20,6 +21,7 @@ pub use given::{Given, SecretSource, Secrets, Transient};
 pub use in_tree::{AzureMachine, InTreeAzure, Principal};
 use ipnet::Ipv4Net;
 pub use kube_proxy::{NodePortAddresses, ProxyMode};
+pub use local::{HostLinks, Mount, Port, Protocol, ServicePort};
 pub use provider::{Aws, Azure, Ingress, ProviderSpec, Shape, Tags, Traffic};
 pub use release::{Chart, Digests, Release};
 use schemars::JsonSchema;
@@ -203,6 +205,14 @@ impl Cluster {
     /// Whether its machines are the user's, which are never created, powered or destroyed.
     pub fn borrows_machines(&self) -> bool {
         matches!(self.provider, ProviderSpec::Ssh { .. })
+    }
+
+    /// None off the local provider.
+    pub fn host_links(&self) -> Option<&HostLinks> {
+        match &self.provider {
+            ProviderSpec::Local(links) => Some(links),
+            _ => None,
+        }
     }
 
     pub fn hosts(&self) -> impl Iterator<Item = (&Pool, &HostSpec)> {

@@ -23,10 +23,10 @@ pub mod version;
 pub use adopted::{Findings, FoundHost};
 pub use cluster::{
     Addon, Adopted, Api, ApiArgs, AzureMachine, BackupStore, Backups, Bucket, Chart, Cluster,
-    Digests, DistributionName, Effect, Endpoint, Flags, Given, InTreeAzure, Mirrors, Network,
-    NodePortAddresses, Oidc, OpenFile, Plugin, PodSecurity, Pool, PoolFile, Principal,
-    ProviderSpec, Proxy, ProxyMode, Release, Safeguards, SecretSource, Security, Settings,
-    Software, Source, Storage, Taint,
+    Digests, DistributionName, Effect, Endpoint, Flags, Given, HostLinks, InTreeAzure, Mirrors,
+    Mount, Network, NodePortAddresses, Oidc, OpenFile, Plugin, PodSecurity, Pool, PoolFile, Port,
+    Principal, Protocol, ProviderSpec, Proxy, ProxyMode, Release, Safeguards, SecretSource,
+    Security, ServicePort, Settings, Software, Source, Storage, Taint,
 };
 pub use distributions::DistributionInfo;
 pub use error::{Context, Error, ErrorKind, Result};
@@ -34,7 +34,8 @@ pub use hosts::{Access, HostId, HostKey, HostSpec, HostsFrom, KnownHost, Login, 
 pub use identity::Identity;
 pub use lease::{Holder, Lease};
 pub use machine::{
-    Inventory, Machine, MachineNetwork, MachineSpec, NetworkStatus, Place, Power, Role,
+    Inventory, Machine, MachineNetwork, MachineSpec, NetworkStatus, Place, Power, Role, Snapshot,
+    SnapshotChange,
 };
 pub use record::Record;
 pub use secret::{Secret, sha256};

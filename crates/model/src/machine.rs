@@ -6,6 +6,8 @@ use ipnet::Ipv4Net;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::{HostLinks, ServicePort};
+
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
@@ -42,7 +44,7 @@ pub struct MachineNetwork {
     pub api_port: u16,
     /// Ranges that the machines' network must stay out of.
     pub reserved: Vec<Ipv4Net>,
-    pub uplink: bool,
+    pub links: HostLinks,
     /// The Kubernetes version that new machines may come with, to save copying it to each.
     pub preload: Option<String>,
 }
@@ -95,7 +97,24 @@ pub struct NetworkStatus {
     pub api_endpoint: SocketAddr,
     /// False if a part is missing or down, as after `stop` or a reboot of the host.
     pub up: bool,
-    pub uplink: bool,
+    pub links: HostLinks,
+    pub services: Vec<ServicePort>,
+}
+
+impl NetworkStatus {
+    /// Of machines that are not on this host.
+    pub fn remote(cluster_id: String, api_endpoint: SocketAddr) -> Self {
+        let (links, services) = Default::default();
+        Self { cluster_id, api_endpoint, up: true, links, services }
+    }
+}
+
+/// A copy of every machine's disk.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Snapshot {
+    pub name: String,
+    pub taken: jiff::Timestamp,
+    pub nodes: Vec<String>,
 }
 
 /// Everything a provider holds under one cluster name.
@@ -105,4 +124,13 @@ pub struct Inventory {
     pub machines: Vec<Machine>,
     /// The provider's copy of the record, as it was saved.
     pub record: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum SnapshotChange {
+    /// Of machines that are off.
+    Save,
+    /// Puts its machines, which are off, and its record in place of those that there are.
+    Restore,
+    Delete,
 }

@@ -47,7 +47,10 @@ impl Record {
     ) -> Self {
         nodes.sort_by(|a, b| a.name.cmp(&b.name));
         let Cluster { safeguards, security, backups, .. } = cluster;
-        let is_plain = safeguards.is_default() && security.is_default() && backups.is_none();
+        let is_plain = safeguards.is_default()
+            && security.is_default()
+            && backups.is_none()
+            && cluster.host_links().is_none_or(|it| it.has_only_uplink());
         let format = if is_plain { FORMAT_WITHOUT_SAFEGUARDS } else { FORMAT };
         let (file, cluster) = (file.into(), cluster.clone());
         Self { format, serial, established, file, cluster, nodes, hosts: Vec::new() }

@@ -2,7 +2,7 @@
 
 use hullwright_model::record;
 
-use crate::addons::{cloud_integration, network, releases, storage};
+use crate::addons::{cloud_integration, loaded, network, releases, storage};
 use crate::nodes::{checks, infrastructure, keys, labels, machines, patch, removals};
 use crate::prelude::*;
 use crate::{
@@ -64,6 +64,7 @@ pub fn plan(
     network::plan(&ctx, &mut plan)?;
     storage::plan(&ctx, &mut plan)?;
     cloud_integration::plan(&ctx, &mut plan)?;
+    loaded::plan(&ctx, &mut plan);
     releases::plan(&ctx, &mut plan)?;
     announce_protection(&ctx, &mut plan);
     let stored = store_record(&ctx, &mut plan);

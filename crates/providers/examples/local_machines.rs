@@ -38,7 +38,7 @@ async fn drive(words: &[&str]) -> Result<()> {
                 cluster_id: cluster.to_string(),
                 api_port: 6443,
                 reserved: Vec::new(),
-                uplink: false,
+                links: Default::default(),
                 preload,
             };
             local.set_up_network(&site, None, progress.clone()).await?;

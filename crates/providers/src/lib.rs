@@ -14,5 +14,6 @@ pub use azure::list_azure_machines;
 pub use clouds::{export_terraform, open_cloud};
 pub use graph::run_graph;
 pub use provider::{
-    Billing, Infrastructure, LeaseStore, PrivateKey, Progress, Provider, SshTarget, Through,
+    Billing, Infrastructure, LeaseStore, PrivateKey, Progress, Provider, Snapshots, SshTarget,
+    Through,
 };

@@ -9,7 +9,7 @@ use hullwright_host::Host;
 use hullwright_model::cloud::{Bill, DesiredInfra, Estimate, InfraPlan, ResourceChange};
 use hullwright_model::{
     Cluster, Error, HostKey, Inventory, Login, Machine, MachineNetwork, MachineSpec, Place, Result,
-    Secret,
+    Secret, Snapshot, SnapshotChange,
 };
 
 /// Told what a slow call is doing, in a few words.
@@ -38,6 +38,11 @@ pub trait Provider: LeaseStore {
 
     /// Some on a cloud.
     fn infrastructure(&self) -> Option<&dyn Infrastructure> {
+        None
+    }
+
+    /// Some if it can copy its machines whole.
+    fn snapshots(&self) -> Option<&dyn Snapshots> {
         None
     }
 
@@ -107,6 +112,14 @@ pub trait Provider: LeaseStore {
     /// Removes the machines, their network and the record, and whatever a killed run left of them.
     /// Gives what a cloud has kept, each with why.
     async fn delete(&self, with_volumes: bool) -> Result<Vec<String>>;
+}
+
+#[async_trait]
+pub trait Snapshots: Send + Sync {
+    /// The oldest first.
+    async fn list(&self) -> Result<Vec<Snapshot>>;
+
+    async fn change(&self, change: SnapshotChange, name: &str) -> Result<()>;
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -141,11 +141,18 @@ pub enum Command {
         #[arg(last = true)]
         command: Vec<String>,
     },
-    /// Put a container image on every node
+    /// Put container images on every node, and on those that come later
+    #[command(
+        after_help = "Examples:\n  hullwright load shop:dev\n  hullwright load shop.tar db.tar.gz\n  docker save shop:dev | hullwright load -"
+    )]
     Load {
-        /// An OCI or `docker save` archive
-        archive: PathBuf,
+        /// An OCI or `docker save` archive, an image in your Docker or Podman, or - for standard input
+        #[arg(value_name = "ARCHIVE|IMAGE", required = true)]
+        sources: Vec<PathBuf>,
     },
+    /// Save a local cluster whole, volumes too, or return to what was saved
+    #[command(subcommand)]
+    Snapshot(Snapshot),
     /// Power the cluster off, keeping its disks
     Stop,
     /// Power the cluster on, and prove that it works

@@ -95,6 +95,18 @@ pub enum Access {
     Revoke { user: String },
 }
 
+#[derive(Debug, Subcommand)]
+pub enum Snapshot {
+    /// Stop the cluster, copy every node's disk, and start it again
+    Save { snapshot: String },
+    /// Discard the cluster's present state, and start it from a snapshot
+    Restore { snapshot: String },
+    /// Remove a snapshot
+    Delete { snapshot: String },
+    /// Show the cluster's snapshots
+    List,
+}
+
 #[derive(Debug, Args)]
 pub struct RestoreArgs {
     /// A file that `backup` wrote

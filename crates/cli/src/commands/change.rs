@@ -112,23 +112,6 @@ pub async fn stop(session: &Session) -> Result<Report> {
     Ok(Report::new(text, plan::json(&plan)))
 }
 
-pub async fn load(session: &Session, archive: &Path) -> Result<Report> {
-    let unusable = |why: String| {
-        Error::usage(format!("cannot load {}: {why}", archive.display()))
-            .hint("give a file written by `docker save`, `podman save` or `skopeo copy`")
-    };
-    // Each node reads it from the start, which a pipe does not allow.
-    if !fs::metadata(archive).map_err(|error| unusable(error.to_string()))?.is_file() {
-        return Err(unusable("it is not a file".into()));
-    }
-    let plan = engine::load(session, archive).await?.plan;
-    let text = format!(
-        "Loaded on {} nodes. Pods need `imagePullPolicy: IfNotPresent` if the tag is `latest`.\n",
-        plan.changes.len()
-    );
-    Ok(Report::new(text, plan::json(&plan)).failing(plan::skipped(&plan)))
-}
-
 pub async fn delete(session: &Session, options: DeleteOptions) -> Result<Report> {
     let Outcome { plan, distribution, kept, .. } = engine::delete(session, options).await?;
     if let Some(error) = plan::skipped(&plan) {

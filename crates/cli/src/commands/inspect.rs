@@ -1,7 +1,7 @@
 //! The commands that only look.
 
 use hullwright_engine::{self as engine, Check, ObserveMode, Session};
-use hullwright_model::{Error, MachineSpec, Power, Result};
+use hullwright_model::{Error, MachineSpec, Power, Result, ServicePort};
 use hullwright_planner::Observed;
 use hullwright_planner::health::{Unchecked, backups};
 use serde_json::json;
@@ -67,6 +67,13 @@ pub async fn status(session: &Session) -> Result<Report> {
     text.extend(problems.iter().map(|problem| format!("  {problem}\n")));
     text += &unchecked_text(&unchecked);
     text.extend(endpoint.iter().map(|endpoint| format!("API: {endpoint}\n")));
+    let network = observed.inventory.network.as_ref().filter(|network| network.up);
+    let (ports, services) =
+        network.map_or((&[][..], &[][..]), |it| (&it.links.ports, &it.services));
+    text.extend(ports.iter().map(|port| format!("Port: {port}\n")));
+    text.extend(services.iter().map(|ServicePort { service, port, via }| {
+        format!("Service {service}, port {port}: {}/{}\n", via.on_host(), via.protocol)
+    }));
     let (backup, lacks) =
         (backups::last(&observed), observed.distribution().lacks(&record.cluster, &observed));
     match (&backup, &record.cluster.backups) {
@@ -82,6 +89,7 @@ pub async fn status(session: &Session) -> Result<Report> {
     let json = json!({
         "name": name, "id": id, "healthy": healthy, "problems": problems, "unchecked": unchecked,
         "endpoint": endpoint, "nodes": nodes, "lastBackup": backup, "lacks": lacks,
+        "ports": ports, "services": services,
     });
     let hint = match observed.is_stopped() {
         true => "`hullwright start` brings it back",

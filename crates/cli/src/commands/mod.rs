@@ -12,7 +12,9 @@ mod inspect;
 mod inventory;
 mod kubeconfig;
 mod list;
+mod load;
 mod rotate;
+mod snapshot;
 mod ssh;
 
 use std::sync::Arc;
@@ -103,7 +105,8 @@ pub async fn run(cli: &Cli, terminal: &Arc<Terminal>) -> Result<Report> {
             report
         }
         Command::Stop => change::stop(&session()?).await,
-        Command::Load { archive } => change::load(&session()?, archive).await,
+        Command::Load { sources } => load::run(&session()?, sources).await,
+        Command::Snapshot(command) => snapshot::run(&session()?, command, terminal).await,
         Command::Delete { reset_adopted, delete_volumes } => {
             let session = target()?.deletable(*reset_adopted)?;
             let options =

@@ -48,6 +48,7 @@ struct State {
     /// Whether the run ends by saying where its time went.
     is_timed: bool,
     trace: Option<TraceFile>,
+    is_all_approved: bool,
 }
 
 struct Task {
@@ -88,6 +89,11 @@ impl Terminal {
         output::to_stderr(&format!("{line}\n"));
     }
 
+    /// For a command of several runs, whose first plan has told of them all.
+    pub fn approve_the_rest(&self) {
+        self.state().is_all_approved = true;
+    }
+
     pub fn has_approved(&self) -> bool {
         self.state().log.path().is_some()
     }
@@ -126,7 +132,8 @@ impl Terminal {
         if let Some(live) = &mut state.live {
             live.settle();
         }
-        let unwritten = self.account_for_time(&mut state).err();
+        let has_changed = report.error.is_none() && !state.shown.is_empty();
+        let unwritten = self.account_for_time(&mut state, has_changed).err();
         report.error = report.error.or(unwritten);
         let Some(error) = &mut report.error else { return report };
         state.log.write(&format!("error: {error}"));
@@ -140,13 +147,15 @@ impl Terminal {
         report
     }
 
-    fn account_for_time(&self, state: &mut State) -> Result<()> {
+    fn account_for_time(&self, state: &mut State, is_of_interest: bool) -> Result<()> {
         let now = self.elapsed();
         let unfinished = state.tasks.values().map(|task| task.span(now, Ending::Unfinished));
         state.spans.extend(unfinished);
         if let Some(line) = timeline::summary(&state.spans, now).filter(|_| state.is_timed) {
             state.log.write(&line);
-            self.say(&line);
+            if is_of_interest || self.verbose {
+                self.say(&line);
+            }
         }
         state.trace.take().map_or(Ok(()), |trace| trace.write(&state.spans))
     }
@@ -262,6 +271,9 @@ impl Ui for Terminal {
         }
         state.shown.extend(plan.changes.iter().cloned());
         state.log.write(&text);
+        if state.is_all_approved {
+            return Ok(());
+        }
         match self.format {
             Format::Text => _ = output::to_stdout(&format!("{text}\n")),
             Format::Json => self.say(&text),

@@ -10,10 +10,11 @@ use crate::report::table;
 pub fn text(plan: &PlanSummary) -> String {
     let Place { provider, account, region } = &plan.place;
     let id = plan.id.as_deref().unwrap_or("to be made");
-    let heading = format!(
-        "Cluster {} (id {id}; {provider}, account {account}, region {region})\n",
-        plan.name
-    );
+    let place = match provider.as_str() {
+        "local" => provider.clone(),
+        _ => format!("{provider}, account {account}, region {region}"),
+    };
+    let heading = format!("Cluster {} (id {id}; {place})\n", plan.name);
     let changes = plan.changes.iter().map(|change| {
         let warning = if change.loses_data() { "LOSES DATA: " } else { "" };
         let target = format!("{} {}", change.target.kind, change.target.name);

@@ -160,7 +160,7 @@ pub async fn carry_out(
         cluster_id: cluster.id.clone(),
         api_port: blueprint.api_port,
         reserved: Vec::new(),
-        uplink: false,
+        links: Default::default(),
         preload: None,
     };
     let desired = infra.desired.as_deref();

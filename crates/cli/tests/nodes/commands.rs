@@ -139,14 +139,14 @@ pub fn a_loaded_image_runs_on_every_node() {
         let archive = File::create(lab.home().join("mine.tar.gz")).unwrap();
         Ran::of(lab.command(&["ssh", "master-1", "--", &export]).stdout(archive)).exits(0);
 
-        lab.run("load mine.tar.gz -y").exits(0);
+        lab.run("load mine.tar.gz").exits(0).says(&format!("Loaded on 3 nodes: {image}"));
         for node in NODES {
             let placed = format!(r#"--overrides={{"spec":{{"nodeName":"{node}"}}}}"#);
             lab.kubectl(&format!("run on-{node} --image {image} --image-pull-policy Never --restart Never {placed} -- true"));
         }
         lab.kubectl("wait pod -l run --for jsonpath={.status.phase}=Succeeded --timeout 90s");
         lab.kubectl("delete pod -l run");
-        lab.run("load cluster.yaml -y").exits(1).says("worker-1: load the archive");
+        lab.run("load cluster.yaml").exits(2).says("not a whole archive of images");
         lab.run("load absent.tar -y").exits(2);
     });
 }

@@ -10,6 +10,7 @@ pub mod flags;
 pub mod hosts;
 pub mod hosts_from;
 pub mod kube_proxy;
+mod local;
 pub mod machine;
 pub mod names;
 pub mod network;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use hullwright_model::ProviderSpec;
 use hullwright_model::cloud::{Aws, Azure, Tags};
 
-use super::{is_made_of, optional, set};
+use super::{is_made_of, local, optional, set};
 use crate::problem::{At, Checked, Problem, Text, refuse};
 use crate::syntax::{self, listed};
 
@@ -18,10 +18,13 @@ pub fn resolve(
     written: Option<&syntax::Provider>,
     recorded: Option<&ProviderSpec>,
 ) -> Checked<ProviderSpec> {
+    let links =
+        recorded.and_then(|it| if let ProviderSpec::Local(it) = it { Some(it) } else { None });
+    let read_local =
+        |written: &syntax::Local| local::resolve(written, links).map(ProviderSpec::Local);
     let mut given = Vec::new();
     if let Some(syntax::Provider { local, ssh, aws, azure }) = written {
-        let uplink = local.as_ref().map(|local| local.uplink.unwrap_or(false));
-        given.extend(uplink.map(|uplink| ProviderSpec::Local { uplink }));
+        given.extend(optional(local, read_local)?);
         given.extend(ssh.as_ref().map(|ssh| ProviderSpec::Ssh {
             config_file: ssh.config_file.as_ref().map(|path| path.value.clone()),
         }));
@@ -32,7 +35,7 @@ pub fn resolve(
         let hint = format!("keep either `{}` or `{}`", first.name(), second.name());
         return Err(Problem::new("a cluster has one provider", hint));
     }
-    let provider = given.pop().unwrap_or(ProviderSpec::Local { uplink: false });
+    let provider = given.pop().map_or_else(|| read_local(&Default::default()), Ok)?;
     match recorded.and_then(|recorded| fixed_field(recorded, &provider)) {
         Some(field) => Err(Problem::new(
             format!("{field} cannot be changed once the cluster exists"),

@@ -26,12 +26,45 @@ pub struct Provider {
     pub azure: Option<Azure>,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+#[schemars(transform = Changes("in-place"))]
 pub struct Local {
     /// Lets nodes and pods reach the outside world. The default is false.
-    #[schemars(extend("x-change" = "in-place"))]
     pub uplink: Option<bool>,
+    /// Ports of this machine that lead to the nodes.
+    pub ports: Option<Vec<Port>>,
+    /// Folders of this machine that every node has.
+    pub mounts: Option<Vec<Mount>>,
+    /// Gives each Service of type LoadBalancer an address on this machine. A new cluster does.
+    pub load_balancers: Option<bool>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+#[schemars(transform = Changes("in-place"))]
+pub struct Port {
+    #[schemars(with = "u16")]
+    pub host_port: Text,
+    /// A Service's nodePort, or over TCP a pod's hostPort.
+    #[schemars(with = "u16")]
+    pub node_port: Text,
+    /// Where to listen. The default is 127.0.0.1; 0.0.0.0 lets other machines in.
+    pub address: Option<Text>,
+    /// tcp or udp. The default is tcp.
+    pub protocol: Option<Text>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+#[schemars(transform = Changes("in-place"))]
+pub struct Mount {
+    /// A folder, by its path from the cluster file.
+    pub host_path: Text,
+    /// Where the nodes have it, for a pod's hostPath volume.
+    pub node_path: Text,
+    /// The default is false.
+    pub read_only: Option<bool>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]

@@ -72,6 +72,8 @@ provider:
   local:
     # true lets them reach the outside world, to pull images for instance.
     uplink: {uplink}
+    # ports: [{{hostPort: 8080, nodePort: 30080}}]
+    # mounts: [{{hostPath: ./src, nodePath: /src, readOnly: true}}]
 
 distribution: kubeadm
 version: {version}
@@ -91,6 +93,9 @@ pools:
     count: {workers}
     # labels: {{tier: web}}
     # taints: [{{key: dedicated, value: web, effect: NoSchedule}}]
+
+# A default StorageClass on the nodes' disks, so that a claim binds.
+storage: {{}}
 "
     )
 }

@@ -228,6 +228,10 @@ impl Distribution for Kubeadm {
         script
     }
 
+    fn ctr(&self) -> Option<Script> {
+        Some(Script::of(r#"k8s_ctr() { ctr --namespace k8s.io "$@"; }"#))
+    }
+
     fn import_images(&self) -> String {
         // gzip passes on what is not compressed.
         "gzip --decompress --stdout --force | ctr --namespace k8s.io images import -".into()

@@ -150,6 +150,10 @@ impl Distribution for Microk8s {
         client_certificate::issue(user, &format!("{DATA}/certs/ca.crt"))
     }
 
+    fn ctr(&self) -> Option<Script> {
+        Some(script().text(r#"k8s_ctr() { microk8s ctr "$@"; }"#).clone())
+    }
+
     fn import_images(&self) -> String {
         // gzip passes on what is not compressed.
         let import = "gzip --decompress --stdout --force | microk8s ctr images import -";

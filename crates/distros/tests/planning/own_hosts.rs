@@ -263,8 +263,7 @@ fn a_host_that_cannot_be_read_is_not_taken_for_dead() {
 fn a_host_that_cannot_be_read_is_given_back_if_it_is_provably_ours() {
     let mut world = built(&["bee"]);
     let (cluster_id, api_endpoint) = (crate::world::ID.into(), (address("ant"), 6443).into());
-    world.site =
-        Some(hullwright_model::NetworkStatus { cluster_id, api_endpoint, up: true, uplink: false });
+    world.site = Some(hullwright_model::NetworkStatus::remote(cluster_id, api_endpoint));
     let is_given_back = |world: &World| {
         let driver = hullwright_distros::of(hullwright_model::DistributionName::Kubeadm);
         let plan = hullwright_planner::operations::give_back("demo", driver, &world.observe());

@@ -130,8 +130,7 @@ impl Site {
             survey: &Default::default(),
         };
         let api_endpoint = (Ipv4Addr::LOCALHOST, 1).into();
-        let site =
-            Some(NetworkStatus { cluster_id: ID.into(), api_endpoint, up: true, uplink: false });
+        let site = Some(NetworkStatus::remote(ID.into(), api_endpoint));
         let machines = self.hosts.iter().map(|(host, _)| host.machine.clone()).collect();
         let hosts = self
             .hosts

@@ -178,7 +178,8 @@ impl World {
                     cluster_id: site.cluster_id.clone(),
                     api_endpoint,
                     up: true,
-                    uplink: site.uplink,
+                    links: site.links.clone(),
+                    services: Vec::new(),
                 });
             }
             Op::SaveRecord(record) => self.record = Some(record.to_json()),

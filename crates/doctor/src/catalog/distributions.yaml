@@ -134,7 +134,7 @@ rules:
     does not answer, refuses the login or cannot make k3s's table.
   evidence: A fatal error about the storage endpoint, which ends in the database's own words.
   fix: Check the URL's form, and log in with it from this machine with the database's own client.
-    Then mend what the end of the message names.
+    Then fix what the end of the message names.
   commands: [journalctl -u k3s -n 50 --no-pager]
   signatures:
   - summary: k3s cannot open its datastore

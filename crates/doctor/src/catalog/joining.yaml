@@ -431,7 +431,7 @@ rules:
   cause: "A joining node reads `cluster-info` before it has credentials, and the API server refuses
     that: anonymous requests are off, or init stopped before it granted them."
   evidence: Discovery is Forbidden or Unauthorized for the ConfigMap `cluster-info`.
-  fix: If init did not finish, mend that and run its `bootstrap-token` phase. Where anonymous
+  fix: If init did not finish, fix that and run its `bootstrap-token` phase. Where anonymous
     requests are off by design, join with `--discovery-file`.
   commands: ["kubectl -n kube-public get configmap,role,rolebinding"]
   signatures:
@@ -1466,7 +1466,7 @@ rules:
   instead-of: [api-overloaded]
   cause: A PodDisruptionBudget allows no eviction of a pod, so the drain tries for ever.
   evidence: An eviction that is refused for the pod's disruption budget.
-  fix: Add a replica on another node, mend the replica that is not ready, or loosen the budget.
+  fix: Add a replica on another node, fix the replica that is not ready, or loosen the budget.
   commands: [kubectl get poddisruptionbudgets -A]
   signatures:
   - summary: a disruption budget forbids the eviction of {pod}

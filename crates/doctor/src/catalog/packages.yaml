@@ -660,7 +660,7 @@ rules:
 - id: package-install-interrupted
   breaks: [packages]
   cause: An earlier install was cut short or damaged the package database, and the package manager
-    does nothing more until that is mended.
+    does nothing more until that is fixed.
   evidence: dpkg's or rpm's own complaint.
   fix: Run `dpkg --configure -a`, then `apt-get -f install`. For rpm, copy /var/lib/rpm aside and
     run `rpm --rebuilddb`.

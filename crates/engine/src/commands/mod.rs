@@ -11,4 +11,4 @@ pub use apply::{Intent, apply, patch, plan, renew_certificates, replace, rotate}
 pub use backup::{backup, restore, restore_from};
 pub use grant::{Grant, Rights};
 pub use kubeconfig::{Issued, admin_kubeconfig, issue_kubeconfig};
-pub use operations::{DeleteOptions, delete, load, reboot, ssh_targets, start, stop};
+pub use operations::{DeleteOptions, delete, load, reboot, snapshot, ssh_targets, start, stop};

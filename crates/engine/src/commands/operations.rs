@@ -1,9 +1,8 @@
 //! The commands that leave the cluster file as it is: each has one stage.
 
-use std::path::Path;
-
 use futures::future::try_join_all;
-use hullwright_model::{Context, Error, Machine, Record, Result};
+use hullwright_model::{Context, Error, Machine, Record, Result, SnapshotChange};
+use hullwright_planner::operations::ImageArchive;
 use hullwright_planner::{Goal, Plan, machine_network, operations};
 use hullwright_providers::SshTarget;
 
@@ -35,8 +34,14 @@ pub async fn reboot(session: &Session, nodes: &[String]) -> Result<Outcome> {
     Operation::Reboot(nodes).run(session).await
 }
 
-pub async fn load(session: &Session, archive: &Path) -> Result<Outcome> {
-    Operation::Load(archive).run(session).await
+pub async fn load(session: &Session, archives: &[ImageArchive]) -> Result<Outcome> {
+    Operation::Load(archives).run(session).await
+}
+
+/// Saving and restoring leave the machines off.
+pub async fn snapshot(session: &Session, change: SnapshotChange, name: &str) -> Result<Outcome> {
+    session.snapshots()?;
+    Operation::Snapshot(change, name).run(session).await
 }
 
 pub async fn delete(session: &Session, options: DeleteOptions) -> Result<Outcome> {
@@ -75,7 +80,8 @@ enum Operation<'a> {
     Stop,
     Start(&'a Record),
     Reboot(&'a [String]),
-    Load(&'a Path),
+    Load(&'a [ImageArchive]),
+    Snapshot(SnapshotChange, &'a str),
     Delete(DeleteOptions),
     DeleteDamaged,
 }
@@ -87,10 +93,11 @@ impl Operation<'_> {
             Self::Start(_) => ("start", ObserveMode::Glance, Then::Verify),
             Self::Reboot(_) => ("reboot", ObserveMode::Settle, Then::Verify),
             Self::Load(_) => ("load", ObserveMode::Glance, Then::Done),
+            Self::Snapshot(..) => ("snapshot", ObserveMode::ProviderOnly, Then::Done),
             Self::Delete(_) => ("delete", ObserveMode::Glance, Then::Done),
             Self::DeleteDamaged => ("delete", ObserveMode::Nothing, Then::Done),
         };
-        // Of these, only `delete` loses data, and that is what it is for.
+        // Of these, only `delete` and `snapshot` lose data, and that is what they are for.
         let options = RunOptions { mode, allow_data_loss: true, then };
         Run::start(session, command, mode).await?.finish(&self, Goal::None, options).await
     }
@@ -110,6 +117,14 @@ impl Command for Operation<'_> {
             }
             Self::Load(archive) => {
                 Ok(operations::load(distribution, &seen.require_record()?, seen, archive))
+            }
+            Self::Snapshot(change, snapshot) => {
+                let provider = seen.observer.provider();
+                let saved = match provider.snapshots() {
+                    Some(snapshots) => snapshots.list().await?,
+                    None => Vec::new(),
+                };
+                operations::snapshot(&seen.require_record()?, seen, &saved, change, snapshot)
             }
             Self::Delete(options) => plan_deletion(seen, options).await,
             Self::DeleteDamaged => {

@@ -14,15 +14,17 @@ use hullwright_model::{Context, Result, Script, Version};
 use hullwright_planner::{Approved, Handover, Job, NodeObject, Op, Step};
 use hullwright_providers::run_graph;
 use stage_api::StageApi;
-use tokio::io::AsyncReadExt;
+use tokio::fs::File;
+use tokio::io::{AsyncReadExt, AsyncSeekExt};
 
 use crate::rollout::{await_working, roll_out};
 use crate::verify::expects_no_network;
 use crate::{
-    Api, FailedStep, Hosts, ObserveMode, Observer, Session, Surveyor, Task, backup, releases,
-    require, require_none,
+    Api, FailedStep, Hosts, ObserveMode, Observer, Session, Surveyor, Task, backup, blocking,
+    images, releases, require, require_none,
 };
 
+const NO_TEMPORARY_FILE: &str = "cannot write a temporary file";
 const API_DEADLINE: Duration = Duration::from_secs(180);
 const NODE_DEADLINE: Duration = Duration::from_secs(180);
 
@@ -102,6 +104,9 @@ impl Executor<'_> {
             Op::RebootIf(why) => machines::reboot_if(connections, node, why, task).await,
             Op::StopMachine => self.take_down(provider.stop(node)).await,
             Op::DestroyMachine(name, _) => self.take_down(provider.destroy(name)).await,
+            Op::Snapshot(change, name) => {
+                self.take_down(self.session.snapshots()?.change(*change, name)).await
+            }
             Op::DeleteCluster { with_volumes } => {
                 self.kept.replace(provider.delete(*with_volumes).await?);
                 connections.recall().await.map(drop)
@@ -117,6 +122,16 @@ impl Executor<'_> {
                 Ok(())
             }
             Op::Upload { path, command } => self.upload(node, path, command).await,
+            Op::LoadImages { path, held, command } => {
+                let held = match held {
+                    Some(list) => connections.run(node, &list.render()).await?.printed()?,
+                    None => String::new(),
+                };
+                let path = path.clone();
+                let lacking = blocking(move || images::without(&path, &held)).await?;
+                self.pipe(node, command, Box::new(File::from_std(lacking))).await
+            }
+            Op::Copy { from, script, command } => self.copy(from, script, node, command).await,
             Op::Push { version, file, command } => {
                 self.upload(node, &software.bundled(version, *file, task).await?, command).await
             }
@@ -128,7 +143,7 @@ impl Executor<'_> {
             }
             Op::SendFromArchive { archive, member, command } => {
                 let file = software.archived(archive, member).await?;
-                let (size, file) = (file.limit(), tokio::fs::File::from_std(file.into_inner()));
+                let (size, file) = (file.limit(), File::from_std(file.into_inner()));
                 self.pipe(node, command, Box::new(file.take(size))).await
             }
 
@@ -204,9 +219,20 @@ impl Executor<'_> {
     }
 
     async fn upload(&self, node: &str, path: &Path, command: &str) -> Result<()> {
-        let file =
-            tokio::fs::File::open(path).await.context(format!("cannot read {}", path.display()))?;
+        let file = File::open(path).await.context(format!("cannot read {}", path.display()))?;
         self.pipe(node, command, Box::new(file)).await
+    }
+
+    /// By way of a file, as neither node may trust what has not arrived whole.
+    async fn copy(&self, from: &str, script: &Script, to: &str, command: &str) -> Result<()> {
+        let Observer { connections, tasks, .. } = &self.session.observer;
+        let mut file = File::from_std(tempfile::tempfile().context(NO_TEMPORARY_FILE)?);
+        tasks.check(
+            from,
+            connections.host(from).await?.download(&script.render(), &mut file).await?,
+        )?;
+        file.rewind().await.context(NO_TEMPORARY_FILE)?;
+        self.pipe(to, command, Box::new(file)).await
     }
 
     async fn pipe(&self, node: &str, command: &str, input: hullwright_host::Input) -> Result<()> {

@@ -5,7 +5,9 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use hullwright_facts::node::CaBundle;
-use hullwright_model::{Chart, Cluster, Digests, Error, OpenFile, Release, Result, document};
+use hullwright_model::{
+    Chart, Cluster, Digests, Error, Mount, OpenFile, ProviderSpec, Release, Result, document,
+};
 use sha2::{Digest, Sha256};
 
 use super::Folder;
@@ -16,6 +18,9 @@ const ENTRY_LIMIT: usize = 20_000;
 const OPEN_FILE_LIMIT: u64 = 128 * 1024;
 
 pub fn read(cluster: &mut Cluster, folder: &Folder) -> Result<()> {
+    if let ProviderSpec::Local(links) = &mut cluster.provider {
+        links.mounts.iter_mut().try_for_each(|mount| locate(mount, folder))?;
+    }
     let security = &mut cluster.security;
     security.audit_policy.iter_mut().try_for_each(|file| read_open(file, folder, policy_fault))?;
     let ca = security.oidc.iter_mut().flat_map(|oidc| &mut oidc.ca_file);
@@ -30,6 +35,16 @@ pub fn read(cluster: &mut Cluster, folder: &Folder) -> Result<()> {
     for release in &mut cluster.releases {
         release.files.0 = Some(of_release(release, folder)?);
     }
+    Ok(())
+}
+
+fn locate(mount: &mut Mount, folder: &Folder) -> Result<()> {
+    let path = folder.find(&mount.host_path)?;
+    let found = fs::read_dir(&path).and_then(|_| fs::canonicalize(&path)).and_then(|whole| {
+        whole.into_os_string().into_string().map_err(|_| io::Error::other("its path is not UTF-8"))
+    });
+    let hint = "a mount's `hostPath` is a folder that exists, by its path from the cluster file";
+    mount.host_path = found.map_err(unusable(&path, hint))?;
     Ok(())
 }
 

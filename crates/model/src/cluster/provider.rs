@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 #[strum(serialize_all = "lowercase")]
 pub enum ProviderSpec {
     /// Containers on this machine.
-    Local { uplink: bool },
+    Local(super::HostLinks),
     /// The user's own hosts.
     #[serde(rename_all = "camelCase")]
     Ssh { config_file: Option<String> },

@@ -1,6 +1,7 @@
 //! Plans for what runs in the cluster, whichever the distribution.
 
 pub mod cloud_integration;
+pub mod loaded;
 pub mod network;
 pub mod releases;
 pub mod storage;

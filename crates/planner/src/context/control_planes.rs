@@ -102,7 +102,11 @@ impl<'a> PlanContext<'a> {
     pub fn announce_backup(&self, plan: &mut PlanBuilder, before: &str) {
         let target = Target::new("backup", &self.cluster.name);
         if self.deserves_backup() && !plan.has_change(&target) {
-            plan.foresee(Verb::Create, target, format!("before {before}, which only goes forward"));
+            plan.foresee(
+                Verb::Create,
+                target,
+                format!("before {before}, which cannot be rolled back"),
+            );
         }
     }
 

@@ -116,6 +116,11 @@ pub trait Distribution: HostReader + Send + Sync {
 
     /// The command line that loads an image archive from its input.
     fn import_images(&self) -> String;
+
+    /// Defines `k8s_ctr`, containerd's client on Kubernetes' images, if that is the runtime.
+    fn ctr(&self) -> Option<Script> {
+        None
+    }
 }
 
 #[derive(Debug, Clone)]

@@ -64,7 +64,9 @@ impl PlanContext<'_> {
 
     fn data_of(&self, node: &PlannedNode) -> NodeData {
         let recorded = self.record.iter().map(|record| &record.cluster);
+        let mounts = self.observed.inventory.network.iter().flat_map(|it| &it.links.mounts);
         NodeData {
+            mounted: mounts.map(|mount| mount.node_path.clone()).collect(),
             name: node.name().into(),
             is_reachable: node.host.is_some(),
             has_storage: recorded.chain([self.cluster]).any(|cluster| cluster.storage.is_some()),

@@ -13,11 +13,18 @@ pub struct NodeData {
     pub(crate) name: String,
     pub(crate) is_reachable: bool,
     pub(crate) has_storage: bool,
+    /// Folders that are the host's, and so outlive the node.
+    pub(crate) mounted: Vec<String>,
     /// The releases that the same run removes first, with their pods.
     pub(crate) departing: Vec<Revision>,
 }
 
 impl NodeData {
+    fn is_mounted(&self, path: &str) -> bool {
+        let path = std::path::Path::new(path);
+        !path.iter().any(|part| part == "..") && self.mounted.iter().any(|it| path.starts_with(it))
+    }
+
     /// Its disk stays, but its pods end.
     pub(super) fn reset(&self, survey: &Survey) -> Result<Vec<Loss>, Unseen> {
         let pods: Vec<Pod> = survey.list(&PodObject::list_path(&self.name))?;
@@ -37,6 +44,7 @@ impl NodeData {
             let is_mounted = || volume.claim().is_some_and(|it| pods().any(|pod| pod.uses(it)));
             match (volume.place(&self.name, api), volume.folder()) {
                 (Place::Elsewhere, _) => continue,
+                (_, Some(folder)) if self.is_mounted(folder) => {}
                 _ if volume.is_verifys() => {}
                 // One of ours that no claim has had is empty, unless its folder shows otherwise.
                 _ if volume.is_free() && volume.is_stocked() => continue,
@@ -50,6 +58,7 @@ impl NodeData {
         let files_in = |path: &str| Loss::Folder(path.escape_debug().to_string());
         let of_pods = pods().flat_map(PodObject::folders).filter(|path| named.insert(path.clone()));
         doubtful.extend(of_pods.map(|path| (path.clone(), files_in(&path))));
+        doubtful.retain(|(path, _)| !self.is_mounted(path));
 
         if !self.is_reachable {
             losses.extend(doubtful.into_iter().map(|(_, loss)| loss));

@@ -1,6 +1,6 @@
 //! The first stage: the machines' network, and the machines to create or start.
 
-use hullwright_model::{MachineNetwork, Source};
+use hullwright_model::{HostLinks, MachineNetwork, Source};
 
 use crate::prelude::*;
 use crate::{
@@ -17,7 +17,7 @@ pub fn machine_network(cluster: &Cluster) -> MachineNetwork {
         cluster_id: cluster.id.clone(),
         api_port: cluster.distribution.info().api_port,
         reserved: vec![cluster.network.pod_cidr, cluster.network.service_cidr],
-        uplink: cluster.provider == ProviderSpec::Local { uplink: true },
+        links: cluster.host_links().cloned().unwrap_or_default(),
         preload: (cluster.software.source == Source::Assembled).then(|| cluster.version.clone()),
     }
 }
@@ -58,11 +58,18 @@ pub fn plan(ctx: &PlanContext, infra: &InfraPlan, plan: &mut PlanBuilder) {
 }
 
 fn network_change(ctx: &PlanContext) -> Option<(Verb, String)> {
-    let uplink = machine_network(ctx.cluster).uplink;
+    let links = machine_network(ctx.cluster).links;
     match &ctx.observed.inventory.network {
         _ if ctx.cluster.provider.is_cloud() => None,
-        None => Some((Verb::Create, "the machines' network and the API's endpoint".into())),
-        Some(it) if it.uplink != uplink => Some((Verb::Update, format!("uplink becomes {uplink}"))),
+        None => {
+            let unlinked = HostLinks { ports: Vec::new(), mounts: Vec::new(), ..links };
+            let mut parts = links.changes_from(&unlinked);
+            parts.insert(0, "the machines' network and the API's endpoint".into());
+            Some((Verb::Create, parts.join("; ")))
+        }
+        Some(it) if it.links != links => {
+            Some((Verb::Update, links.changes_from(&it.links).join("; ")))
+        }
         Some(it) => (!it.up).then(|| (Verb::Restart, "it is down".into())),
     }
 }

@@ -49,7 +49,7 @@ pub fn announce(
     };
     let holders = ctx.control_planes().filter(|it| it.datastore > DatastoreState::Empty);
     let replaced = holders.map(|it| it.name()).filter(|name| *name != survivor).join(", ");
-    let mut reason = format!("it starts from {from}, which only goes forward");
+    let mut reason = format!("it is restored from {from}, with no way back");
     let (target, mut losses) = (Target::new("data", store), Losses::default());
     if !replaced.is_empty() {
         reason += &format!("; later writes are lost, and the data on {replaced} is moved aside");

@@ -12,8 +12,9 @@ use crate::{Distribution, Losses, Observed, Op, Plan, PlanBuilder, Target, Verb}
 
 pub fn delete(name: &str, observed: &Observed) -> Plan {
     let Inventory { machines, network, record } = &observed.inventory;
-    let machines =
-        machines.iter().map(|it| removal(RemoveWithData, "node", &it.name, "with all its data"));
+    let machines = machines
+        .iter()
+        .map(|it| removal(RemoveWithData, "node", &it.name, "deletes the node and its data"));
     let network =
         network.iter().map(|_| removal(Remove, "network", "machines", "with the API's endpoint"));
     let record =

@@ -1,11 +1,13 @@
 //! The plans of the commands that leave the cluster file as it is. Each has one stage.
 
 mod delete;
-
-use std::path::Path;
+mod snapshot;
 
 pub use delete::*;
+pub use snapshot::snapshot;
 
+use crate::addons::loaded;
+pub use crate::addons::loaded::ImageArchive;
 use crate::nodes::machines;
 use crate::prelude::*;
 use crate::{Distribution, Observed, Op, Plan, PlanBuilder, Stage, Target, Verb};
@@ -88,14 +90,16 @@ pub fn reboot(
     Ok(only_stage(plan, skipped))
 }
 
-pub fn load(of: &dyn Distribution, record: &Record, observed: &Observed, archive: &Path) -> Plan {
+pub fn load(
+    of: &dyn Distribution,
+    record: &Record,
+    observed: &Observed,
+    archives: &[ImageArchive],
+) -> Plan {
     let (mut plan, mut machines) = (PlanBuilder::default(), ours(observed, Some(record)));
     let skipped = take_unreachable(observed, &mut machines);
-    for Machine { name, .. } in machines {
-        plan.explain(Target::node(name), format!("it gets the images in {}", archive.display()));
-        let upload = Op::Upload { path: archive.into(), command: of.import_images() };
-        plan.step(STAGE, name, "load the archive", upload, &[]);
-    }
+    let names = machines.iter().map(|machine| machine.name.as_str());
+    loaded::add(of, observed, names, archives, &mut plan, STAGE);
     only_stage(plan, skipped)
 }
 

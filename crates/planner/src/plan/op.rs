@@ -1,8 +1,8 @@
 //! The operations that steps are made of, and what each does to its targets.
 
-use hullwright_model::MachineNetwork;
 use hullwright_model::cloud::DesiredInfra;
 use hullwright_model::software::{ArchiveOf, Image};
+use hullwright_model::{MachineNetwork, SnapshotChange};
 
 use super::ownership::{ObjectRef, Owned};
 use super::{Disruption, Impact, Job, Target, Work};
@@ -35,6 +35,8 @@ pub enum Op {
     DeleteCluster { with_volumes: bool },
     /// Of a host of the user's, only forgets it.
     DestroyMachine(Owned<String>, Losses),
+    /// Acts on the provider's snapshot of this name.
+    Snapshot(SnapshotChange, String),
     /// Runs a script as a named unit on the node.
     Job { job: Job, script: Script },
     /// Feeds a file of the bundle to a command on the node.
@@ -55,6 +57,10 @@ pub enum Op {
     Handover(Box<Handover>),
     /// Feeds a file of the user's to a command on the node.
     Upload { path: PathBuf, command: String },
+    /// As `Upload`, for an archive of images. What `held` lists by digest on the node is left out.
+    LoadImages { path: PathBuf, held: Option<Script>, command: String },
+    /// Feeds what a script prints on another node to a command on this one.
+    Copy { from: String, script: Script, command: String },
     /// Creates the object at an API path, or makes it so.
     Put { path: String, object: Secret<Value> },
     /// As `Put`, for several objects by their paths.
@@ -179,7 +185,11 @@ impl Op {
             Self::InstallProvisioner(_) => ("install-provisioner", harmless),
             Self::InstallIntegration(_) => ("install-integration", harmless),
             Self::Handover(_) => (Job::Join.name(), harmless),
-            Self::Upload { .. } => ("upload", harmless),
+            Self::Upload { .. } | Self::LoadImages { .. } | Self::Copy { .. } => {
+                ("upload", harmless)
+            }
+            Self::Snapshot(SnapshotChange::Save, _) => ("snapshot", harmless),
+            Self::Snapshot(..) => ("snapshot", Some(Destroy)),
             Self::Put { .. } | Self::PutAll(_) => ("put", harmless),
             Self::Install(..) => ("install-release", harmless),
             Self::Uninstall(..) => ("uninstall-release", Some(Destroy)),
@@ -227,7 +237,7 @@ impl Op {
         let (files, acts_elsewhere) = match self {
             Self::RollOut(it) => return it.edits().map(Edit::impact).collect(),
             Self::Job { job, script } => (script.files(), job.acts_elsewhere()),
-            Self::Prune(_) | Self::DeleteCluster { .. } => (&[][..], true),
+            Self::Prune(_) | Self::DeleteCluster { .. } | Self::Snapshot(..) => (&[][..], true),
             Self::Uninstall(..) | Self::Delete(_) | Self::RestartWorkloads(_) => (&[][..], true),
             _ => (&[][..], false),
         };

@@ -49,7 +49,8 @@ impl<D: Driver> Cloud<D> {
             cluster_id,
             api_endpoint: (entrance.map_or([0; 4].into(), |(_, address)| address), port).into(),
             up: true,
-            uplink: false,
+            links: Default::default(),
+            services: Vec::new(),
         });
         Inventory { network, machines, record: record.map(|record| record.to_json()) }
     }

@@ -3,7 +3,7 @@
 use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf};
 
-use hullwright_model::{Context, Error, MachineSpec, Result};
+use hullwright_model::{Context, Error, HostLinks, MachineSpec, Result};
 use ipnet::Ipv4Net;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -27,7 +27,8 @@ pub struct SharedState {
     pub api_port: u16,
     /// On the host's loopback.
     pub forwarded_port: u16,
-    pub uplink: bool,
+    #[serde(flatten)]
+    pub links: HostLinks,
     pub preload: Option<String>,
     pub private_key: String,
     pub public_key: String,
@@ -99,6 +100,25 @@ impl Cluster {
         self.folder.join("preload")
     }
 
+    pub fn machines(&self) -> PathBuf {
+        self.folder.join("machines")
+    }
+
+    /// Where the forwarder tells which Services it serves.
+    pub fn services(&self) -> PathBuf {
+        self.folder.join("services.json")
+    }
+
+    pub fn snapshots(&self) -> PathBuf {
+        self.folder.join("snapshots")
+    }
+
+    /// It is laid out as the cluster is.
+    pub fn snapshot(&self, name: &str) -> Result<Self> {
+        check_name("snapshot", name, 63)?;
+        Ok(Self { name: self.name.clone(), folder: self.snapshots().join(name) })
+    }
+
     pub fn namespace(&self) -> PathBuf {
         format!("/run/netns/hullwright-{}", self.name).into()
     }
@@ -128,13 +148,13 @@ impl Cluster {
 
     pub fn machine(&self, name: &str) -> Result<MachineFolder> {
         check_name("machine", name, 63)?;
-        let folder = self.folder.join("machines").join(name);
+        let folder = self.machines().join(name);
         Ok(MachineFolder { cluster: self.clone(), name: name.into(), folder })
     }
 
     /// Whole machines, and the remains of others.
     pub fn machine_folders(&self) -> Result<Vec<MachineFolder>> {
-        let names = files::names(&self.folder.join("machines"))?;
+        let names = files::names(&self.machines())?;
         let machines = names.iter().flat_map(|name| self.machine(name));
         Ok(machines.filter(|machine| machine.folder.is_dir()).collect())
     }
@@ -203,12 +223,12 @@ struct Versioned<T> {
     state: T,
 }
 
-fn save(path: &Path, state: &impl Serialize) -> Result<()> {
+pub fn save(path: &Path, state: &impl Serialize) -> Result<()> {
     let text = serde_json::to_string_pretty(&Versioned { version: FORMAT_VERSION, state });
     files::write(path, &text.context("cannot encode the state")?)
 }
 
-fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+pub fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     let Some(text) = files::read(path)? else { return Ok(None) };
     let damaged = |error: serde_json::Error| {
         Error::failed(format!("{} is damaged at line {}", path.display(), error.line()))

@@ -15,16 +15,22 @@ use super::{files, subnet};
 pub fn prepare(machine: &MachineFolder, state: &MachineState, host_key: &KeyPair) -> Result<()> {
     let shared = &machine.cluster.existing()?;
     let cannot_write = format!("cannot write the disk of {}", machine.name);
-    write_identity(&machine.changes(), shared, state, host_key).context(&cannot_write)?;
+    write_identity(&machine.changes(), shared, state, host_key).context(cannot_write)?;
     let Some(version) = &shared.preload else {
         files::make_folder(&machine.programs())?;
         return files::make_folder(&machine.containerd());
     };
     let preload = machine.cluster.preloads().join(version);
-    files::share_tree(&preload.join(Preload::PROGRAMS), &machine.programs())?;
-    files::share_tree(&preload.join(Preload::CONTAINERD), &machine.containerd())?;
-    let mut databases = Preload::DATABASES.iter().map(|path| machine.containerd().join(path));
-    databases.try_for_each(|path| unshare_file(&path)).context(cannot_write)
+    share_software(&preload.join(Preload::PROGRAMS), &preload.join(Preload::CONTAINERD), machine)
+}
+
+/// As links, but for containerd's databases, which alone are changed in place.
+pub fn share_software(programs: &Path, containerd: &Path, with: &MachineFolder) -> Result<()> {
+    files::share_tree(programs, &with.programs())?;
+    files::share_tree(containerd, &with.containerd())?;
+    let databases = Preload::DATABASES.iter().map(|path| with.containerd().join(path));
+    let unshared = databases.filter(|path| path.exists()).try_for_each(|it| unshare_file(&it));
+    unshared.context(format!("cannot write the disk of {}", with.name))
 }
 
 fn unshare_file(path: &Path) -> io::Result<()> {

@@ -54,6 +54,12 @@ impl Helper {
         Ok(self.holder()?.is_some())
     }
 
+    /// A file as the helper itself sees it, if it is running.
+    pub fn read_own(&self, path: &Path) -> Result<Option<String>> {
+        let Some(pid) = self.holder()?.and_then(|holder| holder.pid) else { return Ok(None) };
+        files::read(Path::new(&format!("/proc/{}/root{}", pid.as_raw_pid(), path.display())))
+    }
+
     fn holder(&self) -> Result<Option<Flock>> {
         let ask = || {
             let Some(file) = files::if_present(File::open(&self.lock))? else { return Ok(None) };

@@ -1,8 +1,9 @@
 //! Machines on this host: runc containers that boot systemd, on a network of their own.
 //!
 //! A cluster is a folder, a named network namespace, and a few long-lived helpers: a supervisor
-//! for each machine that is on, a forwarder for the API, and perhaps an uplink.
+//! for each machine that is on, a forwarder for the API and other ports, and perhaps an uplink.
 
+mod balancers;
 mod cgroups;
 mod cluster;
 mod container;
@@ -11,12 +12,15 @@ mod disk;
 mod files;
 mod forwarder;
 mod helper;
+mod host_folders;
 mod lease;
 mod machines;
 mod mounts;
 mod network;
+mod relay;
 mod removal;
 mod requirements;
+mod saved;
 mod shared;
 mod subnet;
 mod supervisor;
@@ -33,14 +37,15 @@ pub use helper::{HELPER_ARGUMENT, helper_main};
 use hullwright_host::{Host, Login, SshHost};
 use hullwright_model::cloud::DesiredInfra;
 use hullwright_model::{
-    Context, Error, Inventory, Machine, MachineNetwork, MachineSpec, Place, Result, Secret, hosts,
+    Context, Error, Inventory, Machine, MachineNetwork, MachineSpec, Place, Result, Secret,
+    Snapshot, SnapshotChange, hosts,
 };
 use hullwright_software::Cache;
 use tokio::net::TcpSocket;
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
-use crate::{LeaseStore, PrivateKey, Progress, Provider, SshTarget, Through};
+use crate::{LeaseStore, PrivateKey, Progress, Provider, Snapshots, SshTarget, Through};
 
 const CONNECT_DEADLINE: Duration = Duration::from_secs(3);
 /// More would only run out of threads and file descriptors sooner.
@@ -113,10 +118,15 @@ impl Provider for Local {
         Place { provider: "local".into(), account, region: "local".into() }
     }
 
+    fn snapshots(&self) -> Option<&dyn Snapshots> {
+        Some(self)
+    }
+
     async fn check(&self, network: &MachineNetwork, _: Option<&DesiredInfra>) -> Result<()> {
         let network = network.clone();
         self.blocking(move |Self { cluster, cache, .. }| {
             shared::plan(cluster, &network)?;
+            shared::check_ports(cluster, &network.links)?;
             requirements::check(cluster, &network, cache)
         })
         .await
@@ -188,13 +198,7 @@ impl Provider for Local {
     }
 
     async fn connect(&self, machine: &Machine) -> Result<Arc<dyn Host>> {
-        let (folder, id) = (self.cluster.machine(&machine.name)?, machine.id.clone());
-        let (socket, login) = self.blocking(move |_| socket_to(&folder, &id)).await?;
-        let unreachable = format!("cannot reach {} on port 22", machine.address);
-        let stream = timeout(CONNECT_DEADLINE, socket.connect((machine.address, 22).into())).await;
-        let stream = stream.unwrap_or(Err(io::Error::other("no answer"))).context(&unreachable)?;
-        stream.set_nodelay(true).context(&unreachable)?;
-        Ok(Arc::new(SshHost::connect(stream, &login).await?))
+        Ok(Arc::new(log_in(&self.cluster, machine).await?))
     }
 
     async fn ssh_target(&self, machine: &Machine) -> Result<SshTarget> {
@@ -216,6 +220,35 @@ impl Provider for Local {
     async fn delete(&self, _: bool) -> Result<Vec<String>> {
         self.blocking(|local| shared::delete(&local.cluster)).await.map(|()| Vec::new())
     }
+}
+
+#[async_trait]
+impl Snapshots for Local {
+    async fn list(&self) -> Result<Vec<Snapshot>> {
+        self.blocking(|local| saved::list(&local.cluster)).await
+    }
+
+    async fn change(&self, change: SnapshotChange, name: &str) -> Result<()> {
+        let name = name.to_owned();
+        self.blocking(move |Self { cluster, .. }| match change {
+            SnapshotChange::Save => saved::save(cluster, &name),
+            SnapshotChange::Restore => saved::restore(cluster, &name),
+            SnapshotChange::Delete => saved::delete(cluster, &name),
+        })
+        .await
+    }
+}
+
+async fn log_in(cluster: &Cluster, machine: &Machine) -> Result<SshHost> {
+    let (folder, id) = (cluster.machine(&machine.name)?, machine.id.clone());
+    let (socket, login) = tokio::task::spawn_blocking(move || socket_to(&folder, &id))
+        .await
+        .context("the local provider")??;
+    let unreachable = format!("cannot reach {} on port 22", machine.address);
+    let stream = timeout(CONNECT_DEADLINE, socket.connect((machine.address, 22).into())).await;
+    let stream = stream.unwrap_or(Err(io::Error::other("no answer"))).context(&unreachable)?;
+    stream.set_nodelay(true).context(&unreachable)?;
+    SshHost::connect(stream, &login).await
 }
 
 /// A socket in the cluster's network, and what logs in to this machine over it.

@@ -95,7 +95,7 @@ pub fn set_up(cluster: &Cluster, shared: &SharedState) -> Result<()> {
         // The image's nft, so that the host needs none.
         let mut nft = tethered("chroot");
         nft.arg(cluster.image()).arg("/usr/sbin/nft");
-        nft.arg(rules(shared.subnet, shared.uplink.then_some(shared.uplink_subnet)));
+        nft.arg(rules(shared.subnet, shared.links.uplink.then_some(shared.uplink_subnet)));
         run(&mut nft, "cannot set the rules of the cluster's network").map(drop)
     })
 }

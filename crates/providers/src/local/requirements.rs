@@ -40,10 +40,12 @@ pub fn check(cluster: &Cluster, shared: &MachineNetwork, cache: &Cache) -> Resul
         must_assemble |= !cache.has_preload(version)? && !cluster.preloads().join(version).is_dir();
     }
     let kernel = rustix::system::uname().release().to_string_lossy().into_owned();
-    let has_tun = !shared.uplink || Path::new("/dev/net/tun").exists();
+    let has_tun = !shared.links.uplink || Path::new("/dev/net/tun").exists();
     let modules = MODULES.into_iter().filter(|module| !has_module(module, &kernel));
     report([
-        lacking_programs(must_assemble, shared.uplink, |program| process::find(program).is_some()),
+        lacking_programs(must_assemble, shared.links.uplink, |program| {
+            process::find(program).is_some()
+        }),
         old_kernel(&kernel),
         lacking_modules(&modules.chain((!has_tun).then_some("tun")).collect::<Vec<_>>()),
         lacking_controllers(&cgroups::controllers()?),

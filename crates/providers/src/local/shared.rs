@@ -5,33 +5,38 @@ use std::ops::Range;
 use std::path::Path;
 
 use hullwright_host::KeyPair;
-use hullwright_model::{Context, Error, MachineNetwork, NetworkStatus, Power, Result};
+use hullwright_model::{Context, Error, HostLinks, MachineNetwork, NetworkStatus, Power, Result};
 use hullwright_software::Progress;
 
 use super::cluster::{Cluster, SharedState};
-use super::{Local, files, lease, machines, network, removal, subnet};
+use super::relay::Socket;
+use super::{
+    Local, balancers, files, host_folders, lease, machines, network, removal, subnet, supervisor,
+};
 
 /// Below the ports that the kernel hands out, so that a stopped cluster's is likely to stay free.
 const FORWARDED_PORTS: Range<u16> = 20000..30000;
 
 pub fn observe(cluster: &Cluster) -> Result<Option<NetworkStatus>> {
     let Some(shared) = cluster.state()? else { return Ok(None) };
+    let is_forwarding = cluster.forwarder().is_running()?;
     Ok(Some(NetworkStatus {
         up: cluster.image().is_dir()
             && shared.preload.is_none_or(|version| cluster.preloads().join(version).is_dir())
             && network::exists(cluster)
-            && cluster.forwarder().is_running()?
-            && cluster.uplink().is_running()? == shared.uplink,
+            && is_forwarding
+            && cluster.uplink().is_running()? == shared.links.uplink,
         api_endpoint: (Ipv4Addr::LOCALHOST, shared.forwarded_port).into(),
         cluster_id: shared.cluster_id,
-        uplink: shared.uplink,
+        links: shared.links,
+        services: if is_forwarding { balancers::forwarded(cluster)? } else { Vec::new() },
     }))
 }
 
 /// The state that `want` calls for, given what there is. Changes nothing.
 pub fn plan(cluster: &Cluster, want: &MachineNetwork) -> Result<SharedState> {
     network::refuse_foreign(cluster)?;
-    let (api_port, uplink, preload) = (want.api_port, want.uplink, want.preload.clone());
+    let (api_port, links, preload) = (want.api_port, want.links.clone(), want.preload.clone());
     let Some(shared) = cluster.state()? else {
         let subnet = subnet::choose(&want.reserved)?;
         let key = KeyPair::generate()?;
@@ -41,8 +46,8 @@ pub fn plan(cluster: &Cluster, want: &MachineNetwork) -> Result<SharedState> {
             uplink_subnet: subnet::choose(&[&want.reserved[..], &[subnet]].concat())?,
             last_address: subnet::gateway(subnet),
             api_port,
-            forwarded_port: free_port()?,
-            uplink,
+            forwarded_port: free_port(cluster)?,
+            links,
             preload,
             private_key: key.private,
             public_key: key.public,
@@ -57,7 +62,19 @@ pub fn plan(cluster: &Cluster, want: &MachineNetwork) -> Result<SharedState> {
         let why = format!("{range} overlaps the machines' subnet {}", shared.subnet);
         return Err(Error::usage(why).hint("keep the ranges that the cluster was created with"));
     }
-    Ok(SharedState { api_port, uplink, preload, ..shared })
+    Ok(SharedState { api_port, links, preload, ..shared })
+}
+
+/// Fails if another program has a port that is wanted.
+pub fn check_ports(cluster: &Cluster, want: &HostLinks) -> Result<()> {
+    let held = observe(cluster)?.filter(|_| cluster.forwarder().is_running() == Ok(true));
+    let held = held.map_or(Vec::new(), |it| {
+        it.links.ports.into_iter().chain(it.services.iter().map(|it| it.via)).collect()
+    });
+    let mut new = want.ports.iter().filter(|port| !held.iter().any(|it| it.clashes_with(port)));
+    new.try_for_each(|port| Socket::bind(port).map(drop)).map_err(|error| {
+        error.hint("see what has it with `sudo ss -lnptu`, or change provider.local.ports")
+    })
 }
 
 pub fn set_up(local: &Local, want: &MachineNetwork, progress: Progress) -> Result<()> {
@@ -69,6 +86,8 @@ pub fn set_up(local: &Local, want: &MachineNetwork, progress: Progress) -> Resul
     progress("setting up the network");
     let _lock = files::lock(&cluster.folder)?;
     let mut shared = plan(cluster, want)?;
+    // Before the state says that it is done, so that a killed run is finished by the next.
+    cluster.state()?.iter().try_for_each(|old| relink(cluster, &old.links, &shared.links))?;
     cluster.save(&shared)?;
     if !network::exists(cluster) {
         // Any that still run are in a namespace that has lost its name.
@@ -77,12 +96,27 @@ pub fn set_up(local: &Local, want: &MachineNetwork, progress: Progress) -> Resul
     // The helpers come last, so that a killed run leaves the network reported as down.
     network::set_up(cluster, &shared)?;
     let uplink = cluster.uplink();
-    if shared.uplink { uplink.launch(program) } else { uplink.kill() }?;
+    if shared.links.uplink { uplink.launch(program) } else { uplink.kill() }?;
     if !cluster.forwarder().is_running()? && !is_free(shared.forwarded_port) {
-        shared.forwarded_port = free_port()?;
+        shared.forwarded_port = free_port(cluster)?;
         cluster.save(&shared)?;
     }
     cluster.forwarder().launch(program)
+}
+
+/// Brings what is running from one set of links to another.
+fn relink(cluster: &Cluster, old: &HostLinks, new: &HostLinks) -> Result<()> {
+    for machine in cluster.machine_folders()?.iter().filter(|_| old.mounts != new.mounts) {
+        let Some(init) = supervisor::init_of(machine)? else { continue };
+        let mut gone = old.mounts.iter().filter(|mount| !new.mounts.contains(mount));
+        gone.try_for_each(|mount| host_folders::detach(init, mount))?;
+        let mut added = new.mounts.iter().filter(|mount| !old.mounts.contains(mount));
+        added.try_for_each(|mount| host_folders::attach(init, mount))?;
+    }
+    if (&old.ports, old.load_balancers) != (&new.ports, new.load_balancers) {
+        cluster.forwarder().kill()?;
+    }
+    Ok(())
 }
 
 /// Gives the cluster its own copy of what machines are made from, so that it needs no cache.
@@ -119,11 +153,15 @@ fn is_free(port: u16) -> bool {
     TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_ok()
 }
 
-/// A port that nothing listens on, and that no stopped cluster will want back.
-fn free_port() -> Result<u16> {
+/// A port that nothing listens on, and that no stopped cluster will want back. The search starts
+/// from the name, so that a cluster which is restored after `delete` still fits its kubeconfigs.
+fn free_port(cluster: &Cluster) -> Result<u16> {
+    let hash =
+        cluster.name.bytes().fold(0u16, |hash, it| hash.wrapping_mul(251).wrapping_add(it.into()));
+    let first = FORWARDED_PORTS.start + hash % (FORWARDED_PORTS.end - FORWARDED_PORTS.start);
     let states = Cluster::all()?.into_iter().filter_map(|cluster| cluster.state().ok().flatten());
     let spoken_for: Vec<_> = states.map(|shared| shared.forwarded_port).collect();
-    let mut ports = (fastrand::u16(FORWARDED_PORTS)..FORWARDED_PORTS.end).chain(FORWARDED_PORTS);
+    let mut ports = (first..FORWARDED_PORTS.end).chain(FORWARDED_PORTS);
     ports.find(|&port| !spoken_for.contains(&port) && is_free(port)).ok_or_else(|| {
         Error::failed(format!("cannot listen on 127.0.0.1 on any port in {FORWARDED_PORTS:?}"))
             .hint("see what holds them with `ss -ltnp`")

@@ -16,10 +16,11 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use super::cluster::{MachineFolder, MachineState};
 use super::container::Container;
-use super::{cgroups, files, helper, network, removal};
+use super::{cgroups, files, helper, host_folders, network, removal};
 
 /// systemd's `SIGRTMIN+4`, as the machine's C library counts.
 const POWER_BUTTON: i32 = 38;
+const INIT_PID: &str = "init.pid";
 
 pub async fn run(machine: &MachineFolder) -> Result<()> {
     let listen = |kind| signal(kind).context("cannot listen for signals");
@@ -49,6 +50,15 @@ pub async fn run(machine: &MachineFolder) -> Result<()> {
             () = tokio::time::sleep(Duration::from_secs(1)), if is_stopping => {}
         }
     }
+}
+
+/// None if the machine is off.
+pub fn init_of(machine: &MachineFolder) -> Result<Option<Pid>> {
+    machine.supervisor().read_own(&machine.folder.join("run").join(INIT_PID)).map(as_pid)
+}
+
+fn as_pid(text: Option<String>) -> Option<Pid> {
+    Pid::from_raw(text?.trim().parse().ok()?)
 }
 
 /// See reboot(2), "Behavior inside PID namespaces".
@@ -109,11 +119,12 @@ impl<'a> Supervisor<'a> {
         };
         files::write(&self.run.join("config.json"), &container.config().to_string())?;
 
-        self.runc(&["create", "--pid-file", "init.pid"])?;
-        let pid = files::read(&self.run.join("init.pid"))?;
-        let init = pid.and_then(|pid| Pid::from_raw(pid.trim().parse().ok()?));
+        self.runc(&["create", "--pid-file", INIT_PID])?;
+        let init = as_pid(files::read(&self.run.join(INIT_PID))?);
         let init = init.ok_or_else(|| Error::failed("runc did not name the machine's init"))?;
         network::plug(cluster, self.subnet, &self.state, init)?;
+        let mounts = cluster.existing()?.links.mounts;
+        mounts.iter().try_for_each(|mount| host_folders::attach(init, mount))?;
         self.runc(&["start"])?;
         Ok(init)
     }

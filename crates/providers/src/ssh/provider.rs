@@ -116,9 +116,10 @@ impl Provider for Ssh {
 
     async fn observe(&self) -> Result<Inventory> {
         let hosts = self.discovered().await?;
-        let network = self.id_on(&hosts).zip(hosts.endpoint).map(|(cluster_id, api_endpoint)| {
-            NetworkStatus { cluster_id, api_endpoint, up: true, uplink: false }
-        });
+        let network = self
+            .id_on(&hosts)
+            .zip(hosts.endpoint)
+            .map(|(cluster_id, api_endpoint)| NetworkStatus::remote(cluster_id, api_endpoint));
         let machines = hosts.kept().map(|host| host.machine.clone()).collect();
         Ok(Inventory { network, machines, record: hosts.record.as_ref().map(Record::to_json) })
     }

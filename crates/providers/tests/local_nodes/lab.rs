@@ -60,7 +60,7 @@ pub fn tell(story: impl AsyncFnOnce(&mut Lab) + Send) {
             cluster_id: "first".into(),
             api_port: API_PORT,
             reserved: vec!["172.29.64.0/24".parse().unwrap()],
-            uplink: false,
+            links: Default::default(),
             preload: None,
         };
         let mut lab =
@@ -94,7 +94,7 @@ impl Lab {
         self.local.check(&self.site, None).await.unwrap();
         self.local.set_up_network(&self.site, None, quiet()).await.unwrap();
         let site = self.local.observe().await.unwrap().network.unwrap();
-        assert!(site.up && site.uplink == self.site.uplink);
+        assert!(site.up && site.links == self.site.links);
         site
     }
 

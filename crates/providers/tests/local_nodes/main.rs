@@ -192,17 +192,17 @@ fn the_outside_refuses_at_once_unless_there_is_an_uplink() {
         );
         assert!(lab.run("a-1", &datagram).await.contains("Connection refused"));
 
-        lab.site.uplink = true;
+        lab.site.links.uplink = true;
         lab.raise().await;
         assert_eq!(lab.run("a-1", &by_address).await, "outside0");
         assert_eq!(lab.run("a-1", &by_name).await, "outside0");
         // Where slirp4netns would offer the host's loopback.
         assert_eq!(lab.run("a-1", &get("172.29.72.2")).await, "7");
 
-        lab.site.uplink = false;
+        lab.site.links.uplink = false;
         lab.raise().await;
         assert_eq!(lab.run("a-1", &closed).await, UNKNOWN_NAME_AND_REFUSED);
-        lab.site.uplink = true;
+        lab.site.links.uplink = true;
         lab.raise().await;
     });
 }

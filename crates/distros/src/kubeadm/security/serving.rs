@@ -64,7 +64,6 @@ pub fn plan(ctx: &PlanContext, plan: &mut PlanBuilder) -> Result<()> {
     };
     let found = api.get::<ConfigMap>(NAMES)?.and_then(|it| it.data).unwrap_or_default();
     let mut wanted = found.clone();
-    wanted.retain(|name, _| ctx.node(name).is_some_and(|it| !it.is_removed() || !it.selected));
     wanted.extend(Node::all(ctx).map(|node| (node.name().into(), names(ctx.cluster, node))));
     let is_new = |name: &str| wanted.get(name) != found.get(name);
 
@@ -82,14 +81,7 @@ pub fn plan(ctx: &PlanContext, plan: &mut PlanBuilder) -> Result<()> {
         awaited.extend(is_awaited.then_some(name));
         coming.extend((lacks_one && !asks && node.host.has_joined()).then_some(name));
     }
-    // The names of a node that leaves go with it.
-    let stage = if targets.is_empty() { Stage::Removals } else { Stage::Addons };
-    let mut gone = found.keys().filter(|name| is_new(name) && !wanted.contains_key(*name));
-    if let Some(name) = gone.next().filter(|_| targets.is_empty()) {
-        let target = Some(Target::node(name)).filter(|it| plan.has_change(it));
-        targets.push(target.unwrap_or(Target::new("addon", "node-names")));
-    }
-    let mut steps = plan.chain_for(targets, stage, &[]);
+    let mut steps = plan.chain_for(targets, Stage::Addons, &[]);
     if wanted != found {
         steps.step("list the nodes' names", Op::put(NAMES, listing(&wanted)));
     }
@@ -99,7 +91,22 @@ pub fn plan(ctx: &PlanContext, plan: &mut PlanBuilder) -> Result<()> {
     if !coming.is_empty() {
         approve_during_rollout(ctx, plan, &coming);
     }
+    forget_those_that_leave(ctx, plan, wanted);
     Ok(())
+}
+
+/// Only once they are gone, as one whose drain fails stays and must go on renewing.
+fn forget_those_that_leave(ctx: &PlanContext, plan: &mut PlanBuilder, mut names: BTreeMap<String, String>) {
+    let leaves = |name: &str| ctx.node(name).is_none_or(|it| it.is_removed() && it.selected);
+    let gone = names.extract_if(.., |name, _| leaves(name)).map(|(name, _)| name).collect_vec();
+    let Some(first) = gone.first() else { return };
+    let target = Some(Target::node(first)).filter(|it| plan.has_change(it));
+    let removal = |name: &String| {
+        plan.find(Stage::Removals, |it| it.subject == *name && matches!(it.op, Op::Delete(_)))
+    };
+    let after = gone.iter().filter_map(removal).collect_vec();
+    let mut steps = plan.chain_for([target.unwrap_or(Target::new("addon", "node-names"))], Stage::Removals, &after);
+    steps.step("list the nodes' names", Op::put(NAMES, listing(&names)));
 }
 
 /// The gate would give up before the timer's next turn. This is no job of its own, which the stage

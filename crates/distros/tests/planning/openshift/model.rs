@@ -291,7 +291,7 @@ impl Model {
             objects.insert(list.into(), json!({"items": Vec::from_iter(items.map(|it| it.1))}));
         }
         let api_endpoint = (address("m1"), 8443).into();
-        let site = NetworkStatus { cluster_id: ID.into(), api_endpoint, up: true, uplink: false };
+        let site = NetworkStatus::remote(ID.into(), api_endpoint);
         let inventory = Inventory { network: Some(site), machines, record: self.record.clone() };
         let api = if self.api_is_down {
             Err("connection refused".into())
