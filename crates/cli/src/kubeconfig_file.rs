@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use hullwright_model::document::items;
+use hullwright_model::document::{self, items};
 use hullwright_model::{Context, Error, Result};
 use serde_json::{Value, json};
 
@@ -27,8 +27,8 @@ pub fn to_yaml(config: &Value) -> Result<String> {
     serde_saphyr::to_string_with_options(config, options).context("cannot write a kubeconfig")
 }
 
-/// The current context stays as it is, unless there is none.
-pub fn merge(path: &Path, cluster: &str, ours: &Value) -> Result<()> {
+/// The current context stays as it is, unless there is none. Says whether it is ours.
+pub fn merge(path: &Path, cluster: &str, ours: &Value) -> Result<bool> {
     if let Some(folder) = path.parent() {
         folders::create(folder)?;
     }
@@ -60,8 +60,18 @@ pub fn merge(path: &Path, cluster: &str, ours: &Value) -> Result<()> {
         if config["current-context"].as_str().is_none_or(str::is_empty) {
             config["current-context"] = ours["current-context"].clone();
         }
-        Ok(())
+        Ok(config["current-context"] == ours["current-context"])
     })
+}
+
+/// Whether it has the user of another kubeconfig, with the same certificate.
+pub fn has_login_of(path: &Path, other: &str) -> bool {
+    let certificate =
+        |user: &Value| user["user"]["client-certificate-data"].as_str().map(String::from);
+    let wanted = document::read(other).ok().and_then(|it| certificate(&it["users"][0]));
+    let has =
+        |config: Value| items(&config["users"]).iter().any(|user| certificate(user) == wanted);
+    wanted.is_some() && read(path).is_ok_and(has)
 }
 
 /// Takes out what [`merge`] put in.
@@ -92,7 +102,7 @@ fn is_marked(entry: &Value, key: &str, cluster: &str) -> bool {
     items(&entry[key]["extensions"]).contains(&mark(cluster))
 }
 
-fn edit(path: &Path, change: impl FnOnce(&mut Value) -> Result<()>) -> Result<()> {
+fn edit<T>(path: &Path, change: impl FnOnce(&mut Value) -> Result<T>) -> Result<T> {
     // kubectl takes the same lock.
     let lock = path.with_added_extension("lock");
     let locked = File::create_new(&lock).context(format!("cannot create {}", lock.display()));
@@ -100,8 +110,11 @@ fn edit(path: &Path, change: impl FnOnce(&mut Value) -> Result<()>) -> Result<()
     locked.map_err(|error| error.hint(hint))?;
     let result = read(path).and_then(|before| {
         let mut after = before.clone();
-        change(&mut after)?;
-        if after == before { Ok(()) } else { folders::write_private(path, &to_yaml(&after)?) }
+        let outcome = change(&mut after)?;
+        if after != before {
+            folders::write_private(path, &to_yaml(&after)?)?;
+        }
+        Ok(outcome)
     });
     fs::remove_file(&lock).context(format!("cannot remove {}", lock.display())).and(result)
 }

@@ -18,6 +18,7 @@ use std::time::Duration;
 
 use args::{Cli, Command, Format};
 use clap::Parser;
+use clap::error::{ContextKind, ContextValue};
 use hullwright_model::{Context, Error, Result};
 use hullwright_providers::local;
 use report::Report;
@@ -48,7 +49,15 @@ fn main() -> ExitCode {
                 .hint("see `hullwright --help`");
             return Report::default().failing(error).print(Format::Json).into();
         }
-        Err(error) => error.exit(),
+        Err(mut error) => {
+            if let Some(ContextValue::String(typed)) = error.get(ContextKind::InvalidSubcommand)
+                && arguments.get(1).is_some_and(|first| first == typed.as_str())
+                && let Some(meant) = args::command_meant(typed)
+            {
+                error.insert(ContextKind::SuggestedSubcommand, ContextValue::String(meant.into()));
+            }
+            error.exit()
+        }
     };
     // Neither can do harm.
     cli.common.yes |= matches!(cli.command, Command::Load { .. } | Command::Start);

@@ -166,6 +166,7 @@ impl ClusterFile {
         cluster.safeguards = safeguards::resolve(document, &cluster, old)?;
         cluster.security = security::resolve(document, &cluster, old)?;
         cluster.backups = backups::resolve(document, &cluster)?;
+        own_releases::add(document, &mut cluster)?;
         Ok(cluster)
     }
 }

@@ -26,7 +26,11 @@ pub fn is_symptom(id: &str) -> bool {
 pub fn explain(id: &str) -> Result<String, UnknownRule> {
     let Some(Rule { kind, cause, evidence, fix, .. }) = catalog::rules().find(|it| it.id == id)
     else {
-        let likeness = |known: &str| strsim::jaro_winkler(known, id);
+        // A whole word in common says more than a like start.
+        let shared = |known: &str| {
+            known.split('-').filter(|it| id.split('-').any(|word| word == *it)).count()
+        };
+        let likeness = |known: &str| strsim::jaro_winkler(known, id) + 0.2 * shared(known) as f64;
         let nearest = rule_ids().max_by(|one, other| likeness(one).total_cmp(&likeness(other)));
         return Err(UnknownRule { asked: id.to_owned(), nearest: nearest.unwrap_or_default() });
     };

@@ -12,6 +12,7 @@ use hullwright_planner::releases::{Install, Revision};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::local::charts;
 use crate::{Api, Folder, Software, Task, blocking, run_program};
 
 /// The first argument by which Helm calls this program back, with the tolerations as the second.
@@ -57,6 +58,10 @@ impl<'a> Helm<'a> {
 
     /// The objects and the hooks that it would have. `upgrade --dry-run` refuses a pending release.
     pub async fn render(&self, api: &Api, install: &Install, is_upgrade: bool) -> Result<Value> {
+        if let Chart::Manifests(_) = install.release.chart {
+            let objects = charts::objects(&install.release).iter();
+            return chart_objects(&charts::stream(objects), self.namespace);
+        }
         let newest = history(api, self.namespace, &install.release.name).await?.pop();
         let mut arguments = self.arguments("template", &install.release, newest.as_ref()).await?;
         arguments.push(format!("--is-upgrade={is_upgrade}").into());
@@ -86,6 +91,7 @@ impl<'a> Helm<'a> {
         };
         let chart: OsString = match &release.chart {
             Chart::Path(path) => on_disk(path)?.into(),
+            Chart::Manifests(_) | Chart::Metrics => self.own_chart(release)?.into(),
             Chart::Repository { url, name } => {
                 flags.push(format!("--repo={url}"));
                 name.into()
@@ -108,6 +114,15 @@ impl<'a> Helm<'a> {
         Ok(start.into_iter().chain(flags.into_iter().map(Into::into)).collect())
     }
 
+    fn own_chart(&self, release: &Release) -> Result<PathBuf> {
+        let folder = self.private.path().join("chart");
+        fs::create_dir_all(folder.join("templates")).context("cannot make a temporary folder")?;
+        charts::files(release)
+            .iter()
+            .try_for_each(|(path, text)| write(&folder.join(path), text))?;
+        Ok(folder)
+    }
+
     /// The file's, or else the one that is installed, unless that is of another chart.
     async fn version(
         &self,
@@ -117,7 +132,7 @@ impl<'a> Helm<'a> {
         let chart = match &release.chart {
             Chart::Repository { name, .. } => Some(name.as_str()),
             Chart::Oci(address) => address.rsplit('/').next(),
-            Chart::Path(_) => None,
+            Chart::Path(_) | Chart::Manifests(_) | Chart::Metrics => None,
         };
         let is_installed = newest.is_some_and(|it| it.status != "uninstalled");
         if release.version.is_some() || !is_installed || chart.is_none() {

@@ -20,6 +20,7 @@ mod rollout;
 mod run;
 mod session;
 mod software;
+pub mod support;
 mod survey;
 mod task;
 mod ui;

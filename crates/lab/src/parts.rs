@@ -21,6 +21,8 @@ impl Part {
     pub const ETCD_3_6: Self = Self { name: "etcd-3.6", module: "go.etcd.io/etcd/server/v3" };
     pub const CONTAINERD: Self =
         Self { name: "containerd", module: "github.com/containerd/containerd/v2" };
+    pub const METRICS_SERVER: Self =
+        Self { name: "metrics-server", module: "sigs.k8s.io/metrics-server" };
     pub const FLANNEL: Self = Self { name: "flannel", module: "github.com/flannel-io/flannel" };
     pub const AWS_CONTROLLER: Self =
         Self { name: "aws-controller", module: "k8s.io/cloud-provider-aws" };
@@ -38,7 +40,7 @@ impl Part {
     }
 
     /// The folder of its programs, which Go names after their packages.
-    pub(crate) fn programs(self) -> PathBuf {
+    pub fn programs(self) -> PathBuf {
         let mut build = Command::new(Path::new(MODULES).join("build.sh"));
         Ran::of(build.arg(cache_folder()).arg(self.name)).exits(0).stdout.trim().into()
     }

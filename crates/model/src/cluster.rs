@@ -171,6 +171,22 @@ pub struct Pool {
     /// Set on a cloud.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub machine: Option<Shape>,
+    #[serde(default, skip_serializing_if = "Hooks::is_empty")]
+    pub hooks: Hooks,
+}
+
+/// Shell scripts of the user's, which run on a node as root.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Hooks {
+    pub before_join: Option<String>,
+    pub before_remove: Option<String>,
+}
+
+impl Hooks {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 fn one() -> u32 {

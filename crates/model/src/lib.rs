@@ -23,10 +23,10 @@ pub mod version;
 pub use adopted::{Findings, FoundHost};
 pub use cluster::{
     Addon, Adopted, Api, ApiArgs, AzureMachine, BackupStore, Backups, Bucket, Chart, Cluster,
-    Digests, DistributionName, Effect, Endpoint, Flags, Given, HostLinks, InTreeAzure, Mirrors,
-    Mount, Network, NodePortAddresses, Oidc, OpenFile, Plugin, PodSecurity, Pool, PoolFile, Port,
-    Principal, Protocol, ProviderSpec, Proxy, ProxyMode, Release, Safeguards, SecretSource,
-    Security, ServicePort, Settings, Software, Source, Storage, Taint,
+    Digests, DistributionName, Effect, Endpoint, Flags, Given, Hooks, HostLinks, InTreeAzure,
+    Mirrors, Mount, Network, NodePortAddresses, Oidc, OpenFile, Plugin, PodSecurity, Pool,
+    PoolFile, Port, Principal, Protocol, ProviderSpec, Proxy, ProxyMode, Release, Safeguards,
+    SecretSource, Security, ServicePort, Settings, Software, Source, Storage, Taint,
 };
 pub use distributions::DistributionInfo;
 pub use error::{Context, Error, ErrorKind, Result};

@@ -50,7 +50,9 @@ impl Record {
         let is_plain = safeguards.is_default()
             && security.is_default()
             && backups.is_none()
-            && cluster.host_links().is_none_or(|it| it.has_only_uplink());
+            && cluster.host_links().is_none_or(|it| it.has_only_uplink())
+            && cluster.pools.iter().all(|pool| pool.hooks.is_empty())
+            && !cluster.releases.iter().any(|release| release.is_own());
         let format = if is_plain { FORMAT_WITHOUT_SAFEGUARDS } else { FORMAT };
         let (file, cluster) = (file.into(), cluster.clone());
         Self { format, serial, established, file, cluster, nodes, hosts: Vec::new() }

@@ -3,7 +3,7 @@
 use hullwright_model::record;
 
 use crate::addons::{cloud_integration, loaded, network, releases, storage};
-use crate::nodes::{checks, infrastructure, keys, labels, machines, patch, removals};
+use crate::nodes::{checks, hooks, infrastructure, keys, labels, machines, patch, removals};
 use crate::prelude::*;
 use crate::{
     Goal, Job, Observed, Op, Plan, PlanBuilder, PlanContext, Request, Stage, Step, StepId, Target,
@@ -59,6 +59,7 @@ pub fn plan(
     removals::plan(&ctx, &mut plan)?;
     infrastructure::plan(&ctx, infra, &mut plan);
     ctx.distribution.plan(&ctx, &mut plan)?;
+    hooks::before_joins(&ctx, &mut plan);
     keys::plan(&ctx, &mut plan)?;
     labels(&ctx, &mut plan);
     network::plan(&ctx, &mut plan)?;

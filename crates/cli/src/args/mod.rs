@@ -200,6 +200,12 @@ pub enum Command {
     },
     /// Name why a cluster is broken, and what its next reboot will break
     Doctor(DoctorArgs),
+    /// Write every node's logs, the objects and the settings into one archive, with secrets masked
+    Logs {
+        /// A .tar.gz, which `doctor` reads
+        #[arg(default_value = "hullwright-logs.tar.gz")]
+        archive: PathBuf,
+    },
     /// Describe one of doctor's rules, or list them
     Explain { rule: Option<String> },
     /// Remove the cluster, and nothing else
@@ -252,4 +258,16 @@ pub fn asks_for_json(arguments: &[OsString]) -> bool {
     let line: String = ours.map(|word| format!("{} ", word.display())).collect();
     let forms = [" -o json ", " -ojson ", " -o=json ", " --output json ", " --output=json "];
     forms.iter().any(|form| line.contains(form))
+}
+
+/// Ours, for another tool's command that is spelled like a quite different one of ours.
+pub fn command_meant(typed: &str) -> Option<&'static str> {
+    Some(match typed {
+        "create" | "up" | "update" | "upgrade" | "scale" => "apply",
+        "destroy" | "down" | "remove" | "reset" | "rm" => "delete",
+        "version" => "--version",
+        "get" | "ls" => "list",
+        "diff" => "plan",
+        _ => return None,
+    })
 }

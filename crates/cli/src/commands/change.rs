@@ -8,9 +8,10 @@ use hullwright_engine::{
 };
 use hullwright_model::cloud::Bill;
 use hullwright_model::shell::quote;
-use hullwright_model::{Error, ErrorKind, Result};
+use hullwright_model::{Error, ErrorKind, Result, Secret};
+use hullwright_planner::{Target, Verb};
 use hullwright_providers::Billing;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::inspect;
 use crate::report::Report;
@@ -52,8 +53,18 @@ pub async fn running(session: &Session, outcome: &Outcome, terminal: &Terminal) 
 
     let path = folders::state_of(session.name())?.join(KUBECONFIG);
     // Also when a check has failed: that is when kubectl is needed.
+    let earlier = fs::read_to_string(&path).ok();
     let save = save_kubeconfig(session, outcome, &path);
-    let unsaved = if changed || !path.exists() { save.await.err() } else { None };
+    let saved = if changed || earlier.is_none() { Some(save.await) } else { None };
+    let is_new = plan
+        .changes
+        .iter()
+        .any(|it| it.target == Target::machine_network() && it.action() == Verb::Create);
+    let config =
+        saved.as_ref().and_then(|it| it.as_ref().ok()).filter(|_| plan.place.provider == "local");
+    let merged = config
+        .and_then(|it| merge(session.name(), it.reveal(), is_new, earlier.as_deref(), terminal));
+    let unsaved = saved.and_then(Result::err);
     report.json["kubeconfig"] = json!(path.to_string_lossy());
 
     let unhealthy = (!problems.is_empty()).then(|| {
@@ -69,9 +80,11 @@ pub async fn running(session: &Session, outcome: &Outcome, terminal: &Terminal) 
             let (name, seconds) = (session.name(), terminal.elapsed().as_secs_f32());
             let awaits_network = checks.iter().any(|check| check.name == NODES_JOINED);
             let state = if awaits_network { "waits for your network" } else { "works" };
+            let export =
+                || format!("For kubectl:\n  export KUBECONFIG={}", quote(&path.to_string_lossy()));
             format!(
-                "\nCluster {name} {state} ({seconds:.0} s). For kubectl:\n  export KUBECONFIG={}\n",
-                quote(&path.to_string_lossy())
+                "\nCluster {name} {state} ({seconds:.0} s). {}\n",
+                merged.unwrap_or_else(export)
             )
         } else {
             "The cluster is healthy.\n".into()
@@ -96,9 +109,36 @@ pub async fn billed_if_failed(session: &Session, report: Result<Report>) -> Repo
     report
 }
 
-async fn save_kubeconfig(session: &Session, outcome: &Outcome, path: &Path) -> Result<()> {
+async fn save_kubeconfig(
+    session: &Session,
+    outcome: &Outcome,
+    path: &Path,
+) -> Result<Secret<Value>> {
     let config = engine::admin_kubeconfig(session, outcome).await?;
-    folders::write_private(path, &kubeconfig_file::to_yaml(config.reveal())?)
+    folders::write_private(path, &kubeconfig_file::to_yaml(config.reveal())?).map(|()| config)
+}
+
+/// Adds a new local cluster to the user's kubeconfig, and keeps that entry up to date for as long as
+/// it is the `earlier` one. Says how to use it. The cluster works without, so a failure is a note.
+fn merge(
+    name: &str,
+    config: &Value,
+    is_new: bool,
+    earlier: Option<&str>,
+    terminal: &Terminal,
+) -> Option<String> {
+    let path = kubeconfig_file::path().ok()?;
+    if !is_new && !kubeconfig_file::has_login_of(&path, earlier?) {
+        return None;
+    }
+    let is_current = kubeconfig_file::merge(&path, name, config);
+    let note =
+        |error: &Error| terminal.say(&format!("note: your kubeconfig was not changed: {error}"));
+    let context = config["current-context"].as_str()?;
+    Some(match is_current.inspect_err(note).ok()? {
+        true => format!("kubectl now uses it, as the context {context}."),
+        false => format!("For kubectl:\n  kubectl config use-context {}", quote(context)),
+    })
 }
 
 pub async fn stop(session: &Session) -> Result<Report> {

@@ -13,6 +13,7 @@ mod inventory;
 mod kubeconfig;
 mod list;
 mod load;
+mod logs;
 mod rotate;
 mod snapshot;
 mod ssh;
@@ -115,6 +116,7 @@ pub async fn run(cli: &Cli, terminal: &Arc<Terminal>) -> Result<Report> {
         }
         Command::Doctor(args) => doctor::run(args, &cli.common, terminal).await,
         Command::Explain { rule } => doctor::explain(rule.as_deref()),
+        Command::Logs { archive } => logs::run(&session()?, archive).await,
         Command::Verify => inspect::verify(&session()?).await,
         Command::Status => inspect::status(&session()?).await,
         Command::List => list::run(&cli.common, terminal).await,
@@ -142,10 +144,18 @@ pub async fn run(cli: &Cli, terminal: &Arc<Terminal>) -> Result<Report> {
 
 /// Of those that choose a cluster here. A new one counts as a change until it is listed.
 fn only_reads(command: &Command) -> bool {
-    use Command::{Access, Backup, Config, Kubeconfig, Plan, Ssh, Status, Verify};
+    use Command::{Access, Backup, Config, Kubeconfig, Logs, Plan, Ssh, Status, Verify};
     matches!(
         command,
-        Plan { .. } | Status | Verify | Config | Kubeconfig(_) | Ssh { .. } | Backup(_) | Access(_)
+        Plan { .. }
+            | Logs { .. }
+            | Status
+            | Verify
+            | Config
+            | Kubeconfig(_)
+            | Ssh { .. }
+            | Backup(_)
+            | Access(_)
     )
 }
 

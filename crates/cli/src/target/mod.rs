@@ -121,7 +121,7 @@ impl Target {
     pub async fn with_file(self, terminal: &Terminal) -> Result<(Session, ClusterFile)> {
         let defaults = |name: &str| {
             terminal.say(&format!("No cluster file: using a local cluster called {name}, with one control plane and two workers."));
-            Ok(templates::minimal(name))
+            Ok(templates::minimal(name) + "storage: {}\n")
         };
         self.session.observer.probe_at_login();
         self.with_file_or(terminal, defaults).await

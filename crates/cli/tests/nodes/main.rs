@@ -28,6 +28,7 @@ mod health;
 mod host_faults;
 mod interruptions;
 mod kube_vip;
+mod laptop;
 mod losses;
 mod microk8s;
 mod microk8s_availability;
@@ -146,6 +147,7 @@ fn main() -> ExitCode {
         // The shared cluster ends here.
         deleting::nothing_is_left_and_no_mount_is_crossed,
         deleting::nothing_is_left_of_a_failed_apply,
+        laptop::an_application_is_reached_changed_broken_and_returned_to,
         // Each has hosts of its own.
         adopting::it_is_adopted_made_reboot_proof_and_grown,
         own_hosts::a_team_runs_a_cluster_through_a_bastion_and_gives_the_hosts_back,
@@ -240,6 +242,7 @@ fn main() -> ExitCode {
         server::it_joins_limits_memory_reboots_and_is_given_back,
         server::five_predictions_come_true_at_a_reboot_unless_fixed,
         server::its_user_builds_a_local_cluster_through_sudo,
+        laptop::a_deployment_scales_under_load,
         security::a_cluster_of_the_release_is_brought_up_to_the_profile,
         security::a_denied_connection_fails_and_an_allowed_one_works,
         rotation::each_is_finished_though_it_is_killed_in_every_phase,

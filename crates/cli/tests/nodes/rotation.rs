@@ -87,7 +87,8 @@ fn key_name(lab: &Lab) -> String {
 
 fn each_old_key_stops_working(lab: &Lab, kills: [&[&str]; 3]) {
     let old = key_name(lab);
-    rotate(lab, "encryption-key", kills[0], "rotate encryption-key -y");
+    // The node may finish the last phase by itself, and `rotate` would then begin another.
+    rotate(lab, "encryption-key", kills[0], "apply -y");
     assert!(key_name(lab).starts_with("hullwright-2-") && key_name(lab).lines().count() == 1);
     assert_eq!(files_with(lab, "master-1", &format!("v1:{old}:"), "/var/lib/etcd/member/snap"), "");
     assert_eq!(lab.kubectl("get secret kept -o jsonpath={.data.word}"), "c2VhbGVkLTkwYjNmMQ==");

@@ -13,6 +13,20 @@ use serde_saphyr::{Error as YamlError, MessageFormatter, UserMessageFormatter};
 pub const DEPTH_LIMIT: usize = 32;
 pub const VALUE_LIMIT: usize = 50_000;
 
+/// What other tools call our keys, in lower case.
+const SYNONYMS: [(&str, &str); 10] = [
+    ("replicas", "count"),
+    ("kubernetesversion", "version"),
+    ("nodes", "pools"),
+    ("nodegroups", "pools"),
+    ("ports", "provider"),
+    ("extraportmappings", "ports"),
+    ("containerport", "nodePort"),
+    ("extramounts", "mounts"),
+    ("containerpath", "nodePath"),
+    ("podsubnet", "podCidr"),
+];
+
 pub type Checked<T> = Result<T, Problem>;
 
 #[derive(Debug)]
@@ -138,9 +152,11 @@ pub fn quoted(text: &str) -> String {
 /// The start of a hint that names the nearest known word, unless none is near.
 fn suggestion(word: &str, known: &[&str]) -> String {
     let word: String = word.to_lowercase().chars().take(64).collect();
+    let meant = SYNONYMS.iter().find(|(other, ours)| *other == word && known.contains(ours));
+    let word = meant.map_or(word.clone(), |(_, ours)| ours.to_lowercase());
     let scored = known
         .iter()
         .map(|candidate| (strsim::jaro_winkler(&word, &candidate.to_lowercase()), candidate));
-    let nearest = scored.filter(|(likeness, _)| *likeness > 0.7).max_by(|a, b| a.0.total_cmp(&b.0));
+    let nearest = scored.filter(|(likeness, _)| *likeness > 0.8).max_by(|a, b| a.0.total_cmp(&b.0));
     nearest.map(|(_, word)| format!("did you mean `{word}`? Otherwise, ")).unwrap_or_default()
 }

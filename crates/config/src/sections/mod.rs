@@ -14,6 +14,7 @@ mod local;
 pub mod machine;
 pub mod names;
 pub mod network;
+pub mod own_releases;
 pub mod pools;
 pub mod provider;
 pub mod releases;

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use hullwright_model::names::POOL_NAME_LIMIT;
-use hullwright_model::{Cluster, Pool, Role, Taint};
+use hullwright_model::{Cluster, Hooks, Pool, Role, Taint};
 
 use super::hosts_from::{self, Readings};
 use super::{cannot_change, hosts, machine, names, optional, settings};
-use crate::problem::{At, Checked, Problem, Text};
+use crate::problem::{At, Checked, Problem, Text, refuse};
 use crate::syntax::{self, NODE_LIMIT};
 
 /// For a cluster whose provider, network and adoption are resolved.
@@ -23,6 +23,11 @@ pub fn resolve(
     };
     for (index, pool) in pools.iter_mut().enumerate() {
         let written = given.and_then(|given| given.value[index].machine.as_ref());
+        if !cluster.distribution.info().installs {
+            let hooks = given.and_then(|given| given.value[index].hooks.as_ref());
+            let title = format!("on {}, no node joins or goes", cluster.distribution.title());
+            refuse(hooks, title, "take `hooks` out")?;
+        }
         let old = recorded.iter().find(|old| old.name == pool.name);
         let old = old.and_then(|old| old.machine.as_ref());
         pool.machine = machine::resolve(written, pool.role, &cluster.provider, old)?;
@@ -63,6 +68,7 @@ fn plain(name: &str, role: Role, count: u32) -> Pool {
         hosts_from: None,
         allow_undersized: false,
         machine: None,
+        hooks: Hooks::default(),
     }
 }
 
@@ -121,6 +127,9 @@ fn read(written: &syntax::Pool, readings: &Readings, recorded: &[Pool]) -> Check
     let label = |(key, value)| {
         Ok((names::key(key, "a label's key")?, names::value(value, "a label's value")?))
     };
+    let hook = |which: fn(&syntax::Hooks) -> &Option<Text>| {
+        Some(which(&written.hooks.as_ref()?.value).as_ref()?.value.clone())
+    };
     Ok(Pool {
         labels: written.labels.iter().flatten().map(label).collect::<Checked<_>>()?,
         taints: taints(written.taints.as_deref().unwrap_or_default())?,
@@ -132,6 +141,10 @@ fn read(written: &syntax::Pool, readings: &Readings, recorded: &[Pool]) -> Check
         hosts,
         hosts_from,
         allow_undersized: written.allow_undersized.unwrap_or(false),
+        hooks: Hooks {
+            before_join: hook(|it| &it.before_join),
+            before_remove: hook(|it| &it.before_remove),
+        },
         ..plain(&name, role, count)
     })
 }

@@ -12,7 +12,6 @@ use crate::syntax;
 /// Helm's own limit.
 const NAME_LIMIT: usize = 53;
 const NAMESPACE_LIMIT: usize = 63;
-const DEFAULT_TIMEOUT_SECONDS: u64 = 300;
 
 pub fn resolve(given: &[syntax::Release]) -> Checked<Vec<Release>> {
     let mut seen = BTreeMap::new();
@@ -41,7 +40,8 @@ fn read(written: &syntax::Release) -> Checked<Release> {
         images: written.images.iter().flatten().map(|it| it.value.clone()).collect(),
         every_node: written.every_node.unwrap_or(false),
         take_over: written.take_over.unwrap_or(false),
-        timeout_seconds: optional(&written.timeout, timeout)?.unwrap_or(DEFAULT_TIMEOUT_SECONDS),
+        timeout_seconds: optional(&written.timeout, timeout)?
+            .unwrap_or(Release::USUAL_TIMEOUT_SECONDS),
         files: Default::default(),
     })
 }

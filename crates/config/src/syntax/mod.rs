@@ -89,6 +89,12 @@ pub struct Document {
     /// Helm releases, installed in this order.
     #[schemars(extend("x-change" = "in-place"))]
     pub releases: Option<Vec<Release>>,
+    /// Files of Kubernetes objects, folders of those, and kustomizations, by their paths from this file.
+    #[schemars(extend("x-change" = "in-place"))]
+    pub manifests: Option<At<Vec<Text>>>,
+    /// Runs metrics-server, for `kubectl top` and HorizontalPodAutoscalers. The default is false.
+    #[schemars(extend("x-change" = "in-place"))]
+    pub metrics: Option<At<bool>>,
     /// A default StorageClass on the nodes' own disks. `storage: {}` is enough.
     #[serde(default, deserialize_with = "placed_even_if_bare")]
     #[schemars(!default, extend("x-change" = "in-place"))]

@@ -38,6 +38,8 @@ pub struct Pool {
     /// How many of its nodes an upgrade or a change takes on at once. The default is 1.
     #[schemars(with = "Option<u32>", range(min = 1))]
     pub max_unavailable: Option<Text>,
+    /// Shell scripts that run on each of its nodes, as root.
+    pub hooks: Option<At<Hooks>>,
     /// Merged into its nodes' KubeletConfiguration.
     #[schemars(extend("x-change" = "restart"))]
     pub kubelet: Option<Tree>,
@@ -154,4 +156,14 @@ pub struct File {
     pub mode: Option<Text>,
     /// The systemd units to restart when it changes.
     pub restart: Option<Vec<Text>>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+#[schemars(transform = Changes("in-place"))]
+pub struct Hooks {
+    /// Runs once its software is installed, before each try to join.
+    pub before_join: Option<Text>,
+    /// Runs before it is drained to be removed or replaced.
+    pub before_remove: Option<Text>,
 }

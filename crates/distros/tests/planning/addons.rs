@@ -18,7 +18,11 @@ pub const CLAIMS: &str = "/api/v1/persistentvolumeclaims";
 pub fn read_files(cluster: &mut Cluster) {
     crate::secrets::load(cluster);
     for release in &mut cluster.releases {
-        release.files.0 = Some(Digests { chart: "digest".into(), images: Vec::new() });
+        release.files.0 = Some(Digests {
+            chart: "digest".into(),
+            objects: hullwright_model::Secret::new(Vec::new()),
+            images: Vec::new(),
+        });
     }
 }
 

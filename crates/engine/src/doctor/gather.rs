@@ -47,8 +47,27 @@ pub async fn api_through(
     Some(Api::connect(hosts, node, (Secret::new(kubeconfig.into()), port)).await)
 }
 
+/// The API, or a recording of it.
+pub trait Answers {
+    async fn text_if_served(&self, path: &str) -> Result<Option<String>>;
+
+    async fn text(&self, path: &str) -> Result<String> {
+        self.text_if_served(path).await?.ok_or_else(|| Error::failed(format!("there is no {path}")))
+    }
+}
+
+impl Answers for Api {
+    async fn text_if_served(&self, path: &str) -> Result<Option<String>> {
+        Self::text_if_served(self, path).await
+    }
+
+    async fn text(&self, path: &str) -> Result<String> {
+        Self::text(self, path).await
+    }
+}
+
 /// Says whether the API answered.
-pub async fn read_api(api: &Api, collector: &mut Collector) -> bool {
+pub async fn read_api(api: &impl Answers, collector: &mut Collector) -> bool {
     // Any user may ask this, so a refusal is about the connection or the credentials.
     if let Err(error) = api.text("/api").await {
         collector.api_unreachable(&error.message);
@@ -96,7 +115,7 @@ pub async fn read_components(api: &Api, collector: &mut Collector) {
 
 /// Page by page, so that none is kept. Says whether it was read. Silence shortens `limit`.
 pub async fn read_list(
-    api: &Api,
+    api: &impl Answers,
     list: &ApiList,
     into: &mut Collector,
     limit: &mut Duration,

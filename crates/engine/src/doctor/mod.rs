@@ -12,7 +12,8 @@ use std::sync::Arc;
 
 pub use fix::{Fixed, fix};
 use futures::future::join_all;
-use gather::{api_through, lease_section, probe, read_api, read_components};
+pub use gather::{Answers, read_api};
+use gather::{api_through, lease_section, probe, read_components};
 use hullwright_doctor::{Audit, Report, audit, diagnose};
 use hullwright_facts::Collector;
 use hullwright_facts::probe::{Depth, Readout};

@@ -6,11 +6,12 @@ use std::path::Path;
 
 use hullwright_facts::node::CaBundle;
 use hullwright_model::{
-    Chart, Cluster, Digests, Error, Mount, OpenFile, ProviderSpec, Release, Result, document,
+    Chart, Cluster, Digests, Error, Mount, OpenFile, ProviderSpec, Release, Result, Secret,
+    document,
 };
 use sha2::{Digest, Sha256};
 
-use super::Folder;
+use super::{Folder, manifests};
 
 /// Far more than a chart has. It also ends a loop of links.
 const ENTRY_LIMIT: usize = 20_000;
@@ -33,7 +34,10 @@ pub fn read(cluster: &mut Cluster, folder: &Folder) -> Result<()> {
         software.located.0.insert(written.clone(), (path, digest));
     }
     for release in &mut cluster.releases {
-        release.files.0 = Some(of_release(release, folder)?);
+        release.files.0 = Some(match release.chart.clone() {
+            Chart::Manifests(paths) => manifests::read(release, &paths, folder)?,
+            _ => of_release(release, folder)?,
+        });
     }
     Ok(())
 }
@@ -103,7 +107,7 @@ fn of_release(release: &Release, folder: &Folder) -> Result<Digests> {
         let digest = digest_of(&path).map_err(unusable(&path, hint)).map_err(named)?;
         images.push((path, digest));
     }
-    Ok(Digests { chart: hex::encode(chart.finalize()), images })
+    Ok(Digests { chart: hex::encode(chart.finalize()), images, objects: Secret::new(Vec::new()) })
 }
 
 fn unusable(path: &Path, hint: &str) -> impl FnOnce(io::Error) -> Error {

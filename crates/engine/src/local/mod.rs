@@ -1,7 +1,9 @@
 //! What the engine reads and runs on this machine.
 
+pub mod charts;
 pub mod digests;
 mod folder;
+mod manifests;
 pub mod secrets;
 
 use std::process::Stdio;

@@ -6,9 +6,11 @@ mod removal;
 mod stuck_pods;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 pub use edits::find_edits;
-use hullwright_model::{Cluster, Error, Release, Result};
+use hullwright_model::document::items;
+use hullwright_model::{Chart, Cluster, Error, Release, Result};
 use hullwright_planner::data::{Destruction, Loss, RESOURCE_POLICY};
 use hullwright_planner::k8s::Meta;
 use hullwright_planner::releases::{Install, NO_DAEMON_SET, Revision, Uninstall};
@@ -18,8 +20,10 @@ use serde_json::{Value, json};
 use stuck_pods::StuckPods;
 
 use crate::helm::history;
-use crate::{Api, Helm, Observation, Surveyor, Task};
+use crate::local::charts;
+use crate::{Api, Helm, Observation, Surveyor, Task, require};
 
+const DEFINITION_DEADLINE: Duration = Duration::from_secs(60);
 /// The file is the whole truth: of values, and of fields that someone has edited.
 const UPGRADE_FLAGS: &str =
     "--install --create-namespace --reset-values --server-side=true --force-conflicts --hide-notes";
@@ -68,6 +72,7 @@ impl Installer<'_> {
         check_owner(release, &install.cluster_id, found.last())?;
         let mut arguments = helm.arguments("upgrade", release, found.last()).await?;
 
+        self.define_kinds().await?;
         let is_retry = self.clear_leftovers(&found).await?;
         let before = self.history().await?.pop();
         let seconds = self.task.deadline.left().map_or(release.timeout_seconds, |it| it.as_secs());
@@ -94,9 +99,32 @@ impl Installer<'_> {
         let stuck = stuck.report().await;
         let state = self.after_failure(before.as_ref(), &waiting).await;
         let state = state.unwrap_or_else(|why| format!("Its state is not known: {why}"));
-        Err(Error::failed(format!("{error}{stuck}\n{state}")).hint(
-            "correct the release in the cluster file, or raise its `timeout`, and apply again",
-        ))
+        Err(Error::failed(format!("{error}{stuck}\n{state}")).hint(match release.chart {
+            Chart::Manifests(_) => {
+                "correct the manifests, or wait longer with --timeout, and apply again"
+            }
+            Chart::Metrics => "the nodes need its image: from a registry, or by `hullwright load`",
+            _ => "correct the release in the cluster file, or raise its `timeout`, and apply again",
+        }))
+    }
+
+    async fn define_kinds(&self) -> Result<()> {
+        let objects = charts::objects(&self.install.release).iter();
+        for definition in objects.filter(|object| charts::is_definition(object)) {
+            let name = definition["metadata"]["name"].as_str().unwrap_or_default();
+            let path = format!("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{name}");
+            self.api.put(&path, definition).await?;
+            let is_served = async || {
+                let found: Value = self.api.fetch(&path).await?;
+                let is_it = |it: &Value| it["type"] == "Established" && it["status"] == "True";
+                require(
+                    items(&found["status"]["conditions"]).iter().any(is_it),
+                    "it is not served yet",
+                )
+            };
+            self.task.wait_for(name, DEFINITION_DEADLINE, is_served).await?;
+        }
+        Ok(())
     }
 
     async fn history(&self) -> Result<Vec<Revision>> {

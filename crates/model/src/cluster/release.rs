@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Transient;
+use crate::Secret;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -37,6 +38,10 @@ pub enum Chart {
     },
     /// With its scheme.
     Oci(String),
+    /// One that we make of the objects at these paths, which are relative to the cluster file.
+    Manifests(Vec<String>),
+    /// Ours for metrics-server.
+    Metrics,
 }
 
 #[derive(Debug, Clone)]
@@ -45,14 +50,41 @@ pub struct Digests {
     pub chart: String,
     /// For each of `images`, with where it lies.
     pub images: Vec<(std::path::PathBuf, String)>,
+    /// Those of [`Chart::Manifests`].
+    pub objects: Secret<Vec<Value>>,
 }
 
 impl Release {
+    pub const USUAL_TIMEOUT_SECONDS: u64 = 300;
+
+    /// Of a chart that we make.
+    pub fn own(name: &str, namespace: &str, chart: Chart) -> Self {
+        Self {
+            name: name.into(),
+            namespace: namespace.into(),
+            chart,
+            version: None,
+            values: Value::Object(Default::default()),
+            values_files: Vec::new(),
+            images: Vec::new(),
+            every_node: false,
+            take_over: false,
+            timeout_seconds: Self::USUAL_TIMEOUT_SECONDS,
+            files: Default::default(),
+        }
+    }
+
+    pub fn is_own(&self) -> bool {
+        matches!(self.chart, Chart::Manifests(_) | Chart::Metrics)
+    }
+
     pub fn describe_chart(&self) -> String {
         let version = self.version.as_ref().map(|it| format!(" {it}")).unwrap_or_default();
         match &self.chart {
             Chart::Path(place) | Chart::Oci(place) => format!("{place}{version}"),
             Chart::Repository { url, name } => format!("{name}{version} from {url}"),
+            Chart::Manifests(paths) => format!("made of {}", paths.join(", ")),
+            Chart::Metrics => "for metrics-server".into(),
         }
     }
 }

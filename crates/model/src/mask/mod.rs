@@ -33,19 +33,27 @@ impl Mask {
     }
 
     pub fn add(&mut self, secret: &str) {
+        self.add_all(&[secret]);
+    }
+
+    pub fn add_all(&mut self, secrets: &[impl AsRef<str>]) {
+        let before = self.sought.len();
+        secrets.iter().for_each(|secret| self.seek(secret.as_ref()));
+        if self.sought.len() > before {
+            self.finder = Some(AhoCorasick::new(&self.sought).expect("a secret has at most 1 MiB"));
+        }
+    }
+
+    fn seek(&mut self, secret: &str) {
         let whole = secret.trim_start_matches('\u{feff}').trim();
         let is_telling = |line: &&str| {
             line.len() >= SHORTEST_WITHIN_A_WORD && line.contains(char::is_alphanumeric)
         };
         let lines = whole.lines().map(str::trim).filter(is_telling);
-        let before = self.sought.len();
         for part in lines.chain([whole]).chain(password_in_url(whole)) {
             let bare: Vec<_> = part.bytes().filter(|byte| !reading::is_quoting(*byte)).collect();
             self.sought.extend((bare.len() >= SHORTEST_WITHIN_A_WORD).then_some(bare));
             self.sought.extend((part.len() >= SHORTEST).then(|| part.into()));
-        }
-        if self.sought.len() > before {
-            self.finder = Some(AhoCorasick::new(&self.sought).expect("a secret has at most 1 MiB"));
         }
     }
 

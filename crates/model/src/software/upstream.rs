@@ -102,6 +102,8 @@ pub fn pinned(image: Image) -> Option<&'static str> {
 /// Run as a firewall alone, it enforces NetworkPolicies for the networks that do not.
 pub const POLICY_ENFORCER: &str = "docker.io/cloudnativelabs/kube-router:v2.11.1";
 
+pub const METRICS_SERVER: &str = "registry.k8s.io/metrics-server/metrics-server:v0.8.1";
+
 /// What etcd asks of every member before its minor version changes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct EtcdPatch {

@@ -4,6 +4,7 @@ pub mod adoption;
 pub mod checks;
 pub mod client_certificate;
 pub mod firewall;
+pub mod hooks;
 pub mod hosts;
 pub mod infrastructure;
 pub mod keys;

@@ -1,5 +1,6 @@
 //! Machines that go: drained one at a time, once the nodes that stay can take their pods.
 
+use super::hooks;
 use super::hosts::{self, Reset};
 use super::machines::CONTROL_PLANE_LOSS;
 use crate::plan::ownership;
@@ -29,7 +30,8 @@ pub fn plan(ctx: &PlanContext, plan: &mut PlanBuilder) -> Result<()> {
         let verb = if node.is_replaced() { Verb::Replace } else { Verb::Remove };
         plan.membership(verb, name, why(ctx, node));
 
-        let mut after = turn.take().unwrap_or_else(|| await_the_rest(ctx, plan));
+        let after = turn.take().unwrap_or_else(|| await_the_rest(ctx, plan));
+        let mut after = hooks::before_removal(ctx, plan, node, after);
         // The pods of a host that is dead have nothing left to finish.
         let is_dead = |it: &NodeObject| ctx.is_abandoned(node) && it.not_ready().is_some();
         if node.machine.is_some() && node.object.is_some_and(|it| !is_dead(it)) {

@@ -136,6 +136,19 @@ impl PlanBuilder {
         self.chain(stage, node, after).step(title, op).after[0]
     }
 
+    /// Has each step for which `earlier` gives an operation wait for that, on the same node.
+    pub(crate) fn precede(&mut self, title: &str, earlier: impl Fn(&Step) -> Option<Op>) {
+        let steps = self.stages.iter().flat_map(|(stage, steps)| {
+            steps.iter().enumerate().map(move |(id, step)| (*stage, id, step))
+        });
+        let found =
+            steps.filter_map(|(stage, id, step)| Some((stage, id, earlier(step)?, step.clone())));
+        for (stage, id, op, Step { subject, after, .. }) in Vec::from_iter(found) {
+            let added = self.step(stage, &subject, title, op, &after);
+            self.stages.entry(stage).or_default()[id].after = vec![added];
+        }
+    }
+
     pub(crate) fn finish(mut self, skipped: Vec<(String, String)>) -> Plan {
         let mut all = Losses::default();
         let steps = || self.stages.values().flatten();

@@ -99,7 +99,7 @@ impl Target {
         Self::new("record", cluster)
     }
 
-    pub(crate) fn machine_network() -> Self {
+    pub fn machine_network() -> Self {
         Self::new("network", "machines")
     }
 

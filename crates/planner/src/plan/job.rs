@@ -17,6 +17,8 @@ pub enum Job {
         restarts: bool,
     },
     Keys,
+    /// A script of the user's.
+    Hook,
     Routes,
     Volumes,
     /// Gives empty folders to volumes whose own have gone.
@@ -112,6 +114,7 @@ impl Job {
             Self::Prepare { restarts: false } => ("prepare", Disruption::None),
             Self::Prepare { restarts: true } => ("prepare", Disruption::Restart),
             Self::Keys => ("keys", Disruption::None),
+            Self::Hook => ("hook", Disruption::None),
             Self::Routes => ("routes", Disruption::None),
             Self::Volumes => ("volumes", Disruption::None),
             Self::EmptyVolumes(_) => ("empty-volumes", Disruption::None),

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hullwright_doctor::{Audit, Report as Diagnosis, Verdict, audit, diagnose};
-use hullwright_engine::{DoctorTarget, Fixed};
+use hullwright_engine::{DoctorTarget, Fixed, support};
 use hullwright_host::Destination;
 use hullwright_model::{Error, Result};
 use serde_json::json;
@@ -32,8 +32,17 @@ pub async fn run(args: &DoctorArgs, common: &Common, terminal: &Arc<Terminal>) -
         is_bare && !args.fix && !Path::new(DEFAULT_FILE).exists() && stdin_is_redirected();
     let paths = if reads_stdin { &[PathBuf::from("-")] } else { args.paths.as_slice() };
 
-    let mut collector = hullwright_doctor::collector(jiff::Timestamp::now());
-    let apart = paths.iter().map(|path| files::read(path, args.security, &mut collector));
+    let (archives, others): (Vec<_>, Vec<_>) = paths.iter().partition(|it| support::is_archive(it));
+    let mut collector = match archives.as_slice() {
+        [] => hullwright_doctor::collector(jiff::Timestamp::now()),
+        [only] if !names_ours && !names_another => support::read(only).await?,
+        _ => {
+            return Err(
+                Error::usage("that names two clusters").hint("give an archive of logs alone")
+            );
+        }
+    };
+    let apart = others.iter().map(|path| files::read(path, args.security, &mut collector));
     let apart = apart.collect::<Result<Vec<_>>>()?.concat();
     let with_the_rest = |report| judged(&apart.into_iter().fold(report, Diagnosis::and));
 

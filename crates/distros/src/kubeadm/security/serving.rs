@@ -96,7 +96,11 @@ pub fn plan(ctx: &PlanContext, plan: &mut PlanBuilder) -> Result<()> {
 }
 
 /// Only once they are gone, as one whose drain fails stays and must go on renewing.
-fn forget_those_that_leave(ctx: &PlanContext, plan: &mut PlanBuilder, mut names: BTreeMap<String, String>) {
+fn forget_those_that_leave(
+    ctx: &PlanContext,
+    plan: &mut PlanBuilder,
+    mut names: BTreeMap<String, String>,
+) {
     let leaves = |name: &str| ctx.node(name).is_none_or(|it| it.is_removed() && it.selected);
     let gone = names.extract_if(.., |name, _| leaves(name)).map(|(name, _)| name).collect_vec();
     let Some(first) = gone.first() else { return };
@@ -105,7 +109,11 @@ fn forget_those_that_leave(ctx: &PlanContext, plan: &mut PlanBuilder, mut names:
         plan.find(Stage::Removals, |it| it.subject == *name && matches!(it.op, Op::Delete(_)))
     };
     let after = gone.iter().filter_map(removal).collect_vec();
-    let mut steps = plan.chain_for([target.unwrap_or(Target::new("addon", "node-names"))], Stage::Removals, &after);
+    let mut steps = plan.chain_for(
+        [target.unwrap_or(Target::new("addon", "node-names"))],
+        Stage::Removals,
+        &after,
+    );
     steps.step("list the nodes' names", Op::put(NAMES, listing(&names)));
 }
 

@@ -4,7 +4,7 @@ mod agents;
 pub mod images;
 
 pub use agents::{DAEMON_SETS, agent_problems, daemon_sets_of};
-use hullwright_model::{Result, document};
+use hullwright_model::{Chart, Result, document};
 
 use crate::data::Destruction;
 pub use crate::helm::tolerations::{NO_DAEMON_SET, tolerate, tolerations};
@@ -83,9 +83,11 @@ fn why_upgrade(ctx: &PlanContext, install: &Install, found: &Revision) -> Result
             reasons.push(format!("its chart becomes {}", release.describe_chart()));
         }
         if old.values != release.values {
-            reasons.push("its values change".into());
+            let what =
+                if matches!(release.chart, Chart::Manifests(_)) { "objects" } else { "values" };
+            reasons.push(format!("its {what} change"));
             let (old, new) = (document::write(&old.values)?, document::write(&release.values)?);
-            diff = format!("=== values\n{}", changed_lines(&old, &new));
+            diff = format!("=== {what}\n{}", changed_lines(&old, &new));
         }
         if old.every_node.then(|| tolerations(&record.cluster)) != install.tolerations {
             reasons.push("the taints that its DaemonSets tolerate change".into());
