@@ -5,7 +5,6 @@ mod backups;
 mod given;
 mod in_tree;
 mod kube_proxy;
-mod local;
 mod provider;
 mod release;
 mod security;
@@ -21,7 +20,6 @@ pub use given::{Given, SecretSource, Secrets, Transient};
 pub use in_tree::{AzureMachine, InTreeAzure, Principal};
 use ipnet::Ipv4Net;
 pub use kube_proxy::{NodePortAddresses, ProxyMode};
-pub use local::{HostLinks, Mount, Port, Protocol, ServicePort};
 pub use provider::{Aws, Azure, Ingress, ProviderSpec, Shape, Tags, Traffic};
 pub use release::{Chart, Digests, Release};
 use schemars::JsonSchema;
@@ -31,6 +29,7 @@ use serde_json::{Value, json};
 pub use settings::{ApiArgs, Flags, PoolFile, Safeguards, Settings, Storage};
 pub use software::{Mirrors, Proxy, Software, Source};
 
+use crate::host_links::HostLinks;
 use crate::hosts::{Access, HostSpec};
 use crate::machine::Role;
 

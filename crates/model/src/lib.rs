@@ -7,6 +7,7 @@ mod cluster;
 pub mod distributions;
 pub mod document;
 mod error;
+mod host_links;
 pub mod hosts;
 mod identity;
 pub mod lease;
@@ -23,13 +24,14 @@ pub mod version;
 pub use adopted::{Findings, FoundHost};
 pub use cluster::{
     Addon, Adopted, Api, ApiArgs, AzureMachine, BackupStore, Backups, Bucket, Chart, Cluster,
-    Digests, DistributionName, Effect, Endpoint, Flags, Given, Hooks, HostLinks, InTreeAzure,
-    Mirrors, Mount, Network, NodePortAddresses, Oidc, OpenFile, Plugin, PodSecurity, Pool,
-    PoolFile, Port, Principal, Protocol, ProviderSpec, Proxy, ProxyMode, Release, Safeguards,
-    SecretSource, Security, ServicePort, Settings, Software, Source, Storage, Taint,
+    Digests, DistributionName, Effect, Endpoint, Flags, Given, Hooks, InTreeAzure, Mirrors,
+    Network, NodePortAddresses, Oidc, OpenFile, Plugin, PodSecurity, Pool, PoolFile, Principal,
+    ProviderSpec, Proxy, ProxyMode, Release, Safeguards, SecretSource, Security, Settings,
+    Software, Source, Storage, Taint,
 };
 pub use distributions::DistributionInfo;
 pub use error::{Context, Error, ErrorKind, Result};
+pub use host_links::{HostLinks, Mount, Port, Protocol, ServicePort};
 pub use hosts::{Access, HostId, HostKey, HostSpec, HostsFrom, KnownHost, Login, Tool};
 pub use identity::Identity;
 pub use lease::{Holder, Lease};

@@ -153,7 +153,7 @@ pub fn an_application_is_reached_changed_broken_and_returned_to() {
     // A new worker gets the folders and the image, and runs its hooks.
     write(&lab, "app/shop.yaml", &APP.replace("Seconds: 1", "Seconds: 2"));
     describe(&lab, &mounts, 1, "manifests: [app]");
-    let applied = run(&lab, "apply -y").exits(0).says("+      terminationGracePeriodSeconds: 2");
+    let applied = run(&lab, "apply -y").exits(0).says("+        terminationGracePeriodSeconds: 2");
     assert!(!applied.stdout.contains(PASSWORD));
     assert!(page(&port).is_err());
     assert_eq!(lab.kubectl("get offers -o name"), "");

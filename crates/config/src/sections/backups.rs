@@ -80,12 +80,12 @@ fn store(given: &Text, s3: Option<&At<syntax::S3>>) -> Checked<BackupStore> {
             let hint = "write an absolute path on the control planes, or s3://BUCKET/PREFIX";
             return given.reject("is neither a folder nor a bucket", hint);
         }
-        return match reserved::taken(&format!("{text}/backup")) {
-            Some((taken, _)) => {
-                given.fail(format!("backups cannot go into {taken}"), "choose another folder")
-            }
-            None => Ok(BackupStore::Folder(text.into())),
-        };
+        // The kubelet reads every file in its manifests as a pod, and a restore moves the rest aside.
+        let is_kubeadms = std::path::Path::new(text).starts_with("/etc/kubernetes");
+        if is_kubeadms || reserved::taken(&format!("{text}/backup")).is_some() {
+            return given.fail(format!("backups cannot go into {text}"), "choose another folder");
+        }
+        return Ok(BackupStore::Folder(text.into()));
     };
     if !is_plain(place) || !is_made_of(place, "-_./") {
         let hint = "write s3://BUCKET/PREFIX, in letters, digits and - _ . /";

@@ -23,7 +23,8 @@ fn shown(result: Result<Cluster>) -> String {
 #[test]
 fn the_file_from_init_spells_out_the_defaults() {
     let answers = Answers { name: "demo".into(), ..Answers::default() };
-    assert_eq!(read(templates::commented(&answers, "1234567812345678")), read(HEAD));
+    let with_storage = read(format!("{HEAD}storage: {{}}"));
+    assert_eq!(read(templates::commented(&answers, "1234567812345678")), with_storage);
     for awkward in ["no", "123", "null", "1e3", "0x1f"] {
         assert_eq!(read(templates::minimal(awkward)).unwrap().name, awkward);
     }

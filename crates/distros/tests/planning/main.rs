@@ -240,7 +240,8 @@ fn a_record_from_a_later_release_is_refused_and_a_damaged_copy_is_mended() {
 
 #[test]
 fn a_record_in_format_1_still_opens() {
-    let mut world = addons::built(security::STOCK);
+    let as_then = format!("{}\nprovider: {{local: {{loadBalancers: false}}}}", security::STOCK);
+    let mut world = addons::built(&as_then);
     world.record = Some(include_str!("record_format_1.json").into());
     assert_eq!(world.changes(), NOTHING);
 }

@@ -130,7 +130,8 @@ impl Site {
             survey: &Default::default(),
         };
         let api_endpoint = (Ipv4Addr::LOCALHOST, 1).into();
-        let site = Some(NetworkStatus::remote(ID.into(), api_endpoint));
+        let links = cluster.host_links().cloned().unwrap_or_default();
+        let site = Some(NetworkStatus { links, ..NetworkStatus::remote(ID.into(), api_endpoint) });
         let machines = self.hosts.iter().map(|(host, _)| host.machine.clone()).collect();
         let hosts = self
             .hosts

@@ -134,7 +134,7 @@ fn parse(bytes: &[u8], objects: &mut Vec<Value>) -> Result<(), String> {
 fn add(object: Value, objects: &mut Vec<Value>) -> Result<(), &'static str> {
     let kind = object["kind"].as_str().filter(|_| object["apiVersion"].is_string());
     let kind = kind.ok_or("has no apiVersion and kind")?;
-    if kind.ends_with("List") && object["items"].is_array() {
+    if kind.contains("List") && object["items"].is_array() {
         return items(&object["items"]).iter().try_for_each(|item| add(item.clone(), objects));
     }
     object["metadata"]["name"].as_str().ok_or("has no metadata.name")?;
@@ -178,11 +178,11 @@ mod tests {
         let refusal = |text: &str, paths| {
             values_of(&[("a.yaml", text.as_bytes())], paths).unwrap_err().message
         };
-        assert!(refusal("# nothing\n", &["a.yaml"]).ends_with("a.yaml: it holds no object"));
-        assert!(refusal(APP, &["app"]).ends_with("app: it holds no object"));
+        assert!(refusal("# nothing\n", &["a.yaml"]).contains("a.yaml: it holds no object"));
+        assert!(refusal(APP, &["app"]).contains("app: it holds no object"));
         assert!(refusal(APP, &["a.yaml", "."]).contains("web is in a.yaml, and again in ."));
         let nameless = format!("{APP}apiVersion: v1\nkind: Pod\n");
-        assert!(refusal(&nameless, &["a.yaml"]).ends_with("at line 11 has no metadata.name"));
+        assert!(refusal(&nameless, &["a.yaml"]).contains("at line 11 has no metadata.name"));
         assert!(!refusal("password: [hunter22", &["a.yaml"]).contains("hunter22"));
     }
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 #[strum(serialize_all = "lowercase")]
 pub enum ProviderSpec {
     /// Containers on this machine.
-    Local(super::HostLinks),
+    Local(crate::HostLinks),
     /// The user's own hosts.
     #[serde(rename_all = "camelCase")]
     Ssh { config_file: Option<String> },
