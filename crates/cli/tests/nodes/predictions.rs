@@ -8,9 +8,9 @@ use crate::shared::{VERSION, boot_id, with_cluster};
 
 fn reboot(lab: &Lab, nodes: &[&str]) {
     let before: Vec<_> = nodes.iter().map(|node| boot_id(lab, node)).collect();
-    nodes
-        .iter()
-        .for_each(|node| _ = lab.run(&format!("ssh {node} -- systemctl --no-block reboot")));
+    // Past logind, or the kubelet would end for good the pods that have no controller.
+    let reboot = "systemctl --no-block start reboot.target";
+    nodes.iter().for_each(|node| _ = lab.run(&format!("ssh {node} -- {reboot}")));
     for (node, before) in nodes.iter().zip(before) {
         let boot =
             || lab.run(&format!("ssh {node} -- cat /proc/sys/kernel/random/boot_id")).succeeded();
