@@ -194,6 +194,7 @@ fn main() -> ExitCode {
         restarts::the_cluster_stops_and_starts,
         restarts::every_node_loses_power,
         restarts::apply_waits_for_a_node_that_is_coming_back,
+        restarts::kube_proxy_is_back_soon_after_reboots_in_a_row,
         restarts::verify_follows_a_pod_whose_node_reboots,
         losses::no_object_is_lost_with_etc_kubernetes_while_its_pods_run,
         losses::dns_leaves_a_dead_worker_that_held_all_of_it,

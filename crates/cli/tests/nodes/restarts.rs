@@ -1,6 +1,8 @@
 //! The cluster comes back by itself, with nothing for `apply` to change.
 
-use hullwright_lab::{Lab, Ran};
+use std::time::Duration;
+
+use hullwright_lab::{Lab, Ran, until, until_within};
 use hullwright_providers::Provider;
 
 use crate::shared::{NODES, boot_id, web_is_running, with_cluster};
@@ -55,6 +57,22 @@ pub fn verify_follows_a_pod_whose_node_reboots() {
         );
         let reboot = || _ = lab.run("ssh worker-1 -- systemctl --no-block reboot");
         Ran::meddled_with(&mut lab.command(&["verify"]), "verify pod-to-pod", reboot).exits(0);
+    });
+}
+
+pub fn kube_proxy_is_back_soon_after_reboots_in_a_row() {
+    with_cluster(|lab| {
+        for _ in 0..7 {
+            let before = boot_id(lab, "worker-1");
+            lab.run("ssh worker-1 -- systemctl --no-block reboot");
+            until("its kubelet has reported the next boot", || {
+                let boot = lab.kubectl("get node worker-1 -o jsonpath={.status.nodeInfo.bootID}");
+                if boot == before { Err(boot) } else { Ok(()) }
+            });
+            until_within(Duration::from_secs(90), "kube-proxy runs", || {
+                lab.run("ssh worker-1 -- pgrep kube-proxy").succeeded()
+            });
+        }
     });
 }
 

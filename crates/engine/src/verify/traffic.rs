@@ -28,7 +28,7 @@ pub async fn verify(verifier: &Verifier<'_>, group: &ProbePods<'_>, nodes: &[&st
         if service.is_none() {
             service = Some(create(group, nodes).await?);
         }
-        let listed: Vec<Pod> = group.api.list(&group.pods_path()).await?;
+        let listed = list_and_remake(group).await?;
         let mut problems = Vec::new();
         for node in nodes {
             let name = group.pod_name(node);
@@ -44,7 +44,12 @@ pub async fn verify(verifier: &Verifier<'_>, group: &ProbePods<'_>, nodes: &[&st
     let Some(service) = service.filter(|_| started.ok) else { return vec![started] };
     let peer =
         |(node, address)| Peer { node, address: RefCell::new(address), seen: Mutex::default() };
-    let traffic = Traffic { group, service, peers: addresses.into_iter().map(peer).collect() };
+    let traffic = Traffic {
+        group,
+        service,
+        peers: addresses.into_iter().map(peer).collect(),
+        following: Mutex::default(),
+    };
     let (pod_to_pod, service, dns) = tokio::join!(
         verifier.check(POD_TO_POD, || traffic.pod_to_pod()),
         verifier.check(SERVICE, || traffic.service()),
@@ -65,11 +70,26 @@ async fn create(group: &ProbePods<'_>, nodes: &[&str]) -> Result<String> {
     address.ok_or_else(|| Error::failed("the Service was given no address"))
 }
 
+/// A node's shutdown ends its pods for good, which says nothing of how it works afterwards.
+async fn list_and_remake(group: &ProbePods<'_>) -> Result<Vec<Pod>> {
+    let listed: Vec<Pod> = group.api.list(&group.pods_path()).await?;
+    for pod in &listed {
+        let reason = pod.status.as_ref().and_then(|status| status.reason.as_deref());
+        if let (Some("Terminated" | "NodeShutdown"), Some(node)) = (reason, pods::node(pod)) {
+            let owner = json!(pod.metadata.owner_references.iter().flatten().next());
+            group.api.delete(&group.pod_path(node)).await?;
+            group.create_pod_on(node, &owner).await?;
+        }
+    }
+    Ok(listed)
+}
+
 struct Traffic<'a> {
     group: &'a ProbePods<'a>,
     /// Its address.
     service: String,
     peers: Vec<Peer<'a>>,
+    following: Mutex<()>,
 }
 
 struct Peer<'a> {
@@ -91,10 +111,7 @@ type Try = (String, String);
 
 impl Traffic<'_> {
     async fn pod_to_pod(&self) -> Result<String> {
-        if let Err(problem) = self.on_every_node(|index| self.peers_of(index)).await {
-            self.follow_addresses().await;
-            return Err(problem);
-        }
+        self.on_every_node(|index| self.peers_of(index)).await?;
         Ok(match self.peers.len() {
             1 => "the one pod reaches its own address".into(),
             count => format!("{} paths between nodes work", count * self.peers_of(0).len()),
@@ -127,7 +144,9 @@ impl Traffic<'_> {
     }
 
     async fn follow_addresses(&self) {
-        for pod in self.group.api.list(&self.group.pods_path()).await.unwrap_or_default() {
+        // Or one check would delete the pod that another has just made.
+        let Ok(_turn) = self.following.try_lock() else { return };
+        for pod in list_and_remake(self.group).await.unwrap_or_default() {
             let peer = self.peers.iter().find(|peer| pods::node(&pod) == Some(peer.node));
             if let Some((peer, address)) = peer.zip(pods::address(&pod).ok()) {
                 peer.address.replace(address.into());
@@ -173,7 +192,11 @@ impl Traffic<'_> {
                 _ => tries.into_iter().map(problem).collect(),
             }
         });
-        require_none(join_all(attempts).await.concat())
+        let problems = join_all(attempts).await.concat();
+        if !problems.is_empty() {
+            self.follow_addresses().await;
+        }
+        require_none(problems)
     }
 
     /// Tries from one pod all that has not answered it yet.

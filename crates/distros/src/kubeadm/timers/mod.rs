@@ -111,11 +111,11 @@ fn tools(backups: &Backups) -> impl Iterator<Item = &'static str> {
 
 fn approval() -> Timer {
     let mut script = serving::approver();
+    script.text(include_str!("revive.sh"));
     // The API's absence is for others to report.
-    script.text(
-        r#"if [ $# = 0 ]; then approve 2>/dev/null || true; else await_certificates "$@"; fi"#,
-    );
-    let description = "Approve the serving certificates of this cluster's kubelets";
+    script.text(r#"if [ $# = 0 ]; then { approve || true; revive || true; } 2>/dev/null; else await_certificates "$@"; fi"#);
+    let description =
+        "Approve kubelets' certificates, and clear DaemonSets' pods that a shutdown ended";
     Timer { name: APPROVE, description, script, every: Duration::from_mins(1) }
 }
 
