@@ -63,37 +63,38 @@ pub fn an_unreachable_worker_is_skipped_until_replaced() {
 }
 
 pub fn dns_leaves_a_dead_worker_that_held_all_of_it() {
-    with_cluster(|lab| {
-        lab.kubectl("cordon master-1 worker-1");
-        lab.kubectl("-n kube-system delete pods -l k8s-app=kube-dns --wait=false");
-        until("both pods are on worker-2", || {
-            let line = "-n kube-system get pods -l k8s-app=kube-dns -o jsonpath={..nodeName}";
-            let nodes = lab.kubectl(line);
-            if nodes == "worker-2 worker-2" { Ok(()) } else { Err(nodes) }
-        });
-        lab.kubectl("uncordon master-1 worker-1");
-
-        let _unplugged = lab.unplug("worker-2");
-        describe(lab, "count: 2, labels: {changed: yes}");
-        let ran =
-            lab.run("apply -y -o json --trace trace.json").exits(1).says("worker-2 was skipped");
-        let checks = &ran.says("move CoreDNS off the dead nodes").json()["checks"];
-        assert_eq!(
-            (&checks[4]["name"], &checks[4]["ok"]),
-            (&"dns".into(), &true.into()),
-            "{checks}"
-        );
-
-        // Only the first of the run's observations waits for it, and tries twice at most.
-        let trace = std::fs::read_to_string(lab.home().join("trace.json")).unwrap();
-        let trace: serde_json::Value = serde_json::from_str(&trace).unwrap();
-        let events = trace["traceEvents"].as_array().unwrap();
-        let tries = events
-            .iter()
-            .filter(|it| it["name"] == "examine" && it["args"]["subject"] == "worker-2");
-        let starts = std::collections::BTreeSet::from_iter(tries.map(|it| it["ts"].as_u64()));
-        assert!((1..=2).contains(&starts.len()), "{trace}");
+    // The standard profile would keep them apart.
+    let lab = &crate::shared::new_lab();
+    let describe = |workers: &str| {
+        lab.describe(&format!(
+        "security: {{profile: stock}}\npools: [{{name: master, role: control-plane}}, {{name: worker, role: worker, {workers}}}]"
+    ))
+    };
+    describe("count: 2");
+    lab.apply();
+    lab.kubectl("cordon master-1 worker-1");
+    lab.kubectl("-n kube-system delete pods -l k8s-app=kube-dns --wait=false");
+    until("both pods are on worker-2", || {
+        let line = "-n kube-system get pods -l k8s-app=kube-dns -o jsonpath={..nodeName}";
+        let nodes = lab.kubectl(line);
+        if nodes == "worker-2 worker-2" { Ok(()) } else { Err(nodes) }
     });
+    lab.kubectl("uncordon master-1 worker-1");
+
+    let _unplugged = lab.unplug("worker-2");
+    describe("count: 2, labels: {changed: yes}");
+    let ran = lab.run("apply -y -o json --trace trace.json").exits(1).says("worker-2 was skipped");
+    let checks = &ran.says("move CoreDNS off the dead nodes").json()["checks"];
+    assert_eq!((&checks[4]["name"], &checks[4]["ok"]), (&"dns".into(), &true.into()), "{checks}");
+
+    // Only the first of the run's observations waits for it, and tries twice at most.
+    let trace = std::fs::read_to_string(lab.home().join("trace.json")).unwrap();
+    let trace: serde_json::Value = serde_json::from_str(&trace).unwrap();
+    let events = trace["traceEvents"].as_array().unwrap();
+    let tries =
+        events.iter().filter(|it| it["name"] == "examine" && it["args"]["subject"] == "worker-2");
+    let starts = std::collections::BTreeSet::from_iter(tries.map(|it| it["ts"].as_u64()));
+    assert!((1..=2).contains(&starts.len()), "{trace}");
 }
 
 pub fn a_wait_ends_with_the_power_of_the_machine_that_it_needs() {
