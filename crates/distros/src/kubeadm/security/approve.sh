@@ -83,8 +83,12 @@ approve() {
 await_certificates() {
   deadline=$(($(date +%s) + $1))
   shift
+  round=0
   while :; do
-    issued=
+    issued='' stuck='' round=$((round + 1))
+    if [ $((round % 8)) = 0 ]; then
+      stuck=$(requests '{{if not .status.conditions}}{{urlquery .spec.username}} {{urlquery .metadata.name}}{{"\n"}}{{end}}') || true
+    fi
     approved=$(approve) || true
     # The timer may have been quicker. A request may also be that of an earlier machine of this name.
     [ -n "$approved" ] || issued=$(requests '{{if .status.certificate}}{{urlquery .spec.username}}{{"\n"}}{{end}}') || true
@@ -94,6 +98,11 @@ await_certificates() {
       printf '%s\n' "$issued" | grep -qxF "system%3Anode%3A$node" &&
         api get --raw "/api/v1/nodes/$node/proxy/healthz" >/dev/null 2>&1 && continue
       set -- "$@" "$node"
+      # A new machine may ask for the address that its Node still had, and then wait 15 minutes.
+      # With that request gone, it asks again.
+      for request in $(printf '%s\n' "$stuck" | awk -v user="system%3Anode%3A$node" '$1 == user { print $2 }'); do
+        api delete csr -- "$request" >/dev/null || true
+      done
     done
     [ $# -gt 0 ] || return 0
     if [ "$(date +%s)" -gt "$deadline" ]; then
