@@ -101,10 +101,18 @@ pub fn destroy(machine: &MachineFolder) -> Result<()> {
 }
 
 pub fn destroy_all(cluster: &Cluster) -> Result<()> {
-    let destroy = |it: &MachineFolder| files::lock(&it.folder).and_then(|_lock| remove(it));
+    on_each(cluster, |it| files::lock(&it.folder).and_then(|_lock| remove(it)))
+}
+
+/// Several at a time, and the remains of machines too.
+pub fn on_each(
+    cluster: &Cluster,
+    work: impl Fn(&MachineFolder) -> Result<()> + Sync,
+) -> Result<()> {
+    let work = &work;
     cluster.machine_folders()?.chunks(super::CHANGES_AT_ONCE).try_for_each(|batch| {
         std::thread::scope(|scope| {
-            let jobs = Vec::from_iter(batch.iter().map(|it| scope.spawn(move || destroy(it))));
+            let jobs = Vec::from_iter(batch.iter().map(|it| scope.spawn(move || work(it))));
             jobs.into_iter().try_for_each(|job| job.join().unwrap_or_else(|it| resume_unwind(it)))
         })
     })

@@ -1,7 +1,6 @@
 //! Snapshots: copies of every machine's disk, with the record, in the cluster's own folder.
 
 use std::fs::{self, File};
-use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 
 use hullwright_model::{Context, Error, Power, Result, Snapshot};
@@ -69,13 +68,7 @@ fn stage(cluster: &Cluster, from: &Cluster) -> Result<Cluster> {
     files::make_folder(&to.machines())?;
     let record = files::read(&from.record())?;
     files::write(&to.record(), &record.ok_or_else(|| Error::failed("the record is missing"))?)?;
-    let copy = |machine: &MachineFolder| copy(machine, &to.machine(&machine.name)?);
-    let copied = from.machine_folders()?.chunks(super::CHANGES_AT_ONCE).try_for_each(|batch| {
-        std::thread::scope(|scope| {
-            let jobs = Vec::from_iter(batch.iter().map(|it| scope.spawn(move || copy(it))));
-            jobs.into_iter().try_for_each(|job| job.join().unwrap_or_else(|it| resume_unwind(it)))
-        })
-    });
+    let copied = machines::on_each(from, |machine| copy(machine, &to.machine(&machine.name)?));
     // The disk may be full, and the cluster needs the room.
     copied.inspect_err(|_| _ = removal::remove_tree(&to.folder)).map(|()| to)
 }
