@@ -5,7 +5,7 @@ as_root() {
   if ((EUID == 0)); then
     "$@"
   else
-    sudo --preserve-env=http_proxy,https_proxy,no_proxy,HTTP_PROXY,HTTPS_PROXY,NO_PROXY,SSL_CERT_FILE,CONDA_CHANNEL_ALIAS,HULLWRIGHT_CACHE,HULLWRIGHT_HOME,HULLWRIGHT_DEBIAN_MIRROR "$@"
+    sudo --preserve-env=http_proxy,https_proxy,no_proxy,HTTP_PROXY,HTTPS_PROXY,NO_PROXY,SSL_CERT_FILE,CONDA_CHANNEL_ALIAS,HULLWRIGHT_CACHE,HULLWRIGHT_HOME,HULLWRIGHT_OFFLINE,HULLWRIGHT_DEBIAN_MIRROR "$@"
   fi
 }
 

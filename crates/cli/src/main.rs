@@ -18,7 +18,7 @@ use std::time::Duration;
 
 use args::{Cli, Command, Format};
 use clap::Parser;
-use clap::error::{ContextKind, ContextValue};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use hullwright_model::{Context, Error, Result};
 use hullwright_providers::local;
 use report::Report;
@@ -48,6 +48,9 @@ fn main() -> ExitCode {
             let error = Error::usage(message.trim_start_matches("error: ").trim_end())
                 .hint("see `hullwright --help`");
             return Report::default().failing(error).print(Format::Json).into();
+        }
+        Err(error) if error.kind() == ErrorKind::DisplayHelp => {
+            args::for_help().try_get_matches_from(&arguments).err().unwrap_or(error).exit()
         }
         Err(mut error) => {
             if let Some(ContextValue::String(typed)) = error.get(ContextKind::InvalidSubcommand)

@@ -21,7 +21,7 @@ fn a_bad_file_exits_2_and_creates_nothing() {
     for (fields, words) in [
         ("verison: 1.34", "did you mean `version`"),
         ("network: {podCidr: 10.96.0.0/16}", "overlaps the service range"),
-        ("version: 1.30", "`1.30` is not available"),
+        ("version: 1.30", "1.30 is too old"),
         ("pools: [{name: 'a;touch b', role: control-plane}]", "cannot be a pool's name"),
         (&bomb, "over the limit of 32 levels or 50000 values"),
         (&"# padding\n".repeat(110_000), "over the limit of 1 MiB"),

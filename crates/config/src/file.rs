@@ -6,6 +6,7 @@ use hullwright_model::{Cluster, DistributionName, HostSpec, HostsFrom, Result};
 use crate::distributions;
 use crate::hosts_from::Unread;
 use crate::problem::{Checked, DEPTH_LIMIT, Problem, VALUE_LIMIT};
+use crate::sections::local::Reach;
 use crate::sections::*;
 use crate::syntax::{self, API_VERSION, KIND};
 
@@ -88,7 +89,13 @@ impl ClusterFile {
     /// Fills in the defaults. Those of a cluster that exists come from `recorded`, so that they
     /// never change unasked.
     pub fn resolve(&self, id: &str, recorded: Option<&Cluster>) -> Result<Cluster> {
-        self.cluster(id, recorded).map_err(|problem| problem.into_error(&self.path, &self.text))
+        let cluster = self.cluster(id, recorded, Reach::default());
+        cluster.map_err(|problem| problem.into_error(&self.path, &self.text))
+    }
+
+    /// As [`ClusterFile::resolve`] for a new cluster, which that takes to reach nothing.
+    pub fn resolve_new(&self, id: &str, reach: Reach) -> Result<Cluster> {
+        self.cluster(id, None, reach).map_err(|problem| problem.into_error(&self.path, &self.text))
     }
 
     fn check_alone(&self) -> Checked<()> {
@@ -97,7 +104,7 @@ impl ClusterFile {
         document.kind.choice::<String>("kind", &[KIND])?;
         names::name(&document.name, "a cluster's name", CLUSTER_NAME_LIMIT)?;
         optional(&document.id, names::id)?;
-        self.cluster("", None).map(drop)
+        self.cluster("", None, Reach::default()).map(drop)
     }
 
     fn distribution_of(&self, recorded: Option<&Cluster>) -> Checked<DistributionName> {
@@ -112,15 +119,16 @@ impl ClusterFile {
         }
     }
 
-    fn cluster(&self, id: &str, old: Option<&Cluster>) -> Checked<Cluster> {
+    fn cluster(&self, id: &str, old: Option<&Cluster>, reach: Reach) -> Checked<Cluster> {
         let document = &self.document;
-        let provider = provider::resolve(document.provider.as_ref(), old.map(|it| &it.provider))?;
+        let provider =
+            provider::resolve(document.provider.as_ref(), old.map(|it| &it.provider), reach)?;
         let distribution = self.distribution_of(old)?;
         let validator = distributions::of(distribution);
         validator.check(document, &provider)?;
         hosts::check(document, &provider)?;
         let old_source = old.map(|it| &it.software.source);
-        let software = software::resolve(&document.software, &provider, old_source)?;
+        let software = software::resolve(document, &provider, old_source, reach)?;
         let defaults = validator.network(&provider, &software.source);
         let network = network::resolve(&document.network, &defaults, old.map(|it| &it.network))?;
         let mut cluster = Cluster {
@@ -149,6 +157,7 @@ impl ClusterFile {
             backups: None,
             secrets: Default::default(),
         };
+        local::fit_image_cache(document, &mut cluster)?;
         cluster.version = validator.version(document, &cluster, old)?;
         let old_pools = old.map_or(&[][..], |it| &it.pools);
         cluster.pools =

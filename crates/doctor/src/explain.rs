@@ -30,7 +30,10 @@ pub fn explain(id: &str) -> Result<String, UnknownRule> {
         let shared = |known: &str| {
             known.split('-').filter(|it| id.split('-').any(|word| word == *it)).count()
         };
-        let likeness = |known: &str| strsim::jaro_winkler(known, id) + 0.2 * shared(known) as f64;
+        let likeness = |known: &str| {
+            let holds_it = f64::from(u8::from(known.contains(id)));
+            strsim::jaro_winkler(known, id) + 0.2 * shared(known) as f64 + holds_it
+        };
         let nearest = rule_ids().max_by(|one, other| likeness(one).total_cmp(&likeness(other)));
         return Err(UnknownRule { asked: id.to_owned(), nearest: nearest.unwrap_or_default() });
     };
@@ -77,6 +80,11 @@ mod tests {
             }
         }
         page
+    }
+
+    #[test]
+    fn a_part_of_an_id_leads_to_it() {
+        assert_eq!(explain("csr-pending").unwrap_err().nearest, "openshift-csr-pending");
     }
 
     #[test]

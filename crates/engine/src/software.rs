@@ -7,19 +7,25 @@ use std::sync::Arc;
 
 use hullwright_model::software::manifest::Manifest;
 use hullwright_model::software::{ArchiveOf, remote};
-use hullwright_model::{Cluster, Context, Error, Result, Source, Version};
+use hullwright_model::{ArchivePlace, Cluster, Context, Error, Result, Source, Version};
 use hullwright_planner::cloud_integration::Integration;
 use hullwright_planner::storage::LOCAL_PATH;
 use hullwright_planner::{BundleFile, Observed, Step};
-use hullwright_software::{Archive, Cache, Client};
+use hullwright_software::{Archive, Cache, Client, Fetch};
 use serde_json::Value;
 use tokio::process::Command;
 
 use crate::local::{blocking, run_program};
-use crate::{Connections, Folder, Hosts, Observation, Task};
+use crate::{Connections, Folder, Hosts, Observation, Task, Tasks};
 
 /// Each with its API path.
 type Objects = Vec<(String, Value)>;
+
+pub struct Found {
+    pub version: String,
+    /// False if only the cache has it.
+    pub is_reachable: bool,
+}
 
 /// Where software comes from: the cache, the cluster file's folder, or a download by a node.
 #[derive(Clone, Copy)]
@@ -36,12 +42,15 @@ impl Software<'_> {
         let is_recorded = seen.record()?.is_some_and(|it| it.cluster.version == cluster.version);
         let is_exact = Version::parse(&cluster.version).is_some();
         match &cluster.software.source {
-            Source::Archive(path) if !is_recorded => {
+            Source::Archive(ArchivePlace::File(path)) if !is_recorded => {
                 let archive = Archive::open(&self.folder.find(path)?)?;
                 if !cluster.version.is_empty() {
                     archive.expect(&cluster.version)?;
                 }
                 cluster.version = archive.index.kubernetes;
+            }
+            Source::Archive(ArchivePlace::Cache) if !is_exact => {
+                cluster.version = self.find_upstream(cluster, &seen.observer.tasks).await?.version;
             }
             Source::Upstream if !is_exact && seen.distribution().info().pins_patch => {
                 let title = format!("find the newest patch of {}", cluster.version);
@@ -51,6 +60,24 @@ impl Software<'_> {
             _ => {}
         }
         Ok(())
+    }
+
+    /// The patch that this machine can get for a local cluster, now or from an earlier download.
+    pub async fn find_upstream(&self, cluster: &Cluster, tasks: &Tasks) -> Result<Found> {
+        let (fetch, cache) =
+            (Fetch::of(&ArchiveOf::new(cluster, &cluster.version))?, self.cache.clone());
+        let find = blocking(move || match fetch.find() {
+            Ok(version) => Ok(Found { version, is_reachable: true }),
+            Err(error) => {
+                let version = cache.fetched_before(&fetch).ok_or(error)?;
+                Ok(Found { version, is_reachable: false })
+            }
+        });
+        tasks.timed(Step::CLUSTER, "look for upstream", find).await.map_err(|error| {
+            let why = format!("this machine cannot get upstream's Kubernetes {}", cluster.version);
+            let hint = "check the version and the network, or set software.mirrors or HTTPS_PROXY";
+            error.within(why).hint(hint)
+        })
     }
 
     /// A host is asked, since the mirrors and the proxy are those that hosts reach.
@@ -85,15 +112,21 @@ impl Software<'_> {
     }
 
     /// A file of an archive, once it has matched its checksum.
-    pub async fn archived(&self, of: &ArchiveOf, name: &str) -> Result<Take<File>> {
-        let (path, version) = (self.folder.find(&of.path)?, of.version.clone());
-        let name = name.to_owned();
-        blocking(move || {
-            let archive = Archive::open(&path)?;
-            archive.expect(&version)?;
-            archive.member(&name)
-        })
-        .await
+    pub async fn archived(&self, of: &ArchiveOf, name: &str, task: &Task) -> Result<Take<File>> {
+        let (archive, name) = (self.archive(of, name, task).await?, name.to_owned());
+        blocking(move || archive.member(&name)).await
+    }
+
+    /// The one to take this member from.
+    pub async fn archive(&self, of: &ArchiveOf, member: &str, task: &Task) -> Result<Archive> {
+        if let Source::Archive(ArchivePlace::File(path)) = &of.cluster.software.source {
+            let (path, version) = (self.folder.find(path)?, of.version.clone());
+            let open = move || Archive::open(&path).and_then(|it| it.expect(&version).map(|()| it));
+            return blocking(open).await;
+        }
+        let (cache, progress) = (self.cache.clone(), task.progress.clone());
+        let fetch = Fetch::of(of)?.with(member);
+        blocking(move || cache.fetched(&fetch, &*progress)).await
     }
 
     pub async fn provisioner(&self, node: &str, cluster: &Cluster) -> Result<Objects> {
@@ -108,15 +141,16 @@ impl Software<'_> {
         integration.objects(&texts)
     }
 
-    pub async fn network(&self, node: &str, cluster: &Cluster) -> Result<Objects> {
+    pub async fn network(&self, node: &str, cluster: &Cluster, task: &Task) -> Result<Objects> {
         let Some(manifest) = Manifest::of(cluster.network.plugin) else { return Ok(Vec::new()) };
         let text = match (&cluster.software.source, self.cache.manifest(manifest)) {
             (_, Some(cached)) => cached,
-            (Source::Archive(path), None) => {
-                let archive = ArchiveOf { path: path.clone(), version: cluster.version.clone() };
-                let file = self.archived(&archive, &manifest.member()).await?;
-                let text = std::io::read_to_string(file).context(format!("cannot read {path}"))?;
-                manifest.check(text.as_bytes(), &format!("{} in {path}", manifest.member()))?;
+            (Source::Archive(_), None) => {
+                let (archive, member) =
+                    (ArchiveOf::new(cluster, &cluster.version), manifest.member());
+                let file = self.archived(&archive, &member, task).await?;
+                let text = std::io::read_to_string(file).context("cannot read the bundle")?;
+                manifest.check(text.as_bytes(), &format!("{member} in the bundle"))?;
                 text
             }
             (_, None) => self.manifest(node, cluster, manifest).await?,

@@ -61,6 +61,9 @@ pub trait Ui: Send + Sync {
     /// Work that is not shown as a task, such as looking at a node, has just ended.
     fn took(&self, _subject: &str, _title: &str, _elapsed: Duration) {}
 
+    /// What is accepted, but worth a word.
+    fn note(&self, _text: &str) {}
+
     /// A run has taken a backup, before a step that only goes forward.
     fn backed_up(&self, _path: PathBuf) {}
 

@@ -255,6 +255,7 @@ impl Lab {
                 command.env_remove(proxy).env_remove(proxy.to_uppercase());
             }
         }
+        command.env("HULLWRIGHT_OFFLINE", "1");
         command.current_dir(self.home()).env("HOME", self.home()).envs(&self.env);
         command
     }
@@ -301,7 +302,7 @@ impl Lab {
             api_port: 6443,
             reserved,
             links: Default::default(),
-            preload,
+            preload: preload.map(hullwright_model::Preloaded::Assembled),
         };
         self.with_provider(async |local| local.set_up_network(&site, None, Arc::new(|_| ())).await);
     }

@@ -7,6 +7,7 @@ mod faults;
 pub mod fleet;
 mod host_extras;
 mod hosts;
+mod manual;
 mod mirrors;
 mod openshift;
 mod parts;

@@ -23,6 +23,7 @@ impl Part {
         Self { name: "containerd", module: "github.com/containerd/containerd/v2" };
     pub const METRICS_SERVER: Self =
         Self { name: "metrics-server", module: "sigs.k8s.io/metrics-server" };
+    pub const CRICTL: Self = Self { name: "crictl", module: "sigs.k8s.io/cri-tools" };
     pub const FLANNEL: Self = Self { name: "flannel", module: "github.com/flannel-io/flannel" };
     pub const AWS_CONTROLLER: Self =
         Self { name: "aws-controller", module: "k8s.io/cloud-provider-aws" };

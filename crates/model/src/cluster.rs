@@ -27,7 +27,7 @@ pub use security::{Oidc, OpenFile, PodSecurity, Security};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 pub use settings::{ApiArgs, Flags, PoolFile, Safeguards, Settings, Storage};
-pub use software::{Mirrors, Proxy, Software, Source};
+pub use software::{ArchivePlace, Mirrors, Proxy, Software, Source};
 
 use crate::host_links::HostLinks;
 use crate::hosts::{Access, HostSpec};

@@ -18,6 +18,21 @@ pub struct HostLinks {
     /// Whether a Service of type LoadBalancer gets an address on the host's loopback.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub load_balancers: bool,
+    /// What `uplink` is when the file leaves it out. It is settled at creation.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub usual_uplink: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub image_cache: Option<ImageCache>,
+    /// The port of the cluster's own registry, on the host's loopback.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub registry: Option<u16>,
+}
+
+/// The host pulls public images for the nodes, and keeps them.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ImageCache {
+    /// As [`Mirrors::registry`](crate::Mirrors).
+    pub mirror: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -72,6 +87,21 @@ impl Port {
 }
 
 impl HostLinks {
+    /// Where nodes and pods reach the host's servers. It is link-local, so in no cluster's ranges.
+    pub const ADDRESS: Ipv4Addr = Ipv4Addr::new(169, 254, 77, 1);
+    pub const IMAGE_CACHE: SocketAddrV4 = SocketAddrV4::new(Self::ADDRESS, 5000);
+    pub const REGISTRY: SocketAddrV4 = SocketAddrV4::new(Self::ADDRESS, 5001);
+
+    pub fn registry_port(&self) -> Option<Port> {
+        let (address, node_port) = (Ipv4Addr::LOCALHOST, Self::REGISTRY.port());
+        Some(Port { address, host_port: self.registry?, node_port, protocol: Protocol::Tcp })
+    }
+
+    /// Those that the file names.
+    pub fn host_ports(&self) -> impl Iterator<Item = Port> {
+        self.ports.iter().copied().chain(self.registry_port())
+    }
+
     /// Whether the first release could have said the same.
     pub fn has_only_uplink(&self) -> bool {
         *self == Self { uplink: self.uplink, ..Self::default() }
@@ -87,10 +117,19 @@ impl HostLinks {
         let switches = [
             ("uplink", old.uplink, self.uplink),
             ("loadBalancers", old.load_balancers, self.load_balancers),
+            ("imageCache", old.image_cache.is_some(), self.image_cache.is_some()),
         ];
         let switched = switches.into_iter().filter(|(_, old, new)| old != new);
         let switched = switched.map(|(name, _, new)| format!("{name} becomes {new}")).collect();
-        [switched, told(&old.ports, &self.ports), told(&old.mounts, &self.mounts)].concat()
+        let servers = |it: &Self| {
+            let mirror = it.image_cache.as_ref().and_then(|cache| cache.mirror.as_ref());
+            let registry = it.registry.map(|port| format!("the registry localhost:{port}"));
+            Vec::from_iter(
+                mirror.map(|url| format!("the mirror {url}")).into_iter().chain(registry),
+            )
+        };
+        let (ports, mounts) = (told(&old.ports, &self.ports), told(&old.mounts, &self.mounts));
+        [switched, ports, mounts, told(&servers(old), &servers(self))].concat()
     }
 }
 

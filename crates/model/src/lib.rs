@@ -23,21 +23,21 @@ pub mod version;
 
 pub use adopted::{Findings, FoundHost};
 pub use cluster::{
-    Addon, Adopted, Api, ApiArgs, AzureMachine, BackupStore, Backups, Bucket, Chart, Cluster,
-    Digests, DistributionName, Effect, Endpoint, Flags, Given, Hooks, InTreeAzure, Mirrors,
-    Network, NodePortAddresses, Oidc, OpenFile, Plugin, PodSecurity, Pool, PoolFile, Principal,
-    ProviderSpec, Proxy, ProxyMode, Release, Safeguards, SecretSource, Security, Settings,
-    Software, Source, Storage, Taint,
+    Addon, Adopted, Api, ApiArgs, ArchivePlace, AzureMachine, BackupStore, Backups, Bucket, Chart,
+    Cluster, Digests, DistributionName, Effect, Endpoint, Flags, Given, Hooks, InTreeAzure,
+    Mirrors, Network, NodePortAddresses, Oidc, OpenFile, Plugin, PodSecurity, Pool, PoolFile,
+    Principal, ProviderSpec, Proxy, ProxyMode, Release, Safeguards, SecretSource, Security,
+    Settings, Software, Source, Storage, Taint,
 };
 pub use distributions::DistributionInfo;
 pub use error::{Context, Error, ErrorKind, Result};
-pub use host_links::{HostLinks, Mount, Port, Protocol, ServicePort};
+pub use host_links::{HostLinks, ImageCache, Mount, Port, Protocol, ServicePort};
 pub use hosts::{Access, HostId, HostKey, HostSpec, HostsFrom, KnownHost, Login, Tool};
 pub use identity::Identity;
 pub use lease::{Holder, Lease};
 pub use machine::{
-    Inventory, Machine, MachineNetwork, MachineSpec, NetworkStatus, Place, Power, Role, Snapshot,
-    SnapshotChange,
+    Inventory, Machine, MachineNetwork, MachineSpec, NetworkStatus, Place, Power, Preloaded, Role,
+    Snapshot, SnapshotChange,
 };
 pub use record::Record;
 pub use secret::{Secret, sha256};

@@ -6,6 +6,8 @@ use ipnet::Ipv4Net;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::software::ArchiveOf;
+use crate::{ArchivePlace, Cluster, Source};
 use crate::{HostLinks, ServicePort};
 
 #[derive(
@@ -45,8 +47,35 @@ pub struct MachineNetwork {
     /// Ranges that the machines' network must stay out of.
     pub reserved: Vec<Ipv4Net>,
     pub links: HostLinks,
-    /// The Kubernetes version that new machines may come with, to save copying it to each.
-    pub preload: Option<String>,
+    /// The Kubernetes that new machines may come with, to save copying it to each.
+    pub preload: Option<Preloaded>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Preloaded {
+    /// The assembled bundle of this version.
+    Assembled(String),
+    Fetched(ArchiveOf),
+}
+
+impl Preloaded {
+    pub fn of(cluster: &Cluster) -> Option<Self> {
+        match cluster.software.source {
+            Source::Assembled => Some(Self::Assembled(cluster.version.clone())),
+            Source::Archive(ArchivePlace::Cache) => {
+                Some(Self::Fetched(ArchiveOf::new(cluster, &cluster.version)))
+            }
+            _ => None,
+        }
+    }
+
+    /// For a folder.
+    pub fn name(&self) -> String {
+        match self {
+            Self::Assembled(version) => version.clone(),
+            Self::Fetched(archive) => format!("upstream-{}", archive.version),
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -64,14 +93,14 @@ impl MachineSpec {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Power {
     On,
     Off,
 }
 
 /// A machine that exists. One that its provider does not list is absent.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Machine {
     /// Differs between two machines that bore the same name.
     pub id: String,
@@ -90,7 +119,7 @@ impl Machine {
 }
 
 /// A [`MachineNetwork`] as it was found.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct NetworkStatus {
     pub cluster_id: String,
     /// Where users reach the API.
@@ -118,7 +147,7 @@ pub struct Snapshot {
 }
 
 /// Everything a provider holds under one cluster name.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Inventory {
     pub network: Option<NetworkStatus>,
     pub machines: Vec<Machine>,

@@ -9,6 +9,7 @@ use crate::cluster::Cluster;
 use crate::hosts::KnownHost;
 use crate::machine::MachineSpec;
 use crate::{Context, Error, Result};
+use crate::{SecretSource, Source};
 
 /// Earlier formats lack fields that have a default, and are read as they are.
 const FORMAT: u32 = 3;
@@ -50,6 +51,8 @@ impl Record {
         let is_plain = safeguards.is_default()
             && security.is_default()
             && backups.is_none()
+            && cluster.software.source != Source::FETCHED
+            && SecretSource::all_in(&json!(cluster)).iter().all(SecretSource::is_secret)
             && cluster.host_links().is_none_or(|it| it.has_only_uplink())
             && cluster.pools.iter().all(|pool| pool.hooks.is_empty())
             && !cluster.releases.iter().any(|release| release.is_own());

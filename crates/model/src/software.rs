@@ -4,6 +4,8 @@ pub mod manifest;
 pub mod remote;
 pub mod upstream;
 
+use std::sync::Arc;
+
 use crate::cluster::{Cluster, DistributionName, Source};
 
 /// The versions that a bundle can be assembled for, oldest first.
@@ -84,12 +86,17 @@ impl Image {
     }
 }
 
-/// An archive of `hullwright bundle`, and the Kubernetes that it must hold.
-#[derive(Debug, Clone)]
+/// A cluster's archive, and the Kubernetes that it must hold.
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ArchiveOf {
-    /// From the cluster file's folder.
-    pub path: String,
+    pub cluster: Arc<Cluster>,
     pub version: String,
+}
+
+impl ArchiveOf {
+    pub fn new(cluster: &Cluster, version: &str) -> Self {
+        Self { cluster: cluster.clone().into(), version: version.into() }
+    }
 }
 
 impl Cluster {

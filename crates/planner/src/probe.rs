@@ -5,7 +5,7 @@ use hullwright_model::record;
 use hullwright_model::software::manifest::MANIFESTS;
 
 pub use crate::addons::cloud_integration::further_api_paths;
-use crate::addons::{cloud_integration, network, releases, storage};
+use crate::addons::{cloud_integration, local_registry, network, releases, storage};
 use crate::prelude::*;
 use crate::{ApiFacts, Distribution, HostFacts, NodeObject, Probed, health, helm, nodes};
 
@@ -39,7 +39,7 @@ pub fn api_paths(distribution: &dyn Distribution) -> Vec<String> {
     let record = record::secret_path();
     let mut paths = vec![NodeObject::LIST, ApiFacts::VOLUMES, &record];
     paths.extend(distribution.api_paths());
-    paths.extend([helm::Revision::OURS, releases::DAEMON_SETS]);
+    paths.extend([helm::Revision::OURS, releases::DAEMON_SETS, local_registry::PATH]);
     paths.extend(storage::API_PATHS);
     paths.extend(MANIFESTS.map(|manifest| manifest.daemon_set));
     paths.extend(cloud_integration::API_PATHS);

@@ -2,7 +2,7 @@
 
 use hullwright_model::record;
 
-use crate::addons::{cloud_integration, loaded, network, releases, storage};
+use crate::addons::{cloud_integration, loaded, local_registry, network, releases, storage};
 use crate::nodes::{checks, hooks, infrastructure, keys, labels, machines, patch, removals};
 use crate::prelude::*;
 use crate::{
@@ -65,6 +65,7 @@ pub fn plan(
     network::plan(&ctx, &mut plan)?;
     storage::plan(&ctx, &mut plan)?;
     cloud_integration::plan(&ctx, &mut plan)?;
+    local_registry::plan(&ctx, &mut plan)?;
     loaded::plan(&ctx, &mut plan);
     releases::plan(&ctx, &mut plan)?;
     announce_protection(&ctx, &mut plan);

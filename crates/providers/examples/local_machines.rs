@@ -33,7 +33,8 @@ async fn drive(words: &[&str]) -> Result<()> {
     let progress: Progress = Arc::new(|doing| eprintln!("{doing}"));
     match command {
         ["up", version, machines @ ..] => {
-            let preload = (*version != "bare").then(|| version.to_string());
+            let preload = (*version != "bare")
+                .then(|| hullwright_model::Preloaded::Assembled(version.to_string()));
             let site = MachineNetwork {
                 cluster_id: cluster.to_string(),
                 api_port: 6443,

@@ -2,10 +2,14 @@
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use hullwright_model::{Context, Error, Result};
 
+use crate::blobs::Blobs;
 use crate::checksum::sha256;
+
+const BUILDING: &str = "building";
 
 /// Told what a slow call is doing, in a few words.
 pub type Progress<'a> = &'a (dyn Fn(&str) + Sync);
@@ -33,6 +37,30 @@ impl Cache {
         Self { folder: std::path::absolute(&folder).unwrap_or(folder) }
     }
 
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub(crate) fn blobs(&self) -> Blobs {
+        Blobs { folder: self.folder.join("blobs-sha256") }
+    }
+
+    /// For each tag that was pulled, a file with its last known digest.
+    pub(crate) fn tags(&self) -> PathBuf {
+        self.folder.join("image-tags")
+    }
+
+    /// Of the entries that were ever begun here. Whatever else the folder holds is not ours.
+    pub(crate) fn names(&self) -> impl Iterator<Item = String> + use<> {
+        let files = fs::read_dir(self.folder.join(BUILDING)).into_iter().flatten().flatten();
+        files.filter_map(|it| Some(it.file_name().to_str()?.strip_suffix(".lock")?.to_owned()))
+    }
+
+    /// Held while the entry is made or removed. It was last modified when the entry was last used.
+    pub(crate) fn lock_of(&self, name: &str) -> PathBuf {
+        self.folder.join(BUILDING).join(format!("{name}.lock"))
+    }
+
     pub(crate) fn place(&self, key: &Key) -> PathBuf {
         self.folder.join(&key.0)
     }
@@ -49,13 +77,14 @@ impl Cache {
         build: impl FnOnce(&Path, &Path) -> Result<()>,
     ) -> Result<PathBuf> {
         let entry = self.place(key);
+        let _ = File::open(self.lock_of(&key.0)).and_then(|it| it.set_modified(SystemTime::now()));
         if entry.is_dir() {
             return Ok(entry);
         }
         let cannot_write = format!("cannot write to the cache {}", self.folder.display());
-        let building = self.folder.join("building");
+        let building = self.folder.join(BUILDING);
         fs::create_dir_all(&building).context(&cannot_write)?;
-        let lock = File::create(building.join(format!("{}.lock", key.0))).context(&cannot_write)?;
+        let lock = File::create(self.lock_of(&key.0)).context(&cannot_write)?;
         if let Err(refusal) = lock.try_lock() {
             if matches!(refusal, TryLockError::WouldBlock) {
                 progress("waiting for another hullwright that is filling the cache");

@@ -19,6 +19,10 @@ const HELM: Package = Package {
     programs: &["helm"],
 };
 
+pub fn key() -> Key {
+    Key::new(&format!("helm-{}", HELM.version), &[HELM.sha256])
+}
+
 impl Cache {
     /// The program's path. An older Helm on the PATH is passed over, as its flags differ.
     pub fn helm(&self, progress: Progress) -> Result<PathBuf> {
@@ -36,8 +40,7 @@ impl Cache {
             ))
             .hint("install it as https://helm.sh/docs/intro/install/ says, such as by `brew install helm`"));
         }
-        let key = Key::new(&format!("helm-{}", HELM.version), &[HELM.sha256]);
-        let entry = self.entry(&key, progress, |output, scratch| {
+        let entry = self.entry(&key(), progress, |output, scratch| {
             conda::fetch(&[HELM], scratch, &|_| progress("downloading Helm from conda-forge"))?;
             fs::rename(scratch.join("helm"), output.join("helm")).context("cannot keep Helm")
         })?;

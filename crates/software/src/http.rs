@@ -7,24 +7,34 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hullwright_model::{Context, Error, Proxy, Result};
+use ureq::config::ConfigBuilder;
 use ureq::http::Uri;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
+use ureq::typestate::AgentScope;
 
+use crate::blobs::{Blobs, Digest};
 use crate::checksum::Hashing;
 
 const ATTEMPTS: u32 = 3;
 /// Far above any package or layer, so that a broken mirror cannot fill the disk.
-const SIZE_LIMIT: u64 = 512 << 20;
+pub(crate) const SIZE_LIMIT: u64 = 512 << 20;
 
 /// Goes through the cluster's proxy, or else the environment's.
 #[derive(Debug, Clone, Default)]
 pub struct Client {
     proxy: Option<Proxy>,
+    /// For a whole request.
+    limit: Option<Duration>,
 }
 
 impl Client {
     pub fn new(proxy: Option<Proxy>) -> Self {
-        Self { proxy }
+        Self { proxy, limit: None }
+    }
+
+    /// For a question whose answer may be that there is no network.
+    pub(crate) fn hasty(&self) -> Self {
+        Self { limit: Some(Duration::from_secs(10)), ..self.clone() }
     }
 
     /// Up to 10 MB.
@@ -34,9 +44,10 @@ impl Client {
             .context(format!("cannot download {url}"))
     }
 
-    /// Returns the SHA-256 of what was saved.
-    pub(crate) fn save(&self, url: &str, to: &Path) -> Result<String> {
-        download(&self.agent(url)?, url, to).context(format!("cannot download {url}"))
+    pub(crate) fn keep(&self, url: &str, blobs: &Blobs) -> Result<Digest> {
+        let agent = self.agent(url)?;
+        let body = || agent.get(url).call().map(|it| it.into_body().into_reader().take(SIZE_LIMIT));
+        with_retries(|| Ok(blobs.add(body()?)?)).context(format!("cannot download {url}"))
     }
 
     pub(crate) fn agent(&self, url: &str) -> Result<ureq::Agent> {
@@ -50,7 +61,7 @@ impl Client {
                     .map_err(|_| Error::usage("software.proxy is not a proxy's address"))?,
             ),
         };
-        Ok(agent(proxy, None))
+        Ok(settings(proxy, None).timeout_global(self.limit).build().into())
     }
 }
 
@@ -77,14 +88,17 @@ fn tls(certificates: Option<&Path>) -> TlsConfig {
 }
 
 pub(crate) fn agent(proxy: Option<ureq::Proxy>, certificates: Option<&Path>) -> ureq::Agent {
-    let config = ureq::Agent::config_builder()
+    settings(proxy, certificates).build().into()
+}
+
+fn settings(proxy: Option<ureq::Proxy>, certificates: Option<&Path>) -> ConfigBuilder<AgentScope> {
+    ureq::Agent::config_builder()
         .proxy(proxy)
         .tls_config(tls(certificates))
         .user_agent(concat!("hullwright/", env!("CARGO_PKG_VERSION")))
         .timeout_connect(Some(Duration::from_secs(30)))
         .timeout_recv_response(Some(Duration::from_secs(120)))
-        .timeout_recv_body(Some(Duration::from_secs(1800)));
-    config.build().into()
+        .timeout_recv_body(Some(Duration::from_secs(1800)))
 }
 
 /// Returns the SHA-256 of what was saved.

@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use hullwright_model::DistributionName;
 pub use options::*;
 use values::{distribution, duration, endpoint, rule};
@@ -226,6 +226,9 @@ pub enum Command {
     Schema,
     /// Print a shell's completion script
     Completion { shell: clap_complete::Shell },
+    /// Write the manual pages, one for each command
+    #[command(hide = true)]
+    ManPages { folder: PathBuf },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -250,6 +253,27 @@ pub enum ProviderName {
     Ssh,
     Aws,
     Azure,
+}
+
+/// The command line as a command's own help shows it: without the ways to find a cluster that has
+/// no file, unless the command is about those.
+pub fn for_help() -> clap::Command {
+    const RARE: &str = "hosts identity_file ssh_config bastion provider region endpoint";
+    const MORE: &str = "`hullwright --help` has more options, for a cluster whose file you lack.";
+    fn shorten(command: &mut clap::Command) {
+        let hide = |arg: clap::Arg| match RARE.split(' ').any(|id| arg.get_id() == id) {
+            true => arg.hide(true),
+            false => arg,
+        };
+        let own = command.get_after_help().map(|text| format!("{text}\n\n")).unwrap_or_default();
+        *command = std::mem::take(command).mut_args(hide).after_help(own + MORE);
+        command.get_subcommands_mut().for_each(shorten);
+    }
+    let mut root = Cli::command();
+    root.build();
+    let uses_them = |name: &str| ["init", "adopt", "doctor", "list", "inventory"].contains(&name);
+    root.get_subcommands_mut().filter(|it| !uses_them(it.get_name())).for_each(shorten);
+    root
 }
 
 /// For a command line that could not be parsed.

@@ -6,11 +6,9 @@ use std::sync::Arc;
 
 use hullwright_config::{ClusterFile, templates};
 use hullwright_engine::{Event, Ui};
-use hullwright_model::software::manifest::{MANIFESTS, Manifest};
-use hullwright_model::software::{Image, NEWEST_MINOR};
-use hullwright_model::{Cluster, Context, Error, Result, Source};
+use hullwright_model::{ArchivePlace, Context, Error, Result, Source};
 use hullwright_planner::Step;
-use hullwright_software::{BundleSpec, Client};
+use hullwright_software::BundleSpec;
 use serde_json::json;
 
 use crate::args::{BundleArgs, Common, DEFAULT_FILE};
@@ -44,9 +42,10 @@ pub async fn run(args: &BundleArgs, common: &Common, terminal: &Arc<Terminal>) -
     notes.iter().for_each(|note| terminal.say(&format!("note: {note}")));
     hullwright_engine::load_proxy(&mut cluster, &hullwright_engine::Folder::Known(folder.into()))?;
 
-    let mut spec = spec(&cluster, args, args.all || path.is_none())?;
+    let mut spec = BundleSpec::of(&cluster, args.all || path.is_none())?;
+    spec.architectures = Vec::from_iter(BTreeSet::from_iter(args.architectures.clone()));
     let named = match &cluster.software.source {
-        Source::Archive(path) => Some(folder.join(path)),
+        Source::Archive(ArchivePlace::File(path)) => Some(folder.join(path)),
         _ => None,
     };
     let (out, shown) = (args.out.clone().or(named.clone()), terminal.clone());
@@ -83,25 +82,6 @@ pub async fn run(args: &BundleArgs, common: &Common, terminal: &Arc<Terminal>) -
         "files": index.files,
     });
     Ok(Report::new(text, json))
-}
-
-fn spec(cluster: &Cluster, args: &BundleArgs, everything: bool) -> Result<BundleSpec> {
-    let images = [
-        (Image::Probe, true),
-        (Image::Balancer, cluster.control_plane_count() > 1),
-        (Image::VirtualIp, cluster.api.virtual_ip.is_some()),
-    ];
-    let images = images.into_iter().filter(|(_, is_used)| everything || *is_used);
-    let is_used = |it: &&Manifest| everything || it.name == cluster.network.plugin.as_str();
-    let version = Some(cluster.version.clone()).filter(|version| !version.is_empty());
-    Ok(BundleSpec {
-        version: version.unwrap_or(format!("1.{NEWEST_MINOR}")),
-        architectures: Vec::from_iter(BTreeSet::from_iter(args.architectures.clone())),
-        images: images.map(|(image, _)| image).collect(),
-        manifests: MANIFESTS.into_iter().filter(is_used).collect(),
-        mirrors: cluster.software.mirrors.clone(),
-        client: Client::new(cluster.proxy()?),
-    })
 }
 
 /// So that a version on the command line is judged as one in a file is.

@@ -7,7 +7,7 @@ use std::path::Path;
 use hullwright_config::templates::{Answers, CloudAnswers};
 use hullwright_config::{ClusterFile, DEFAULT_NAME, templates};
 use hullwright_engine::new_id;
-use hullwright_model::software::BUNDLED_VERSIONS;
+use hullwright_model::software::OLDEST_MINOR;
 use hullwright_model::{Context, DistributionName, Error, Result};
 use serde_json::json;
 
@@ -95,14 +95,13 @@ fn for_local(common: &Common, terminal: &Terminal, path: &Path, id: &str) -> Res
     answers.name = common.name.clone().unwrap_or(answers.name);
     check(&answers)?;
     if terminal.can_ask() {
-        let version = format!("Kubernetes version ({})", BUNDLED_VERSIONS.join(", "));
+        let version = format!("Kubernetes version, from 1.{OLDEST_MINOR}, or none for the newest");
         ask(terminal, "Cluster name", &mut answers, |answers| &mut answers.name, &check)?;
         ask(terminal, &version, &mut answers, |answers| &mut answers.version, &check)?;
         ask(terminal, "Workers", &mut answers, |answers| &mut answers.workers, &check)?;
-        let uplink = terminal.ask("May nodes reach the outside world? [y/N]")?;
-        answers.uplink = uplink.starts_with(['y', 'Y']);
+        let uplink = terminal.ask("May nodes reach the outside world? [Y/n]")?;
+        answers.is_closed = uplink.starts_with(['n', 'N']);
     }
-    answers.version = check(&answers)?.resolve(id, None)?.version;
     let text = templates::commented(&answers, id);
     Ok(NewFile { name: answers.name, text, next: "Next: sudo hullwright apply" })
 }

@@ -71,6 +71,8 @@ pub async fn status(session: &Session) -> Result<Report> {
     let (ports, services) =
         network.map_or((&[][..], &[][..]), |it| (&it.links.ports, &it.services));
     text.extend(ports.iter().map(|port| format!("Port: {port}\n")));
+    let registry = network.and_then(|it| it.links.registry).map(|port| format!("localhost:{port}"));
+    text.extend(registry.iter().map(|host| format!("Registry: {host}\n")));
     text.extend(services.iter().map(|ServicePort { service, port, via }| {
         format!("Service {service}, port {port}: {}/{}\n", via.on_host(), via.protocol)
     }));
@@ -89,7 +91,7 @@ pub async fn status(session: &Session) -> Result<Report> {
     let json = json!({
         "name": name, "id": id, "healthy": healthy, "problems": problems, "unchecked": unchecked,
         "endpoint": endpoint, "nodes": nodes, "lastBackup": backup, "lacks": lacks,
-        "ports": ports, "services": services,
+        "ports": ports, "services": services, "registry": registry,
     });
     let hint = match observed.is_stopped() {
         true => "`hullwright start` brings it back",

@@ -22,7 +22,7 @@ use std::sync::Arc;
 
 use clap::CommandFactory;
 use hullwright_engine::{self as engine, DeleteOptions, Intent};
-use hullwright_model::Result;
+use hullwright_model::{Context, Result};
 use serde_json::json;
 
 use crate::args::{BackupArgs, Cli, Command, Consent};
@@ -132,6 +132,12 @@ pub async fn run(cli: &Cli, terminal: &Arc<Terminal>) -> Result<Report> {
         Command::Schema => {
             let schema = hullwright_config::schema();
             Ok(Report::new(format!("{schema:#}\n"), schema))
+        }
+        Command::ManPages { folder } => {
+            let written = clap_mangen::generate_to(Cli::command(), folder);
+            written
+                .context(format!("cannot write to {}", folder.display()))
+                .map(|()| Report::default())
         }
         Command::Completion { shell } => {
             let mut script = Vec::new();

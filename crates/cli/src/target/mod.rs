@@ -229,7 +229,9 @@ fn own_hosts(file: Option<&ClusterFile>, common: &Common) -> Result<Option<Ssh>>
 pub fn session(name: &str, terminal: &Arc<Terminal>) -> Result<Session> {
     hullwright_config::check_cluster_name(name)?;
     let program = std::env::current_exe().context("cannot find this program's own file")?;
-    session_at(name, local::open(name, Cache::new(folders::cache()?), program)?, terminal)
+    let (cache, user) =
+        (Cache::new(folders::cache()?), folders::sudo_user().map(|it| it.uid.as_raw()));
+    session_at(name, local::open(name, cache, program, user)?, terminal)
 }
 
 pub fn session_at(

@@ -169,7 +169,7 @@ impl Terminal {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn note(&self, state: &mut State, subject: &str, text: &str, prominent: bool) {
+    fn write(&self, state: &mut State, subject: &str, text: &str, prominent: bool) {
         let line = format!("{:6.1}s  {subject}: {text}", self.elapsed().as_secs_f32());
         state.log.write(&line);
         if self.verbose || (prominent && state.live.is_none()) {
@@ -200,7 +200,7 @@ impl Ui for Terminal {
             Event::Output { subject, text } => {
                 // Before it is split, as an encoded secret may be folded over lines.
                 for line in mask().text(text).lines() {
-                    self.note(state, subject, &format!("| {line}"), false);
+                    self.write(state, subject, &format!("| {line}"), false);
                 }
                 return;
             }
@@ -213,7 +213,7 @@ impl Ui for Terminal {
                     last_line: Instant::now(),
                 };
                 state.tasks.insert(task, entry);
-                self.note(state, subject, title, true);
+                self.write(state, subject, title, true);
                 (subject.to_owned(), None)
             }
             Event::Progress { task, text } => {
@@ -224,7 +224,7 @@ impl Ui for Terminal {
                     task.last_line = Instant::now();
                 }
                 let (subject, line) = (task.subject.clone(), task.line());
-                self.note(state, &subject, &line, is_due);
+                self.write(state, &subject, &line, is_due);
                 (subject, None)
             }
             Event::Ended { task, elapsed, ok } => {
@@ -234,7 +234,7 @@ impl Ui for Terminal {
                 let Task { subject, title, .. } = task;
                 let word = if ok { "done" } else { "failed" };
                 let line = format!("{title}: {word} after {:.1} s", elapsed.as_secs_f32());
-                self.note(state, &subject, &line, !ok || elapsed >= PLAIN_INTERVAL);
+                self.write(state, &subject, &line, !ok || elapsed >= PLAIN_INTERVAL);
                 (subject, Some((title, ok)))
             }
         };
@@ -248,6 +248,11 @@ impl Ui for Terminal {
     fn took(&self, subject: &str, title: &str, elapsed: Duration) {
         let span = self.span_until_now(subject, title, elapsed);
         self.state().spans.push(span);
+    }
+
+    fn note(&self, text: &str) {
+        self.state().log.write(text);
+        self.say(&format!("note: {text}"));
     }
 
     fn backed_up(&self, path: PathBuf) {

@@ -6,9 +6,8 @@ use std::net::{TcpListener, TcpStream, UdpSocket};
 use std::process::Command;
 use std::time::Duration;
 
-use hullwright_lab::{Lab, Part, Ran, bundle, until, until_within};
-use hullwright_model::software::{Image, upstream};
-use hullwright_software::oci::{self, Contents, Entry};
+use hullwright_lab::{Lab, Ran, bundle, until};
+use hullwright_model::software::Image;
 use serde_json::{Value, json};
 
 use crate::shared::{VERSION, boot_id, new_lab};
@@ -66,7 +65,7 @@ fn write(lab: &Lab, path: &str, text: &str) {
     fs::write(path, text).unwrap();
 }
 
-fn page(address: &str) -> Result<String, String> {
+pub fn page(address: &str) -> Result<String, String> {
     let fetch = || {
         let (mut stream, mut answer) = (TcpStream::connect(address)?, String::new());
         stream.set_read_timeout(Some(Duration::from_secs(5)))?;
@@ -78,7 +77,7 @@ fn page(address: &str) -> Result<String, String> {
 }
 
 /// Where `status` says that the host reaches it.
-fn address_of(lab: &Lab, service: &str) -> String {
+pub fn address_of(lab: &Lab, service: &str) -> String {
     until("`status` tells of the Service", || {
         let status = lab.run("status -o json").json();
         let found =
@@ -220,40 +219,4 @@ fn logs_hold_the_cause_and_no_secret(lab: &Lab) {
     lab.ssh("master-1", "systemctl disable --now kubelet; pkill -KILL kube-apiserver");
     lab.run("logs logs.tar.gz").exits(0).says("Not from the API");
     lab.run("doctor logs.tar.gz").exits(1).says("master-1: the kubelet is");
-}
-
-pub fn a_deployment_scales_under_load() {
-    let lab = new_lab();
-    let pools = "pools: [{name: master, role: control-plane}, {name: worker, role: worker}]";
-    lab.describe(pools);
-    lab.apply();
-    let mut contents = Contents::default();
-    let program = Part::METRICS_SERVER.programs().join("metrics-server");
-    contents.add("metrics-server", Entry::File(program, 0o755));
-    contents.entrypoint = vec!["/metrics-server"];
-    oci::write(&contents, upstream::METRICS_SERVER, &lab.home().join("metrics.tar")).unwrap();
-    lab.run("load metrics.tar").exits(0);
-    lab.describe(&format!("{pools}\nmetrics: true"));
-    assert_eq!(lab.apply(), ["create release hullwright-metrics"]);
-    assert_eq!(lab.plan(), [""; 0]);
-    let service = lab.kubectl("get apiservice v1beta1.metrics.k8s.io -o jsonpath={.spec}");
-    assert!(service.contains("caBundle") && !service.contains("insecureSkipTLSVerify"));
-    until("`kubectl top` has both nodes", || {
-        let top = Ran::of(&mut lab.kubectl_command("top nodes --no-headers")).succeeded()?;
-        if top.lines().count() == 2 && !top.contains("unknown") { Ok(()) } else { Err(top) }
-    });
-
-    let mut busy = crate::shared::deployment("busy", &Image::Probe.reference(VERSION), 1);
-    let container = &mut busy["spec"]["template"]["spec"]["containers"][0];
-    container["command"] = json!(["sh", "-c", "while :; do :; done"]);
-    container["resources"] = json!({"requests": {"cpu": "10m"}, "limits": {"cpu": "50m"}});
-    lab.create(&busy);
-    lab.kubectl("autoscale deployment busy --max 2 --cpu 50%");
-    until_within(Duration::from_secs(240), "it has scaled", || {
-        let ready = lab.kubectl("get deployment busy -o jsonpath={.status.readyReplicas}");
-        if ready == "2" { Ok(()) } else { Err(lab.kubectl("describe hpa busy")) }
-    });
-
-    lab.describe(pools);
-    assert_eq!(lab.apply(), ["remove release hullwright-metrics"]);
 }

@@ -23,6 +23,7 @@ mod diagnoses;
 mod edge;
 mod etcd;
 mod examples;
+mod fetched;
 mod flannel;
 mod health;
 mod host_faults;
@@ -35,6 +36,7 @@ mod microk8s_availability;
 mod microk8s_hosts;
 mod microk8s_upkeep;
 mod mirrored;
+mod neighbours;
 mod networks;
 mod noise;
 mod openshift;
@@ -57,6 +59,7 @@ mod sources;
 mod storage;
 mod systems;
 mod takeover;
+mod tutorial;
 mod unknowns;
 mod unlike_hosts;
 mod upgrades;
@@ -148,6 +151,8 @@ fn main() -> ExitCode {
         deleting::nothing_is_left_and_no_mount_is_crossed,
         deleting::nothing_is_left_of_a_failed_apply,
         laptop::an_application_is_reached_changed_broken_and_returned_to,
+        neighbours::two_clusters_keep_their_ports_their_registry_and_their_owner,
+        fetched::the_cache_outlives_the_cluster_and_the_network,
         // Each has hosts of its own.
         adopting::it_is_adopted_made_reboot_proof_and_grown,
         own_hosts::a_team_runs_a_cluster_through_a_bastion_and_gives_the_hosts_back,
@@ -243,7 +248,8 @@ fn main() -> ExitCode {
         server::it_joins_limits_memory_reboots_and_is_given_back,
         server::five_predictions_come_true_at_a_reboot_unless_fixed,
         server::its_user_builds_a_local_cluster_through_sudo,
-        laptop::a_deployment_scales_under_load,
+        tutorial::it_works_as_written,
+        fetched::it_has_crictl_and_is_upgraded,
         security::a_cluster_of_the_release_is_brought_up_to_the_profile,
         security::a_denied_connection_fails_and_an_allowed_one_works,
         rotation::each_is_finished_though_it_is_killed_in_every_phase,

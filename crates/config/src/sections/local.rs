@@ -3,24 +3,77 @@
 use std::net::Ipv4Addr;
 use std::path::Path;
 
-use hullwright_model::{HostLinks, Mount, Port, Protocol};
+use hullwright_model::{Cluster, HostLinks, ImageCache, Mount, Port, Protocol, ProviderSpec};
 
 use super::optional;
-use crate::problem::{Checked, Text};
+use crate::problem::{Checked, Text, refuse};
 use crate::syntax;
 
+/// As in kind's guide, which Tilt's and Skaffold's follow.
+const REGISTRY_PORT: u16 = 5001;
 const PORT_LIMIT: usize = 256;
 /// A node's system and Kubernetes write to these, and empty some of them.
 const NODES_OWN: &str = "bin boot dev etc lib lib64 opt/cni proc root run sbin sys tmp usr var";
 
-pub fn resolve(written: &syntax::Local, recorded: Option<&HostLinks>) -> Checked<HostLinks> {
-    let usual = recorded.is_none_or(|it| it.load_balancers);
-    Ok(HostLinks {
-        uplink: written.uplink.unwrap_or(false),
-        ports: ports(written.ports.as_deref().unwrap_or_default())?,
+/// What a new local cluster's host has been found to reach, which settles the defaults.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Reach {
+    pub upstream: bool,
+    /// Whether the nodes are to have a way out.
+    pub uplink: bool,
+    /// Whether registries may be asked at all.
+    pub registries: bool,
+}
+
+pub fn resolve(
+    written: &syntax::Local,
+    recorded: Option<&HostLinks>,
+    reach: Reach,
+) -> Checked<HostLinks> {
+    let usual_uplink = recorded.map_or(reach.uplink, |it| it.usual_uplink);
+    let usually_caches = written.uplink != Some(false)
+        && recorded.map_or(reach.registries, |it| it.image_cache.is_some());
+    let caches = written.image_cache.as_ref().map_or(usually_caches, |it| it.value);
+    let registry =
+        optional(&written.registry, |it| it.port.as_ref().map_or(Ok(REGISTRY_PORT), number))?;
+    let given = written.ports.as_deref().unwrap_or_default();
+    let links = HostLinks {
+        uplink: written.uplink.unwrap_or(usual_uplink),
+        ports: ports(given)?,
         mounts: mounts(written.mounts.as_deref().unwrap_or_default())?,
-        load_balancers: written.load_balancers.unwrap_or(usual),
-    })
+        load_balancers: written.load_balancers.or(recorded.map(|it| it.load_balancers))
+            != Some(false),
+        usual_uplink,
+        image_cache: caches.then(ImageCache::default),
+        registry,
+    };
+    let registry = links.registry_port();
+    let clashes = |it: &&syntax::Port| {
+        port(it).is_ok_and(|it| registry.is_some_and(|registry| registry.clashes_with(&it)))
+    };
+    let clash = given.iter().find(clashes).map(|it| &it.host_port);
+    refuse(clash, "the registry has this port", "change one of the two").map(|()| links)
+}
+
+/// Has the image cache go by `software`. Nodes with a proxy of their own pull through that.
+pub fn fit_image_cache(document: &syntax::Document, cluster: &mut Cluster) -> Checked<()> {
+    let (ProviderSpec::Local(links), software) = (&mut cluster.provider, &cluster.software) else {
+        return Ok(());
+    };
+    if software.proxy.is_some() {
+        let written = document.provider.as_ref().and_then(|it| it.local.as_ref());
+        let asked = written.and_then(|it| it.image_cache.as_ref()).filter(|it| it.value);
+        let hint = "take `software.proxy` out, and set HTTPS_PROXY for hullwright itself";
+        refuse(asked, "the image cache cannot use `software.proxy`", hint)?;
+        links.image_cache = None;
+    }
+    links.image_cache.iter_mut().for_each(|it| it.mirror.clone_from(&software.mirrors.registry));
+    Ok(())
+}
+
+fn number(given: &Text) -> Checked<u16> {
+    let hint = "write a whole number from 1 to 65535";
+    given.read("cannot be a port", hint, |it| it.parse().ok().filter(|&it: &u16| it > 0))
 }
 
 fn ports(written: &[syntax::Port]) -> Checked<Vec<Port>> {
@@ -42,10 +95,6 @@ fn ports(written: &[syntax::Port]) -> Checked<Vec<Port>> {
 }
 
 fn port(given: &syntax::Port) -> Checked<Port> {
-    let number = |text: &Text| {
-        let hint = "write a whole number from 1 to 65535";
-        text.read("cannot be a port", hint, |it| it.parse().ok().filter(|&it: &u16| it > 0))
-    };
     let hint = "write one of this machine's IPv4 addresses, or 0.0.0.0 for all of them";
     let address = optional(&given.address, |it| {
         it.read("cannot be an address to listen on", hint, |text| text.parse().ok())

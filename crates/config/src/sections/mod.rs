@@ -10,7 +10,7 @@ pub mod flags;
 pub mod hosts;
 pub mod hosts_from;
 pub mod kube_proxy;
-mod local;
+pub mod local;
 pub mod machine;
 pub mod names;
 pub mod network;
@@ -42,14 +42,17 @@ pub fn cannot_change(field: &str, recorded: impl Display, given: &Text) -> Probl
 fn text_or_secret(given: &At<TextOrSecret>) -> Checked<Given> {
     match &given.value {
         TextOrSecret::Text(text) => Ok(Given::Plain(text.clone())),
-        TextOrSecret::Reference(Reference { from_env, from_file }) => match (from_env, from_file) {
-            (Some(name), None) => Ok(Given::Secret(SecretSource::FromEnv(name.clone()))),
-            (None, Some(path)) => Ok(Given::Secret(SecretSource::FromFile(path.clone()))),
-            _ => {
-                let hint = "write `{fromEnv: NAME}` or `{fromFile: PATH}`";
-                given.fail("a secret has exactly one source", hint)
+        TextOrSecret::Reference(Reference { from_env, from_file, from_plain_file }) => {
+            match (from_env.clone(), from_file.clone(), from_plain_file.clone()) {
+                (Some(name), None, None) => Ok(Given::Secret(SecretSource::FromEnv(name))),
+                (None, Some(path), None) => Ok(Given::Secret(SecretSource::FromFile(path))),
+                (None, None, Some(path)) => Ok(Given::Secret(SecretSource::FromPlainFile(path))),
+                _ => {
+                    let hint = "write `{fromEnv: NAME}` or `{fromFile: PATH}`";
+                    given.fail("a secret has exactly one source", hint)
+                }
             }
-        },
+        }
     }
 }
 

@@ -17,11 +17,12 @@ const SUBNET_ID: &str =
 pub fn resolve(
     written: Option<&syntax::Provider>,
     recorded: Option<&ProviderSpec>,
+    reach: local::Reach,
 ) -> Checked<ProviderSpec> {
     let links =
         recorded.and_then(|it| if let ProviderSpec::Local(it) = it { Some(it) } else { None });
     let read_local =
-        |written: &syntax::Local| local::resolve(written, links).map(ProviderSpec::Local);
+        |written: &syntax::Local| local::resolve(written, links, reach).map(ProviderSpec::Local);
     let mut given = Vec::new();
     if let Some(syntax::Provider { local, ssh, aws, azure }) = written {
         given.extend(optional(local, read_local)?);

@@ -75,7 +75,8 @@ fn mode(given: &Option<Text>, is_secret: bool) -> Checked<u32> {
     let Some(given) = given else { return Ok(if is_secret { 0o600 } else { 0o644 }) };
     match u32::from_str_radix(given.text().trim_start_matches("0o"), 8) {
         Ok(mode) if is_secret && mode & 0o007 != 0 => {
-            given.fail("this mode opens a secret to everyone", "write 0600 or 0640")
+            let hint = "write 0600 or 0640; if it is no secret, use `fromPlainFile`";
+            given.fail("this mode opens a secret to everyone", hint)
         }
         Ok(mode) if mode <= 0o777 => Ok(mode),
         _ => given.reject("is not a mode", "write it in octal, such as 0644"),

@@ -1,20 +1,32 @@
 //! The `software` section.
 
-use hullwright_model::{Given, Mirrors, ProviderSpec, Software, Source};
+use hullwright_model::{ArchivePlace, Given, Mirrors, ProviderSpec, Software, Source};
 
-use super::{cannot_change, is_made_of, optional, text_or_secret};
+use super::local::Reach;
+use super::{cannot_change, is_made_of, optional, text_or_secret, version};
 use crate::problem::{At, Checked, Problem, Text, quoted};
 use crate::syntax::{self, TextOrSecret};
 
 pub fn resolve(
-    given: &syntax::Software,
+    document: &syntax::Document,
     provider: &ProviderSpec,
     recorded: Option<&Source>,
+    reach: Reach,
 ) -> Checked<Software> {
-    let is_local = matches!(provider, ProviderSpec::Local { .. });
-    let usual = if is_local { Source::Assembled } else { Source::Upstream };
+    let (given, is_local) = (&document.software, matches!(provider, ProviderSpec::Local { .. }));
+    let has_only_packages =
+        given.mirrors.as_ref().is_some_and(|it| it.apt.is_some() && it.files.is_none());
+    let is_fetched =
+        recorded.map_or(is_local && !has_only_packages, |it| is_local && *it != Source::Upstream);
+    let upstream = if is_fetched { Source::FETCHED } else { Source::Upstream };
+    let is_bundled = document.version.as_ref().is_none_or(|it| version::bundled(it).is_some());
+    let usual = if is_local && is_bundled && !reach.upstream {
+        Source::Assembled
+    } else {
+        upstream.clone()
+    };
     Ok(Software {
-        source: source(given, recorded)?.unwrap_or(usual),
+        source: source(given, upstream, recorded)?.unwrap_or(usual),
         mirrors: optional(&given.mirrors, mirrors)?.unwrap_or_default(),
         proxy: optional(&given.proxy, proxy)?,
         no_proxy: given.no_proxy.iter().flatten().map(exception).collect::<Checked<_>>()?,
@@ -26,7 +38,12 @@ pub fn resolve(
     })
 }
 
-fn source(written: &syntax::Software, recorded: Option<&Source>) -> Checked<Option<Source>> {
+/// `upstream` is what that word means here.
+fn source(
+    written: &syntax::Software,
+    upstream: Source,
+    recorded: Option<&Source>,
+) -> Checked<Option<Source>> {
     let word =
         optional(&written.source, |it| it.choice::<String>("source", &["upstream", "bundle"]))?;
     let is_upstream = word.as_deref() == Some("upstream");
@@ -40,16 +57,16 @@ fn source(written: &syntax::Software, recorded: Option<&Source>) -> Checked<Opti
             let hint = "give the file that `hullwright bundle` wrote";
             return path.fail("the bundle's path is empty", hint);
         }
-        (_, Some(path)) => (Source::Archive(path.value.clone()), path),
-        (Some(word), None) if is_upstream => (Source::Upstream, word),
+        (_, Some(path)) => (Source::Archive(ArchivePlace::File(path.value.clone())), path),
+        (Some(word), None) if is_upstream => (upstream, word),
         (Some(word), None) => (Source::Assembled, word),
         (None, None) => return Ok(recorded.cloned()),
     };
     let was = match (recorded.filter(|recorded| **recorded != source), &source) {
         (None, _) | (Some(Source::Archive(_)), Source::Archive(_)) => return Ok(Some(source)),
         (Some(Source::Assembled), _) => "`source: bundle` with no path".into(),
-        (Some(Source::Archive(path)), _) => quoted(&format!("bundle: {path}")),
-        (Some(Source::Upstream), _) => "`source: upstream`".into(),
+        (Some(Source::Archive(ArchivePlace::File(path))), _) => quoted(&format!("bundle: {path}")),
+        (Some(_), _) => "`source: upstream`".into(),
     };
     Err(cannot_change("the source of software", was, given))
 }
@@ -99,6 +116,9 @@ fn proxy(given: &At<TextOrSecret>) -> Checked<Given> {
         // Not shown at its line, which may hold a password.
         Given::Plain(url) if !Software::is_proxy(url.trim()) => {
             Err(Problem::new("software.proxy is not a proxy's address", Software::PROXY_HINT))
+        }
+        Given::Secret(source) if !source.is_secret() => {
+            given.fail("a proxy's address may hold a password", "use `fromFile`")
         }
         given => Ok(given),
     }

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use hullwright_model::software::{BUNDLED_VERSIONS, NEWEST_MINOR, OLDEST_MINOR};
-use hullwright_model::{Source, Version};
+use hullwright_model::{ArchivePlace, Source, Version};
 
 use crate::problem::{Checked, Problem, Text, quoted};
 
@@ -16,16 +16,12 @@ pub fn resolve(given: Option<&Text>, source: &Source, recorded: Option<&str>) ->
         return Ok(match (recorded, source) {
             (Some(recorded), _) => recorded.into(),
             (None, Source::Assembled) => NEWEST.into(),
-            (None, Source::Archive(_)) => String::new(),
-            (None, Source::Upstream) => format!("1.{NEWEST_MINOR}"),
+            (None, Source::Archive(ArchivePlace::File(_))) => String::new(),
+            (None, _) => format!("1.{NEWEST_MINOR}"),
         });
     };
-    let wanted = given.text().trim_start_matches(['v', 'V']);
-    let matches = |version: &&str| {
-        *version == wanted || version.rsplit_once('.').is_some_and(|(minor, _)| minor == wanted)
-    };
-
-    if let Some(recorded) = recorded.filter(matches) {
+    let wanted = number(given);
+    if let Some(recorded) = recorded.filter(|it| is_meant(it, given)) {
         return Ok(recorded.into());
     }
     let next = Version::parse(wanted).or_else(|| Version::parse(&format!("{wanted}.0")));
@@ -35,13 +31,29 @@ pub fn resolve(given: Option<&Text>, source: &Source, recorded: Option<&str>) ->
     if *source != Source::Assembled {
         return released(given, wanted);
     }
-    match BUNDLED_VERSIONS.into_iter().rev().find(matches) {
+    match bundled(given) {
         Some(version) => Ok(version.into()),
         None => given.fail(
-            format!("Kubernetes {} is not available for local clusters", quoted(&given.value)),
-            format!("use one of {}", BUNDLED_VERSIONS.join(", ")),
+            format!("Kubernetes {} is not in the assembled bundle", quoted(&given.value)),
+            format!(
+                "use {}, or make a cluster with `software: {{source: upstream}}`",
+                BUNDLED_VERSIONS.join(" or ")
+            ),
         ),
     }
+}
+
+pub fn bundled(given: &Text) -> Option<&'static str> {
+    BUNDLED_VERSIONS.into_iter().rev().find(|it| is_meant(it, given))
+}
+
+fn number(given: &Text) -> &str {
+    given.text().trim_start_matches(['v', 'V'])
+}
+
+fn is_meant(version: &str, given: &Text) -> bool {
+    let wanted = number(given);
+    version == wanted || version.rsplit_once('.').is_some_and(|(minor, _)| minor == wanted)
 }
 
 fn released(given: &Text, wanted: &str) -> Checked<String> {

@@ -30,14 +30,31 @@ pub struct Provider {
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 #[schemars(transform = Changes("in-place"))]
 pub struct Local {
-    /// Lets nodes and pods reach the outside world. The default is false.
+    /// Lets nodes and pods reach the outside world. A new cluster with upstream's software does,
+    /// if slirp4netns is installed.
     pub uplink: Option<bool>,
+    /// Lets nodes pull public images through this machine, which keeps them. A new cluster does,
+    /// unless `uplink` is false.
+    pub image_cache: Option<At<bool>>,
+    /// A registry for your own images, which this machine and the nodes know as localhost:PORT.
+    #[serde(default, deserialize_with = "even_if_bare")]
+    #[schemars(!default)]
+    pub registry: Option<Registry>,
     /// Ports of this machine that lead to the nodes.
     pub ports: Option<Vec<Port>>,
     /// Folders of this machine that every node has.
     pub mounts: Option<Vec<Mount>>,
     /// Gives each Service of type LoadBalancer an address on this machine. A new cluster does.
     pub load_balancers: Option<bool>,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+#[schemars(transform = Changes("in-place"))]
+pub struct Registry {
+    /// On 127.0.0.1. The default is 5001.
+    #[schemars(with = "Option<u16>")]
+    pub port: Option<Text>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

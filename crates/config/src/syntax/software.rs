@@ -12,7 +12,8 @@ pub const MOST_VOLUMES: u32 = 110;
 #[schemars(transform = Changes("in-place"))]
 pub struct Software {
     /// `upstream`: the Kubernetes project's packages and images. `bundle`: files that are pushed to
-    /// the nodes. The default is `bundle` for local clusters or with a `bundle` path.
+    /// the nodes. The default is `bundle` with a `bundle` path, and for a local cluster whose host
+    /// cannot reach upstream.
     #[schemars(extend("enum" = ["upstream", "bundle", null], "x-change" = "never"))]
     pub source: Option<Text>,
     /// An archive of `hullwright bundle`. Without one, the bundle is assembled, for trials.

@@ -35,6 +35,8 @@ pub struct Reference {
     pub from_env: Option<String>,
     /// Relative to the cluster file.
     pub from_file: Option<String>,
+    /// The same, for text that is no secret: plans show it, and everyone may read it.
+    pub from_plain_file: Option<String>,
 }
 
 impl<'de> Deserialize<'de> for TextOrSecret {

@@ -12,25 +12,25 @@ use hullwright_model::software::NEWEST_MINOR;
 
 use crate::sections::names::DEFAULT_NAME;
 use crate::sections::network::{DEFAULT_PODS, DEFAULT_SERVICES};
-use crate::sections::version;
 use crate::syntax::{API_VERSION, KIND};
 
 /// What `init` asks for.
 #[derive(Debug, Clone)]
 pub struct Answers {
     pub name: String,
+    /// Empty for the newest that can be had.
     pub version: String,
     pub workers: String,
-    pub uplink: bool,
+    pub is_closed: bool,
 }
 
 impl Default for Answers {
     fn default() -> Self {
         Self {
             name: DEFAULT_NAME.into(),
-            version: version::NEWEST.into(),
+            version: String::new(),
             workers: "2".into(),
-            uplink: false,
+            is_closed: false,
         }
     }
 }
@@ -60,8 +60,12 @@ fn count(text: &str) -> String {
 }
 
 pub fn commented(answers: &Answers, id: &str) -> String {
-    let Answers { name, version, workers, uplink } = answers;
-    let (heading, version) = (heading(name, id), scalar(version));
+    let Answers { name, version, workers, is_closed } = answers;
+    let (heading, closing) = (heading(name, id), if *is_closed { "" } else { "# " });
+    let version = match version.as_str() {
+        "" => format!("# version: \"1.{NEWEST_MINOR}\""),
+        given => format!("version: {}", scalar(given)),
+    };
     let workers = count(workers);
     format!(
         "\
@@ -70,13 +74,14 @@ pub fn commented(answers: &Answers, id: &str) -> String {
 provider:
   # Nodes are containers on this machine.
   local:
-    # true lets them reach the outside world, to pull images for instance.
-    uplink: {uplink}
+    {closing}uplink: false    # keeps them from the outside world, and from pulling images
+    # registry: {{port: 5001}}
     # ports: [{{hostPort: 8080, nodePort: 30080}}]
     # mounts: [{{hostPath: ./src, nodePath: /src, readOnly: true}}]
 
 distribution: kubeadm
-version: {version}
+# Left out, it is the newest that this machine can get, which is then kept.
+{version}
 
 # Fixed once the cluster exists.
 network:

@@ -4,6 +4,7 @@ mod cloud_fields;
 mod cluster_file;
 mod files;
 mod hosts_from;
+mod local_fields;
 mod manifests;
 mod safeguards;
 mod security_fields;

@@ -17,7 +17,7 @@ fn read(fields: &str, recorded: Option<&Cluster>) -> Result<Cluster> {
 
 #[test]
 fn the_defaults_follow_the_provider_and_the_source() {
-    let archive = Source::Archive("k.tar".into());
+    let archive = Source::Archive(hullwright_model::ArchivePlace::File("k.tar".into()));
     for (fields, source, plugin, version) in [
         (String::new(), Source::Assembled, Plugin::Routes, "1.34.3"),
         (SSH.into(), Source::Upstream, Plugin::Flannel, "1.37"),

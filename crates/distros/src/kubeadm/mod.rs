@@ -24,6 +24,7 @@ mod settings;
 mod software;
 mod timers;
 mod token;
+mod tools;
 mod upgrade;
 
 use host::KubeadmHost;

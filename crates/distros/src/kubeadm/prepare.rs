@@ -1,7 +1,9 @@
 //! Makes a host fit for kubeadm: its settings, containerd, the kubelet's unit and the software.
 
 use super::software::{self, Installer, Parts, runtime};
-use super::{KubeadmHost, as_found, config, endpoint, host_settings, resolver, settings, upgrade};
+use super::{
+    KubeadmHost, as_found, config, endpoint, host_settings, resolver, settings, tools, upgrade,
+};
 use crate::prelude::*;
 
 const STAGE: Stage = Stage::Hosts;
@@ -46,6 +48,9 @@ pub fn plan(
     let mut steps = plan.chain(STAGE, name, after);
     let mut reasons = agent.add_to(&mut steps);
     if !setup.script.is_empty() {
+        if !host.has_kubernetes() {
+            tools::provide(&mut setup.script, node);
+        }
         let restarts = setup.restarts && host.has_kubernetes();
         steps.job("prepare the host", Job::Prepare { restarts }, setup.script);
     }

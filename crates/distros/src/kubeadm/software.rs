@@ -7,6 +7,7 @@ mod provision;
 pub mod runtime;
 mod staging;
 
+use hullwright_model::software::upstream::oldest_containerd;
 use hullwright_model::software::{PROGRAM_FOLDER, PROGRAMS, remote};
 use images::Occasion;
 pub use images::{coredns_version, reference};
@@ -85,7 +86,7 @@ impl<'a> Installer<'a> {
     }
 
     fn lacks_runtime(&self, kubernetes: &str) -> bool {
-        self.system.containerd().is_none_or(|found| found < runtime::oldest(kubernetes))
+        self.system.containerd().is_none_or(|found| found < oldest_containerd(kubernetes))
     }
 
     fn install(&mut self, programs: &[&'static str], with_runtime: bool) {
@@ -104,7 +105,7 @@ impl<'a> Installer<'a> {
             let op = match self.archive() {
                 Some(archive) => {
                     let member = self.architecture().member(program);
-                    Op::SendFromArchive { archive, member, command }
+                    Op::SendFromArchive { archive, member, command, is_needed: true }
                 }
                 None => Op::Push { version, file, command },
             };

@@ -90,12 +90,12 @@ impl Model for Packaged {
     fn perform(&mut self, step: &Step, left: &mut usize) {
         let mut step = step.clone();
         if let Op::SetUpNetwork(site, _) = &mut step.op {
-            site.preload = Some(String::new());
+            site.preload = Some(hullwright_model::Preloaded::Assembled(String::new()));
         }
         let software = self.software.entry(step.subject.clone()).or_default();
         let mut version = "";
         let mut installed = Vec::new();
-        if let Op::SendFromArchive { archive, member, command } = &step.op {
+        if let Op::SendFromArchive { archive, member, command, .. } = &step.op {
             software.archive = Some(archive.version.clone());
             installed.extend(copied(command));
             let mut known = software.listed();

@@ -172,7 +172,7 @@ impl World {
         self.counter += 1;
         match &step.op {
             Op::SetUpNetwork(site, _) => {
-                self.preload = site.preload.clone().unwrap();
+                self.preload = site.preload.as_ref().unwrap().name();
                 let api_endpoint = (Ipv4Addr::LOCALHOST, 1).into();
                 self.site = Some(NetworkStatus {
                     cluster_id: site.cluster_id.clone(),

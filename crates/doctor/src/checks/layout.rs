@@ -14,7 +14,7 @@ static OPENSHIFT_3: Sign = Sign::written(&[
     // The Kubernetes that every 3.11 reports.
     "v1.11.0+d4cacc0",
 ]);
-static OPENSHIFT: Sign =
+pub static OPENSHIFT: Sign =
     Sign::written(&["openshift", "oc get ", "oc adm ", "oc describe "]).presence();
 static KUBEADM: Sign = Sign::written(&["kubeadm"]).presence();
 pub(super) static LAYOUT_SIGNS: Signs = &[&MICROK8S, &K3S, &OPENSHIFT_3, &OPENSHIFT, &KUBEADM];

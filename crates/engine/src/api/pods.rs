@@ -78,3 +78,48 @@ fn reason(pod: &Pod) -> Option<&str> {
     }
     said.into_iter().find_map(|(message, reason)| message.as_deref().or(reason.as_deref()))
 }
+
+pub fn path(pod: &Pod) -> String {
+    format!("/api/v1/namespaces/{}/pods/{}", pod.metadata.namespace(), pod.metadata.name())
+}
+
+/// The path of the last lines of the container that failed last, or else one that runs and is not ready.
+pub fn log_of_failure(pod: &Pod, lines: usize) -> Option<String> {
+    let unready = || unready_containers(pod);
+    let failed = |state| termination(state).is_some_and(|end| end.exit_code != 0);
+    let runs = |it: &ContainerStatus| it.state.iter().any(|state| state.running.is_some());
+    let container = unready().find(|it| failed(&it.state) || failed(&it.last_state));
+    let container = container.or_else(|| unready().find(|it| runs(it)))?;
+    // Of one that waits, the kubelet gives the last run's log unasked.
+    let previous = runs(container) && failed(&container.last_state);
+    let (pod, name) = (path(pod), &container.name);
+    Some(format!("{pod}/log?container={name}&previous={previous}&tailLines={lines}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, from_value, json};
+
+    use super::*;
+
+    #[test]
+    fn the_log_is_that_of_the_run_which_failed() {
+        let query = |init: Value, main: Value| {
+            let status = json!({"initContainerStatuses": [init], "containerStatuses": [main]});
+            let path = log_of_failure(&from_value(json!({"status": status})).unwrap(), 10)?;
+            Some(path.split_once('?')?.1.to_owned())
+        };
+        let (failed, running) = (json!({"terminated": {"exitCode": 3}}), json!({"running": {}}));
+        let done = json!({"name": "init", "ready": true, "state": {"terminated": {"exitCode": 0}}});
+        let waiting = json!({"name": "main", "state": {"waiting": {}}});
+        assert_eq!(query(done.clone(), waiting.clone()), None);
+        assert_eq!(
+            query(json!({"name": "init", "state": failed}), waiting).unwrap(),
+            "container=init&previous=false&tailLines=10"
+        );
+        assert_eq!(
+            query(done, json!({"name": "main", "state": running, "lastState": failed})).unwrap(),
+            "container=main&previous=true&tailLines=10"
+        );
+    }
+}

@@ -11,6 +11,7 @@ use hullwright_providers::list_azure_machines;
 use jiff::Timestamp;
 use serde_json::json;
 
+use super::new_local;
 use super::operations::require_own_machines;
 use crate::local::{digests, new_id, secrets};
 use crate::rollout::review_new_files;
@@ -139,7 +140,11 @@ impl<'a> Desired<'a> {
         intent: Intent<'a>,
     ) -> Result<Self> {
         let id = seen.cluster_id().or(file.id()).map_or_else(new_id, |id| Ok(id.into()))?;
-        let mut desired = Self::new(session, resolve(file, &id, seen)?, file.text(), intent);
+        let mut cluster = resolve(file, &id, seen)?;
+        if cluster.host_links().is_some() && seen.record()?.is_none() {
+            cluster = new_local::resolve(session, file, &id).await?;
+        }
+        let mut desired = Self::new(session, cluster, file.text(), intent);
         let cluster = &mut desired.cluster;
         secrets::load(&json!(cluster), cluster, &session.observer.folder)?;
         digests::read(cluster, &session.observer.folder)?;

@@ -5,6 +5,7 @@ mod apply;
 mod backup;
 mod grant;
 mod kubeconfig;
+mod new_local;
 mod operations;
 
 pub use apply::{Intent, apply, patch, plan, renew_certificates, replace, rotate};

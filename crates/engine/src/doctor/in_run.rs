@@ -9,6 +9,7 @@ use hullwright_facts::probe::Depth;
 use hullwright_model::{Context, Error, Result};
 use hullwright_planner::{Change, Disruption, Step};
 
+use super::failing_pods::keep_logs;
 use super::gather::{probe, read_list};
 use super::settings::is_superseded;
 use super::{DoctorTarget, collector};
@@ -25,9 +26,8 @@ impl FailedStep<'_> {
     pub fn summarize(failures: &[Self]) -> Error {
         let line = |it: &Self| format!("{}: {}: {}", it.step.subject, it.step.title, it.error);
         let hint = failures.iter().find_map(|failure| failure.error.hint.as_deref());
-        Error::failed(Vec::from_iter(failures.iter().map(line)).join("\n")).hint(
-            hint.unwrap_or("fix the cause and run the command again; it carries on from here"),
-        )
+        Error::failed(Vec::from_iter(failures.iter().map(line)).join("\n"))
+            .hint(hint.unwrap_or("fix the error above, then run the command again"))
     }
 }
 
@@ -89,7 +89,8 @@ pub async fn errors(observer: &Observer, failures: &[FailedStep<'_>]) -> Vec<Fin
     for FailedStep { step, error } in failures {
         collector.read_failed_step(&step.subject, &step.title, &error.message);
     }
-    let search = async |_| DoctorTarget::managed(observer.clone()).diagnose(collector).await;
+    let target = DoctorTarget::managed(observer.clone());
+    let search = async |_| tokio::join!(target.diagnose(collector), keep_logs(observer)).0;
     let report = observer.tasks.run(Step::CLUSTER, "look for the cause", search).await;
     let findings = report.into_iter().flat_map(|report| report.findings);
     findings.filter(|finding| finding.severity == Severity::Error).take(FINDINGS_SHOWN).collect()

@@ -1,5 +1,6 @@
 //! Gathers the facts of a live cluster for the rules. Only `fix` changes anything.
 
+mod failing_pods;
 mod fix;
 mod gather;
 mod in_run;

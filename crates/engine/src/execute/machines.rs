@@ -51,10 +51,10 @@ async fn await_boot(
         connections.hang_up(node);
         // A first login may have to ask the cloud for the host key.
         if earlier_boot.is_none() {
-            connections.host(node).await?;
+            connections.host(node).await.map_err(plainly)?;
         }
         let boot_id = timeout(ANSWER_DEADLINE, connections.boot_id(node)).await;
-        let boot_id = boot_id.map_err(|_| Error::failed("it does not answer"))??;
+        let boot_id = boot_id.map_err(|_| Error::failed("it does not answer"))?.map_err(plainly)?;
         require(earlier_boot != Some(&boot_id), "it is still shutting down")?;
         // Before 240, systemd has no --wait.
         let ask = "systemctl is-system-running --wait | grep . || systemctl is-system-running";
@@ -63,4 +63,12 @@ async fn await_boot(
     };
     let limit = if connections.is_on_cloud() { CLOUD_BOOT_DEADLINE } else { BOOT_DEADLINE };
     task.wait_for("it to boot", limit, has_booted).await
+}
+
+/// Every boot refuses connections for a while, which is no fault.
+fn plainly(error: Error) -> Error {
+    match error.message.contains("Connection refused") {
+        true => Error::failed("its SSH server has not started"),
+        false => error,
+    }
 }

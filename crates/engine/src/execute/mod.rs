@@ -137,18 +137,25 @@ impl Executor<'_> {
             }
             Op::CheckArchive { archive, members } => {
                 for member in members {
-                    software.archived(archive, member).await?;
+                    software.archived(archive, member, task).await?;
                 }
                 Ok(())
             }
-            Op::SendFromArchive { archive, member, command } => {
-                let file = software.archived(archive, member).await?;
+            Op::SendFromArchive { archive, member, command, is_needed } => {
+                let index =
+                    async || software.archive(archive, member, task).await.map(|it| it.index);
+                if !is_needed && !index().await?.files.contains_key(member) {
+                    return Ok(());
+                }
+                let file = software.archived(archive, member, task).await?;
                 let (size, file) = (file.limit(), File::from_std(file.into_inner()));
                 self.pipe(node, command, Box::new(file.take(size))).await
             }
 
-            Op::FetchNetwork(it) => software.network(node, it).await.map(drop),
-            Op::InstallNetwork(it) => api.put_all(&software.network(node, it).await?, task).await,
+            Op::FetchNetwork(it) => software.network(node, it, task).await.map(drop),
+            Op::InstallNetwork(it) => {
+                api.put_all(&software.network(node, it, task).await?, task).await
+            }
             Op::InstallProvisioner(it) => {
                 api.put_all(&software.provisioner(node, it).await?, task).await
             }

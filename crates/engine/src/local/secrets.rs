@@ -45,6 +45,7 @@ pub fn conceal(cluster: &Cluster, folder: &Folder) {
     let is_at_hand = |source: &SecretSource| match source {
         SecretSource::FromEnv(_) => true,
         SecretSource::FromFile(path) => folder.find(path).is_ok_and(|path| path.is_file()),
+        SecretSource::FromPlainFile(_) => false,
     };
     let sources = SecretSource::all_in(&json!(cluster));
     sources.into_iter().filter(is_at_hand).for_each(|source| _ = read(&source, folder));
@@ -53,6 +54,7 @@ pub fn conceal(cluster: &Cluster, folder: &Folder) {
 fn read(source: &SecretSource, folder: &Folder) -> Result<String> {
     let (text, place) = match source {
         SecretSource::FromEnv(name) => (read_variable(name)?, format!("the variable {name:?}")),
+        SecretSource::FromPlainFile(written) => return read_file(&folder.find(written)?),
         SecretSource::FromFile(written) => {
             let path = folder.find(written)?;
             (read_file(&path)?, path.display().to_string())
@@ -79,7 +81,7 @@ fn read_variable(name: &str) -> Result<String> {
 
 fn read_file(path: &Path) -> Result<String> {
     let unusable = |why: String| {
-        Error::usage(format!("cannot read the secret in {}: {why}", path.display()))
+        Error::usage(format!("cannot read {}: {why}", path.display()))
             .hint("give a text file of up to 1 MiB; its path starts from the cluster file's folder")
     };
     let mut text = String::new();

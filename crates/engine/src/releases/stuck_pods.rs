@@ -6,7 +6,7 @@ use hullwright_model::Release;
 use hullwright_planner::k8s::Meta;
 use hullwright_planner::releases::belongs;
 use k8s_openapi::api::apps::v1::StatefulSet;
-use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
+use k8s_openapi::api::core::v1::Pod;
 use tokio::time::{Duration, sleep};
 
 use crate::{Api, Task, pods};
@@ -74,10 +74,10 @@ impl<'a> StuckPods<'a> {
     }
 
     async fn log(&mut self, pod: &Pod) -> String {
-        let Some(query) = log_query(pod) else { return String::new() };
+        let Some(path) = pods::log_of_failure(pod, LOG_LINES) else { return String::new() };
         let key = format!("{:?} {:?}", pod.metadata.uid, pod.status);
         if !self.logs.contains_key(&key) {
-            let text = self.api.text(&format!("{}/log?{query}", path(pod))).await;
+            let text = self.api.text(&path).await;
             let text = text.unwrap_or_default();
             let printable = |line: &str| line.replace(|c: char| c.is_control() && c != '\t', "?");
             let lines = text.lines().map(|line| format!("\n    | {}", printable(line)));
@@ -96,49 +96,6 @@ impl<'a> StuckPods<'a> {
         let is_outdated = pod.metadata.label("controller-revision-hash") != Some(&wanted);
         let rolls = set.spec?.update_strategy?.rolling_update?.partition? == 0;
         (belongs(&set.metadata, namespace, name) && is_outdated && rolls).then_some(())?;
-        self.api.delete(&path(pod)).await.ok()
-    }
-}
-
-fn path(pod: &Pod) -> String {
-    format!("/api/v1/namespaces/{}/pods/{}", pod.metadata.namespace(), pod.metadata.name())
-}
-
-/// For the container that failed last, or else one that runs and is not ready.
-fn log_query(pod: &Pod) -> Option<String> {
-    let unready = || pods::unready_containers(pod);
-    let failed = |state| pods::termination(state).is_some_and(|end| end.exit_code != 0);
-    let runs = |it: &ContainerStatus| it.state.iter().any(|state| state.running.is_some());
-    let container = unready().find(|it| failed(&it.state) || failed(&it.last_state));
-    let container = container.or_else(|| unready().find(|it| runs(it)))?;
-    // Of one that waits, the kubelet gives the last run's log unasked.
-    let previous = runs(container) && failed(&container.last_state);
-    Some(format!("container={}&previous={previous}&tailLines={LOG_LINES}", container.name))
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::{Value, from_value, json};
-
-    use super::*;
-
-    #[test]
-    fn the_log_is_that_of_the_run_which_failed() {
-        let query = |init: Value, main: Value| {
-            let status = json!({"initContainerStatuses": [init], "containerStatuses": [main]});
-            log_query(&from_value(json!({"status": status})).unwrap())
-        };
-        let (failed, running) = (json!({"terminated": {"exitCode": 3}}), json!({"running": {}}));
-        let done = json!({"name": "init", "ready": true, "state": {"terminated": {"exitCode": 0}}});
-        let waiting = json!({"name": "main", "state": {"waiting": {}}});
-        assert_eq!(query(done.clone(), waiting.clone()), None);
-        assert_eq!(
-            query(json!({"name": "init", "state": failed}), waiting).unwrap(),
-            "container=init&previous=false&tailLines=10"
-        );
-        assert_eq!(
-            query(done, json!({"name": "main", "state": running, "lastState": failed})).unwrap(),
-            "container=main&previous=true&tailLines=10"
-        );
+        self.api.delete(&pods::path(pod)).await.ok()
     }
 }

@@ -32,6 +32,7 @@ const CONTAINERD_RELEASE: &str =
 /// The user's machine reaches them directly, and the hosts only through [`Mirrors::proxy`].
 pub struct Mirrors<'a> {
     hosts: Box<dyn Deref<Target = Lab> + Send + Sync + 'a>,
+    pub address: Ipv4Addr,
     folder: TempDir,
     servers: Vec<Child>,
     pub fingerprint: String,
@@ -51,21 +52,27 @@ impl<'a> Mirrors<'a> {
     /// With nothing in them yet, for [`Hosts`] or for a [`Cloud`](crate::cloud::Cloud), whose
     /// machines need no proxy if they have a way out.
     pub fn serve(hosts: &'a Lab) -> Self {
-        Self::new(Box::new(hosts))
+        Self::new(Box::new(hosts), ADDRESS)
+    }
+
+    /// For a local cluster, whose nodes cannot reach them.
+    pub fn on_loopback(lab: &'a Lab) -> Self {
+        Self::new(Box::new(lab), Ipv4Addr::new(127, 201, fastrand::u8(..), fastrand::u8(1..)))
     }
 
     /// As [`Mirrors::serve`], for mirrors that pass from one scenario to the next with their hosts.
     pub fn serve_shared(hosts: Arc<Hosts>) -> Self {
-        Self::new(Box::new(Shared(hosts)))
+        Self::new(Box::new(Shared(hosts)), ADDRESS)
     }
 
-    fn new(hosts: Box<dyn Deref<Target = Lab> + Send + Sync + 'a>) -> Self {
+    fn new(hosts: Box<dyn Deref<Target = Lab> + Send + Sync + 'a>, address: Ipv4Addr) -> Self {
         let folder = tempfile::tempdir_in(cache_folder()).expect("a folder");
-        let mut mirrors = Self { hosts, folder, servers: Vec::new(), fingerprint: String::new() };
-        mirrors.shell(
-            &format!("ip address add {ADDRESS}/32 dev lo; mkdir -m 700 keys; mkdir www"),
-            &[],
-        );
+        let mut mirrors =
+            Self { hosts, address, folder, servers: Vec::new(), fingerprint: String::new() };
+        if !address.is_loopback() {
+            mirrors.shell(&format!("ip address add {address}/32 dev lo"), &[]);
+        }
+        mirrors.shell("mkdir -m 700 keys; mkdir www", &[]);
         mirrors.fingerprint = mirrors.shell(
             "gpg --batch --quiet --passphrase '' --quick-generate-key lab rsa2048 sign never
              gpg --list-keys --with-colons | awk -F: '$1 == \"fpr\" { print $10 }'",
@@ -74,12 +81,12 @@ impl<'a> Mirrors<'a> {
         let settings = format!(
             "version: 0.1\nlog: {{level: error, accesslog: {{disabled: true}}}}\n\
              storage: {{filesystem: {{rootdirectory: images}}}}\n\
-             http: {{addr: '{ADDRESS}:{REGISTRY_PORT}'}}\n"
+             http: {{addr: '{address}:{REGISTRY_PORT}'}}\n"
         );
         fs::write(mirrors.folder.path().join("registry.yml"), settings).expect("the settings");
-        let files = format!("{ADDRESS}:{FILES_PORT}");
-        mirrors.start(&["busybox", "httpd", "-f", "-p", &files, "-h", "www"], ADDRESS, FILES_PORT);
-        mirrors.start(&["docker-registry", "serve", "registry.yml"], ADDRESS, REGISTRY_PORT);
+        let files = format!("{address}:{FILES_PORT}");
+        mirrors.start(&["busybox", "httpd", "-f", "-p", &files, "-h", "www"], address, FILES_PORT);
+        mirrors.start(&["docker-registry", "serve", "registry.yml"], address, REGISTRY_PORT);
         mirrors
     }
 
@@ -94,10 +101,11 @@ impl<'a> Mirrors<'a> {
 
     /// The value of `software.mirrors`.
     pub fn field(&self) -> String {
-        let (www, key) = (format!("http://{ADDRESS}:{FILES_PORT}"), &self.fingerprint);
+        let address = self.address;
+        let (www, key) = (format!("http://{address}:{FILES_PORT}"), &self.fingerprint);
         format!(
             "{{apt: '{www}/apt', rpm: '{www}/rpm', files: '{www}/files', keyFingerprint: {key}, \
-             registry: 'http://{ADDRESS}:{REGISTRY_PORT}/upstream'}}"
+             registry: 'http://{address}:{REGISTRY_PORT}/upstream'}}"
         )
     }
 
@@ -134,7 +142,8 @@ impl<'a> Mirrors<'a> {
         }
     }
 
-    fn add_image(&self, reference: &str, archive: &Path) {
+    pub fn add_image(&self, reference: &str, archive: &Path) {
+        let address = self.address;
         let name = reference.split_once('/').expect("a registry").1;
         let mut copy = self.hosts.inside("skopeo");
         copy.args([
@@ -145,7 +154,7 @@ impl<'a> Mirrors<'a> {
             "--dest-tls-verify=false",
         ]);
         copy.arg(format!("oci-archive:{}", archive.display()));
-        Ran::of(copy.arg(format!("docker://{ADDRESS}:{REGISTRY_PORT}/upstream/{name}"))).exits(0);
+        Ran::of(copy.arg(format!("docker://{address}:{REGISTRY_PORT}/upstream/{name}"))).exits(0);
     }
 
     /// Kubernetes' programs as dl.k8s.io has them.

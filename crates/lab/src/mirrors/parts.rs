@@ -43,6 +43,11 @@ impl Mirrors<'_> {
         self.add_contents(upstream::POLICY_ENFORCER, &images::kube_router(&hosts.root_of(host)));
     }
 
+    pub fn add_crictl(&self, kubernetes: &str) {
+        let download = Download::crictl(kubernetes, Architecture::Amd64);
+        self.add_release(&download, &Part::CRICTL.programs(), "tar -c crictl | gzip -1");
+    }
+
     pub fn add_kube_vip(&self) {
         let reference = upstream::pinned(Image::VirtualIp).expect("a pinned image");
         self.add_contents(reference, &images::kube_vip());

@@ -20,6 +20,8 @@ pub enum SecretSource {
     FromEnv(String),
     /// Relative to the cluster file.
     FromFile(String),
+    /// Read as a secret is, and then shown as any text.
+    FromPlainFile(String),
 }
 
 /// Filled in by a run, and never stored. It is no part of what a cluster is, or that would never
@@ -31,11 +33,15 @@ pub type Secrets = Transient<BTreeMap<SecretSource, Secret<String>>>;
 
 impl Given {
     pub fn is_secret(&self) -> bool {
-        matches!(self, Self::Secret(_))
+        matches!(self, Self::Secret(source) if source.is_secret())
     }
 }
 
 impl SecretSource {
+    pub fn is_secret(&self) -> bool {
+        !matches!(self, Self::FromPlainFile(_))
+    }
+
     fn read(value: &Value) -> Option<Self> {
         value.as_object().filter(|fields| fields.len() == 1)?;
         Self::deserialize(value).ok()

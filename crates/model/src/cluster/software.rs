@@ -37,9 +37,23 @@ pub enum Source {
     /// The bundle that we assemble from conda-forge's and Debian's packages.
     #[default]
     Assembled,
-    /// A file of `hullwright bundle`, by its path from the cluster file.
-    Archive(String),
+    /// Upstream's files, which we send to the nodes.
+    Archive(ArchivePlace),
+    /// Upstream's packages and images, which each node downloads.
     Upstream,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum ArchivePlace {
+    /// A file of `hullwright bundle`, by its path from the cluster file.
+    File(String),
+    /// This machine downloads them into its cache.
+    Cache,
+}
+
+impl Source {
+    pub const FETCHED: Self = Self::Archive(ArchivePlace::Cache);
 }
 
 /// Each address has a scheme and no final slash.
@@ -102,6 +116,13 @@ impl Software {
 }
 
 impl Cluster {
+    /// Whether nodes can be expected to get an image from upstream's registries.
+    pub fn pulls_images(&self) -> bool {
+        let has_way = self.host_links().is_some_and(|it| it.uplink || it.image_cache.is_some());
+        self.software.source == Source::Upstream
+            || self.software.source == Source::FETCHED && has_way
+    }
+
     /// Needs the secrets to have been loaded.
     pub fn proxy(&self) -> Result<Option<Proxy>> {
         let Some(given) = &self.software.proxy else { return Ok(None) };

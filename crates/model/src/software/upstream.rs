@@ -1,6 +1,6 @@
 //! What upstream publishes, and where: the versions that we pin beside Kubernetes' own.
 
-use super::Image;
+use super::{Image, NEWEST_MINOR};
 use crate::Version;
 
 pub const PACKAGES: &str = "https://pkgs.k8s.io";
@@ -17,6 +17,11 @@ pub const REGISTRIES: [(&str, &str); 4] = [
 pub const CONTAINERD: &str = "2.3.9";
 pub const RUNC: &str = "1.5.4";
 const CNI_PLUGINS: &str = "1.9.1";
+
+/// The oldest release line that containerd pairs with this Kubernetes and still supports.
+pub fn oldest_containerd(kubernetes: &str) -> (u32, u32) {
+    if Version::minor_of(kubernetes).is_some_and(|it| it.minor >= 36) { (2, 2) } else { (1, 7) }
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -78,6 +83,15 @@ impl Download {
         let file = format!("cni-plugins-linux-{architecture}-v{CNI_PLUGINS}.tgz");
         let place = release("containernetworking/plugins", CNI_PLUGINS, &file);
         Self { name: "cni-plugins.tar.gz", checksums: format!("{place}.sha256"), place }
+    }
+
+    /// That of the same minor, or the newest that we know of.
+    pub fn crictl(kubernetes: &str, architecture: Architecture) -> Self {
+        let minor = Version::minor_of(kubernetes).map_or(NEWEST_MINOR, |it| it.minor);
+        let version = format!("1.{}.0", minor.min(NEWEST_MINOR));
+        let file = format!("crictl-v{version}-linux-{architecture}.tar.gz");
+        let place = release("kubernetes-sigs/cri-tools", &version, &file);
+        Self { name: "crictl.tar.gz", checksums: format!("{place}.sha256"), place }
     }
 
     pub fn file_name(&self) -> &str {

@@ -2,6 +2,7 @@
 
 pub mod cloud_integration;
 pub mod loaded;
+pub mod local_registry;
 pub mod network;
 pub mod releases;
 pub mod storage;

@@ -1,6 +1,6 @@
 //! The first stage: the machines' network, and the machines to create or start.
 
-use hullwright_model::{HostLinks, MachineNetwork, Source};
+use hullwright_model::{HostLinks, MachineNetwork, Preloaded};
 
 use crate::prelude::*;
 use crate::{
@@ -18,7 +18,7 @@ pub fn machine_network(cluster: &Cluster) -> MachineNetwork {
         api_port: cluster.distribution.info().api_port,
         reserved: vec![cluster.network.pod_cidr, cluster.network.service_cidr],
         links: cluster.host_links().cloned().unwrap_or_default(),
-        preload: (cluster.software.source == Source::Assembled).then(|| cluster.version.clone()),
+        preload: Preloaded::of(cluster),
     }
 }
 
@@ -62,7 +62,12 @@ fn network_change(ctx: &PlanContext) -> Option<(Verb, String)> {
     match &ctx.observed.inventory.network {
         _ if ctx.cluster.provider.is_cloud() => None,
         None => {
-            let unlinked = HostLinks { ports: Vec::new(), mounts: Vec::new(), ..links };
+            let unlinked = HostLinks {
+                ports: Vec::new(),
+                mounts: Vec::new(),
+                registry: None,
+                ..links.clone()
+            };
             let mut parts = links.changes_from(&unlinked);
             parts.insert(0, "the machines' network and the API's endpoint".into());
             Some((Verb::Create, parts.join("; ")))

@@ -44,7 +44,7 @@ pub enum Op {
     /// Fails unless the archive has these files, undamaged.
     CheckArchive { archive: ArchiveOf, members: Vec<String> },
     /// Feeds one of its files to a command on the node.
-    SendFromArchive { archive: ArchiveOf, member: String, command: String },
+    SendFromArchive { archive: ArchiveOf, member: String, command: String, is_needed: bool },
     /// Gets the network's manifest into the cache, before there is anything to leave half made.
     FetchNetwork(Box<Cluster>),
     /// Flannel or Calico.

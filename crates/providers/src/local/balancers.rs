@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tokio::time::sleep;
 
 use super::cluster::Cluster;
-use super::relay::{HostNetwork, Relay};
+use super::relay::{HostNetwork, Relay, To};
 use super::{files, log_in, machines};
 
 /// Also how long a control plane that lost its power goes unnoticed.
@@ -93,7 +93,9 @@ impl Balancers<'_> {
         sleep(Duration::from_millis(1)).await;
         for key @ (_, port) in &wanted {
             // A program of the host's that listens on every address has the port on ours too.
-            let on = |host_port| self.host.relay(self.cluster, Port { host_port, ..*port }, None);
+            let on = |host_port| {
+                self.host.relay(self.cluster, Port { host_port, ..*port }, To::AnyMachine)
+            };
             if !self.relays.contains_key(key)
                 && let Ok(relay) = on(port.host_port).or_else(|_| on(0))
             {

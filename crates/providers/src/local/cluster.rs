@@ -32,6 +32,12 @@ pub struct SharedState {
     pub preload: Option<String>,
     pub private_key: String,
     pub public_key: String,
+    /// The user who made it through sudo, and may look at it without.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner: Option<u32>,
+    /// Where the image cache keeps its files.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cache: Option<PathBuf>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -129,6 +135,15 @@ impl Cluster {
 
     pub fn uplink(&self) -> Helper {
         Helper::new(&self.folder, &["uplink", &self.name])
+    }
+
+    pub fn registry(&self) -> Helper {
+        Helper::new(&self.folder, &["registry", &self.name])
+    }
+
+    /// All that the registry sees: its program and its images.
+    pub fn registry_root(&self) -> PathBuf {
+        self.folder.join("registry")
     }
 
     pub fn state(&self) -> Result<Option<SharedState>> {

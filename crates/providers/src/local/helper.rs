@@ -3,7 +3,7 @@
 //! A helper holds a POSIX lock on a file for as long as it lives, and the kernel names the
 //! holder. So there is no pid file to go stale, whether it is killed or the host reboots.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
 use std::os::fd::OwnedFd;
@@ -19,7 +19,7 @@ use rustix::io::Errno;
 use rustix::process::{self, Flock, FlockType, PidfdFlags, Resource, Rlimit, Signal};
 
 use super::cluster::Cluster;
-use super::{cgroups, dial, files, forwarder, supervisor, uplink};
+use super::{cgroups, dial, files, forwarder, registry, supervisor, uplink};
 
 /// The first argument with which the provider runs its program again.
 pub const HELPER_ARGUMENT: &str = "__local-helper";
@@ -85,6 +85,7 @@ impl Helper {
             command.args(["--unit", &unit, "--description", &description, "--"]).arg(program);
         }
         command.arg(HELPER_ARGUMENT).args(&self.arguments).env_clear().env("PATH", search_path());
+        command.envs(std::env::vars_os().filter(|(name, _)| is_for_downloads(name)));
         let output = command.output().context(&cannot_start)?;
         let said = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
         let said = said.each_ref().map(|text| text.trim());
@@ -155,6 +156,12 @@ impl Helper {
     }
 }
 
+/// The image cache reaches registries as the command that started it would.
+fn is_for_downloads(variable: &OsStr) -> bool {
+    const KEPT: &str = "ALL_PROXY HTTP_PROXY HTTPS_PROXY NO_PROXY SSL_CERT_DIR SSL_CERT_FILE";
+    KEPT.split(' ').any(|name| variable.eq_ignore_ascii_case(name))
+}
+
 /// Tells the launcher, who may be gone, and lets go of the last thing that we share with it.
 pub fn report_ready() {
     let _ = writeln!(io::stdout(), "{READY}");
@@ -182,6 +189,7 @@ fn serve(words: &[&str]) -> Result<()> {
         }
         ("forwarder", []) => run_as(&cluster.forwarder(), forwarder::run(&cluster)),
         ("uplink", []) => run_as(&cluster.uplink(), async { uplink::run(&cluster) }),
+        ("registry", []) => run_as(&cluster.registry(), async { registry::run(&cluster) }),
         // Its output is the connection, so its complaint goes elsewhere.
         (dial::JOB, [name]) => dial::run(&cluster.machine(name)?)
             .inspect_err(|error| _ = writeln!(io::stderr(), "{error}")),

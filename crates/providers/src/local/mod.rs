@@ -1,7 +1,8 @@
 //! Machines on this host: runc containers that boot systemd, on a network of their own.
 //!
 //! A cluster is a folder, a named network namespace, and a few long-lived helpers: a supervisor
-//! for each machine that is on, a forwarder for the API and other ports, and perhaps an uplink.
+//! for each machine that is on, a forwarder for the API and other ports, and perhaps an uplink
+//! and a registry.
 
 mod balancers;
 mod cgroups;
@@ -17,6 +18,8 @@ mod lease;
 mod machines;
 mod mounts;
 mod network;
+mod owner;
+mod registry;
 mod relay;
 mod removal;
 mod requirements;
@@ -25,6 +28,7 @@ mod shared;
 mod subnet;
 mod supervisor;
 mod uplink;
+mod visitor;
 
 use std::io;
 use std::path::PathBuf;
@@ -44,6 +48,7 @@ use hullwright_software::Cache;
 use tokio::net::TcpSocket;
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
+use visitor::Visitor;
 
 use crate::{LeaseStore, PrivateKey, Progress, Provider, Snapshots, SshTarget, Through};
 
@@ -56,26 +61,49 @@ pub struct Local {
     cluster: Cluster,
     cache: Cache,
     program: PathBuf,
+    /// Of a cluster that it makes.
+    owner: Option<u32>,
     turns: Arc<Semaphore>,
 }
 
-/// As [`Local::new`], which only Linux has.
-pub fn open(cluster_name: &str, cache: Cache, program: PathBuf) -> Result<Arc<dyn Provider>> {
-    Ok(Arc::new(Local::new(cluster_name, cache, program)?))
+/// As [`Local::new`], which only Linux has. `sudo_user` may later look at a cluster that is made now.
+pub fn open(
+    cluster_name: &str,
+    cache: Cache,
+    program: PathBuf,
+    sudo_user: Option<u32>,
+) -> Result<Arc<dyn Provider>> {
+    if !requirements::is_root() {
+        return Ok(Arc::new(Visitor::of(cluster_name)?));
+    }
+    Ok(Arc::new(Local { owner: sudo_user, ..Local::new(cluster_name, cache, program)? }))
 }
 
 /// The names of this host's clusters, including those that a killed run left unfinished.
 pub fn cluster_names() -> Result<Vec<String>> {
-    let clusters = Cluster::all().or_else(|error| requirements::require_root().and(Err(error)))?;
-    Ok(clusters.into_iter().map(|cluster| cluster.name).collect())
+    match Cluster::all() {
+        Err(_) if !requirements::is_root() => Visitor::names(),
+        all => Ok(all?.into_iter().map(|cluster| cluster.name).collect()),
+    }
+}
+
+fn place() -> Place {
+    let account = rustix::system::uname().nodename().to_string_lossy().into_owned();
+    Place { provider: "local".into(), account, region: "local".into() }
 }
 
 impl Local {
     /// `program` must call [`helper_main`] when its first argument is [`HELPER_ARGUMENT`].
     pub fn new(cluster_name: &str, cache: Cache, program: PathBuf) -> Result<Self> {
         let cluster = Cluster::named(cluster_name)?;
-        requirements::require_root()?;
-        Ok(Self { cluster, cache, program, turns: Arc::new(Semaphore::new(CHANGES_AT_ONCE)) })
+        requirements::is_root().then_some(()).ok_or_else(requirements::needs_root)?;
+        Ok(Self {
+            cluster,
+            cache,
+            program,
+            owner: None,
+            turns: Arc::new(Semaphore::new(CHANGES_AT_ONCE)),
+        })
     }
 
     /// Ends everything on a machine at once, with no shutdown. It stays off until it is started.
@@ -114,8 +142,7 @@ impl LeaseStore for Local {
 #[async_trait]
 impl Provider for Local {
     fn place(&self) -> Place {
-        let account = rustix::system::uname().nodename().to_string_lossy().into_owned();
-        Place { provider: "local".into(), account, region: "local".into() }
+        place()
     }
 
     fn snapshots(&self) -> Option<&dyn Snapshots> {
@@ -124,8 +151,8 @@ impl Provider for Local {
 
     async fn check(&self, network: &MachineNetwork, _: Option<&DesiredInfra>) -> Result<()> {
         let network = network.clone();
-        self.blocking(move |Self { cluster, cache, .. }| {
-            shared::plan(cluster, &network)?;
+        self.blocking(move |local @ Self { cluster, cache, .. }| {
+            shared::plan(local, &network)?;
             shared::check_ports(cluster, &network.links)?;
             requirements::check(cluster, &network, cache)
         })
@@ -160,7 +187,8 @@ impl Provider for Local {
         let record = record.to_owned();
         self.blocking(move |Self { cluster, .. }| {
             let _lock = files::lock(&cluster.folder)?;
-            files::write(&cluster.record(), &record)
+            files::write(&cluster.record(), &record)?;
+            owner::publish(cluster)
         })
         .await
     }

@@ -6,7 +6,7 @@ use std::net::Ipv4Addr;
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
-use hullwright_model::{Context, Error, Result};
+use hullwright_model::{Context, Error, HostLinks, Result};
 use hullwright_software::process::{run, tethered};
 use ipnet::Ipv4Net;
 use rustix::process::Pid;
@@ -18,6 +18,7 @@ use super::{files, subnet};
 // No machine's name has an underscore, so none can clash with these.
 const BRIDGE: &str = "hw_bridge";
 pub const UPLINK: &str = "hw_uplink";
+const OWN: Ipv4Addr = HostLinks::ADDRESS;
 /// What statfs(2) says of a namespace.
 const NSFS_MAGIC: rustix::fs::FsWord = 0x6e73_6673;
 
@@ -89,6 +90,7 @@ pub fn set_up(cluster: &Cluster, shared: &SharedState) -> Result<()> {
         }
         ip(&format!(
             "link set dev lo up
+             address replace {OWN}/32 dev lo
              address replace {gateway}/{prefix} dev {BRIDGE}
              link set dev {BRIDGE} up"
         ))?;
@@ -138,6 +140,7 @@ table ip hullwright {{
     type filter hook prerouting priority filter
     iifname != {BRIDGE} accept
     ip daddr {subnet} accept
+    ip daddr {OWN} accept
     ip daddr {closed} meta l4proto tcp reject with tcp reset
     ip daddr {closed} reject
   }}

@@ -26,6 +26,14 @@ const DATAGRAM_LIMIT: usize = 65_535;
 /// The way back to the host's network, for a process that has left it.
 pub struct HostNetwork(File);
 
+#[derive(Clone, Copy)]
+pub enum To {
+    /// The first that takes the connection.
+    AnyMachine,
+    Any(Role),
+    Address(Ipv4Addr),
+}
+
 pub enum Socket {
     Tcp(net::TcpListener),
     Udp(net::UdpSocket),
@@ -61,12 +69,11 @@ impl HostNetwork {
         network::enter(&cluster.namespace()).map(|()| Self(own))
     }
 
-    /// To any machine that takes the connection, or only to those of one role.
-    pub fn relay(&self, cluster: &Cluster, port: Port, role: Option<Role>) -> Result<Relay> {
+    pub fn relay(&self, cluster: &Cluster, port: Port, to: To) -> Result<Relay> {
         let own = format!("/proc/self/fd/{}", self.0.as_raw_fd());
         let socket = network::inside(Path::new(&own), || Socket::bind(&port))?;
         let (cluster, last_good) = (cluster.clone(), Mutex::default());
-        let targets = Targets { cluster, port: port.node_port, role, last_good };
+        let targets = Targets { cluster, port: port.node_port, to, last_good };
         let start = || {
             io::Result::Ok(match socket {
                 Socket::Tcp(socket) => {
@@ -89,15 +96,20 @@ impl HostNetwork {
 struct Targets {
     cluster: Cluster,
     port: u16,
-    role: Option<Role>,
+    to: To,
     last_good: Mutex<Option<SocketAddr>>,
 }
 
 impl Targets {
     /// Listed for each connection, since machines come and go.
     fn in_order(&self) -> Option<Vec<SocketAddr>> {
+        let role = match self.to {
+            To::Address(address) => return Some(vec![(address, self.port).into()]),
+            To::Any(role) => Some(role),
+            To::AnyMachine => None,
+        };
         let mut on = machines::list(&self.cluster).ok()?;
-        on.retain(|it| it.power == Power::On && self.role.is_none_or(|role| it.role == role));
+        on.retain(|it| it.power == Power::On && role.is_none_or(|role| it.role == role));
         let mut targets = Vec::from_iter(on.iter().map(|it| (it.address, self.port).into()));
         let first = *self.last_good.lock().ok()?;
         targets.sort_by_key(|&target| Some(target) != first);

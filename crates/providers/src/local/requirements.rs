@@ -3,11 +3,11 @@
 use std::fs;
 use std::path::Path;
 
-use hullwright_model::{Error, MachineNetwork, Result};
+use hullwright_model::{Error, MachineNetwork, Preloaded, Result};
 use hullwright_software::{Cache, process};
 
-use super::cgroups;
 use super::cluster::Cluster;
+use super::{cgroups, registry};
 
 /// kube-proxy's nftables mode needs this much.
 const OLDEST_KERNEL: (u32, u32) = (5, 13);
@@ -17,17 +17,18 @@ const CONTROLLERS: [&str; 4] = ["cpu", "cpuset", "memory", "pids"];
 const INOTIFY_PER_MACHINE: usize = 20;
 const INOTIFY_FOR_THE_HOST: usize = 32;
 
-pub fn require_root() -> Result<()> {
-    if rustix::process::geteuid().is_root() {
-        return Ok(());
-    }
+pub fn is_root() -> bool {
+    rustix::process::geteuid().is_root()
+}
+
+pub fn needs_root() -> Error {
     // By its whole path, since sudo has a search path of its own.
     let program = std::env::current_exe().unwrap_or("hullwright".into()).into_os_string();
     let words = [program].into_iter().chain(std::env::args_os().skip(1));
     let words: Vec<_> = words.map(|word| word.display().to_string()).collect();
     let command = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
-    Err(Error::usage("the local provider needs root, to create containers and their network")
-        .hint(format!("run `sudo {command}`")))
+    Error::usage("the local provider needs root, to create containers and their network")
+        .hint(format!("run `sudo {command}`"))
 }
 
 /// One thing that is wrong, and its fix.
@@ -36,9 +37,12 @@ type Problem = (String, String);
 pub fn check(cluster: &Cluster, shared: &MachineNetwork, cache: &Cache) -> Result<()> {
     Cache::check_platform()?;
     let mut must_assemble = !cluster.image().is_dir() && !cache.has_node_image();
-    if let Some(version) = &shared.preload {
-        must_assemble |= !cache.has_preload(version)? && !cluster.preloads().join(version).is_dir();
+    if let Some(what @ Preloaded::Assembled(version)) = &shared.preload {
+        must_assemble |= !cache.has_preload(what)? && !cluster.preloads().join(version).is_dir();
     }
+    must_assemble |= shared.links.registry.is_some()
+        && !registry::is_installed(cluster)
+        && !cache.has_registry();
     let kernel = rustix::system::uname().release().to_string_lossy().into_owned();
     let has_tun = !shared.links.uplink || Path::new("/dev/net/tun").exists();
     let modules = MODULES.into_iter().filter(|module| !has_module(module, &kernel));

@@ -5,27 +5,35 @@ use std::ops::Range;
 use std::path::Path;
 
 use hullwright_host::KeyPair;
-use hullwright_model::{Context, Error, HostLinks, MachineNetwork, NetworkStatus, Power, Result};
+use hullwright_model::{
+    Context, Error, HostLinks, MachineNetwork, NetworkStatus, Power, Preloaded, Result,
+};
 use hullwright_software::Progress;
 
 use super::cluster::{Cluster, SharedState};
 use super::relay::Socket;
 use super::{
-    Local, balancers, files, host_folders, lease, machines, network, removal, subnet, supervisor,
+    Local, balancers, files, host_folders, lease, machines, network, owner, registry, removal,
+    subnet, supervisor,
 };
 
 /// Below the ports that the kernel hands out, so that a stopped cluster's is likely to stay free.
 const FORWARDED_PORTS: Range<u16> = 20000..30000;
 
 pub fn observe(cluster: &Cluster) -> Result<Option<NetworkStatus>> {
+    status(cluster, cluster.forwarder().is_running()?)
+}
+
+/// The forwarder itself must not ask whether it runs, which would drop its lock.
+pub fn status(cluster: &Cluster, is_forwarding: bool) -> Result<Option<NetworkStatus>> {
     let Some(shared) = cluster.state()? else { return Ok(None) };
-    let is_forwarding = cluster.forwarder().is_running()?;
     Ok(Some(NetworkStatus {
         up: cluster.image().is_dir()
             && shared.preload.is_none_or(|version| cluster.preloads().join(version).is_dir())
             && network::exists(cluster)
             && is_forwarding
-            && cluster.uplink().is_running()? == shared.links.uplink,
+            && cluster.uplink().is_running()? == shared.links.uplink
+            && cluster.registry().is_running()? == shared.links.registry.is_some(),
         api_endpoint: (Ipv4Addr::LOCALHOST, shared.forwarded_port).into(),
         cluster_id: shared.cluster_id,
         links: shared.links,
@@ -34,9 +42,12 @@ pub fn observe(cluster: &Cluster) -> Result<Option<NetworkStatus>> {
 }
 
 /// The state that `want` calls for, given what there is. Changes nothing.
-pub fn plan(cluster: &Cluster, want: &MachineNetwork) -> Result<SharedState> {
+pub fn plan(local: &Local, want: &MachineNetwork) -> Result<SharedState> {
+    let cluster = &local.cluster;
     network::refuse_foreign(cluster)?;
-    let (api_port, links, preload) = (want.api_port, want.links.clone(), want.preload.clone());
+    let (api_port, links) = (want.api_port, want.links.clone());
+    let preload = want.preload.as_ref().map(Preloaded::name);
+    let cache = links.image_cache.as_ref().map(|_| local.cache.folder().into());
     let Some(shared) = cluster.state()? else {
         let subnet = subnet::choose(&want.reserved)?;
         let key = KeyPair::generate()?;
@@ -51,6 +62,8 @@ pub fn plan(cluster: &Cluster, want: &MachineNetwork) -> Result<SharedState> {
             preload,
             private_key: key.private,
             public_key: key.public,
+            owner: local.owner,
+            cache,
         });
     };
     if shared.cluster_id != want.cluster_id {
@@ -62,30 +75,33 @@ pub fn plan(cluster: &Cluster, want: &MachineNetwork) -> Result<SharedState> {
         let why = format!("{range} overlaps the machines' subnet {}", shared.subnet);
         return Err(Error::usage(why).hint("keep the ranges that the cluster was created with"));
     }
-    Ok(SharedState { api_port, links, preload, ..shared })
+    Ok(SharedState { api_port, links, preload, cache, ..shared })
 }
 
 /// Fails if another program has a port that is wanted.
 pub fn check_ports(cluster: &Cluster, want: &HostLinks) -> Result<()> {
     let held = observe(cluster)?.filter(|_| cluster.forwarder().is_running() == Ok(true));
     let held = held.map_or(Vec::new(), |it| {
-        it.links.ports.into_iter().chain(it.services.iter().map(|it| it.via)).collect()
+        it.links.host_ports().chain(it.services.iter().map(|it| it.via)).collect()
     });
-    let mut new = want.ports.iter().filter(|port| !held.iter().any(|it| it.clashes_with(port)));
-    new.try_for_each(|port| Socket::bind(port).map(drop)).map_err(|error| {
-        error.hint("see what has it with `sudo ss -lnptu`, or change provider.local.ports")
+    let mut new = want.host_ports().filter(|port| !held.iter().any(|it| it.clashes_with(port)));
+    new.try_for_each(|port| Socket::bind(&port).map(drop)).map_err(|error| {
+        error.hint("see what has it with `sudo ss -lnptu`, or change that port in provider.local")
     })
 }
 
 pub fn set_up(local: &Local, want: &MachineNetwork, progress: Progress) -> Result<()> {
     let Local { cluster, program, .. } = local;
-    plan(cluster, want)?;
+    plan(local, want)?;
     // The slow part comes before the lock, which the lease's renewals need too.
-    copy_images(local, want.preload.as_deref(), progress)?;
+    copy_images(local, want.preload.as_ref(), progress)?;
+    if want.links.registry.is_some() && !registry::is_installed(cluster) {
+        registry::install(cluster, &local.cache, progress)?;
+    }
 
     progress("setting up the network");
     let _lock = files::lock(&cluster.folder)?;
-    let mut shared = plan(cluster, want)?;
+    let mut shared = plan(local, want)?;
     // Before the state says that it is done, so that a killed run is finished by the next.
     cluster.state()?.iter().try_for_each(|old| relink(cluster, &old.links, &shared.links))?;
     cluster.save(&shared)?;
@@ -97,10 +113,13 @@ pub fn set_up(local: &Local, want: &MachineNetwork, progress: Progress) -> Resul
     network::set_up(cluster, &shared)?;
     let uplink = cluster.uplink();
     if shared.links.uplink { uplink.launch(program) } else { uplink.kill() }?;
+    let registry = cluster.registry();
+    if shared.links.registry.is_some() { registry.launch(program) } else { registry.kill() }?;
     if !cluster.forwarder().is_running()? && !is_free(shared.forwarded_port) {
         shared.forwarded_port = free_port(cluster)?;
         cluster.save(&shared)?;
     }
+    owner::publish(cluster)?;
     cluster.forwarder().launch(program)
 }
 
@@ -113,29 +132,31 @@ fn relink(cluster: &Cluster, old: &HostLinks, new: &HostLinks) -> Result<()> {
         let mut added = new.mounts.iter().filter(|mount| !old.mounts.contains(mount));
         added.try_for_each(|mount| host_folders::attach(init, mount))?;
     }
-    if (&old.ports, old.load_balancers) != (&new.ports, new.load_balancers) {
+    let served = |it: &HostLinks| HostLinks { uplink: false, mounts: Vec::new(), ..it.clone() };
+    if served(old) != served(new) {
         cluster.forwarder().kill()?;
     }
     Ok(())
 }
 
 /// Gives the cluster its own copy of what machines are made from, so that it needs no cache.
-fn copy_images(local: &Local, preload: Option<&str>, progress: Progress) -> Result<()> {
+fn copy_images(local: &Local, preload: Option<&Preloaded>, progress: Progress) -> Result<()> {
     let Local { cluster, cache, .. } = local;
-    let lacking = preload.filter(|version| !cluster.preloads().join(version).is_dir());
-    let preload = lacking.map(|version| cache.preload(version, progress)).transpose()?;
+    let lacking = preload.filter(|it| !cluster.preloads().join(it.name()).is_dir());
+    let preload = lacking.map(|it| cache.preload(it, progress)).transpose()?;
     let image = (!cluster.image().is_dir()).then(|| cache.node_image(progress)).transpose()?;
 
     let _lock = files::lock(&cluster.preloads())?;
     if let Some(image) = image.filter(|_| !cluster.image().is_dir()) {
         files::share_tree(&image.root, &cluster.image())?;
     }
-    if let Some((version, preload)) = lacking.zip(preload) {
+    if let Some((what, preload)) = lacking.zip(preload) {
         // Machines hold their own links to what they came with.
         for old in files::names(&cluster.preloads())? {
             discard(&cluster.preloads().join(old))?;
         }
-        files::share_tree(&preload.folder, &cluster.preloads().join(version))?;
+        files::share_tree(&preload.folder, &cluster.preloads().join(what.name()))?;
+        cache.prune();
     }
     Ok(())
 }
@@ -170,6 +191,7 @@ fn free_port(cluster: &Cluster) -> Result<u16> {
 
 fn stop_helpers(cluster: &Cluster) -> Result<()> {
     cluster.forwarder().kill()?;
+    cluster.registry().kill()?;
     cluster.uplink().kill()
 }
 
@@ -194,6 +216,7 @@ pub fn delete(cluster: &Cluster) -> Result<()> {
     // A helper that is only now starting looks for this once it can be found, and gives up.
     files::remove(&cluster.state_file())?;
     stop_helpers(cluster)?;
+    owner::withdraw(cluster)?;
     network::remove(cluster)?;
     discard(&cluster.image())?;
     discard(&cluster.preloads())?;

@@ -13,7 +13,12 @@ use crate::Provider;
 
 pub const HELPER_ARGUMENT: &str = "__local-helper";
 
-pub fn open(_cluster_name: &str, _cache: Cache, _program: PathBuf) -> Result<Arc<dyn Provider>> {
+pub fn open(
+    _cluster_name: &str,
+    _cache: Cache,
+    _program: PathBuf,
+    _sudo_user: Option<u32>,
+) -> Result<Arc<dyn Provider>> {
     Err(Error::usage(format!("the local provider needs Linux, and this is {OS}"))
         .hint("run hullwright inside a Linux virtual machine"))
 }

@@ -7,49 +7,29 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use hullwright_model::software::manifest::Manifest;
 use hullwright_model::software::upstream::{Architecture, Download, EtcdPatch};
-use hullwright_model::software::{Image, PROGRAMS, upstream};
-use hullwright_model::{Context, Error, Mirrors, Result, Version};
+use hullwright_model::software::{PROGRAMS, upstream};
+use hullwright_model::{Context, Error, Result};
 
+use super::spec::{BundleSpec, MIRROR_HINT};
 use super::{FORMAT, INDEX, Index, Listed, append_file, registry};
+use crate::Progress;
+use crate::blobs::{Blobs, Digest};
 use crate::bundle::oci::append_text;
 use crate::process::run;
-use crate::{Client, Progress};
-
-const MIRROR_HINT: &str =
-    "check the network, or set software.mirrors or software.proxy in the cluster file";
-
-/// What an archive is to hold.
-#[derive(Debug, Clone)]
-pub struct BundleSpec {
-    /// A patch, or a minor for its newest.
-    pub version: String,
-    pub architectures: Vec<Architecture>,
-    /// Beside kubeadm's.
-    pub images: Vec<Image>,
-    pub manifests: Vec<&'static Manifest>,
-    pub mirrors: Mirrors,
-    pub client: Client,
-}
-
-impl BundleSpec {
-    /// The patch that it stands for.
-    pub fn exact_version(&self) -> Result<String> {
-        if Version::parse(&self.version).is_some() {
-            return Ok(self.version.clone());
-        }
-        let url = self.mirrors.file(&format!("dl.k8s.io/release/stable-{}.txt", self.version));
-        let said = self.client.text(&url).map_err(|error| error.hint(MIRROR_HINT))?;
-        hullwright_model::software::remote::newest_patch(&said, &self.version).ok_or_else(|| {
-            Error::failed(format!("{url} names no release of {}", self.version))
-                .hint("give a patch as the version")
-        })
-    }
-}
 
 /// Writes the archive whole or not at all, and never over a file.
 pub fn make(spec: &BundleSpec, to: &Path, progress: Progress) -> Result<Index> {
+    make_with(spec, None, to, progress)
+}
+
+/// What `kept` has is not downloaded, and it gets the rest.
+pub(super) fn make_with(
+    spec: &BundleSpec,
+    kept: Option<Blobs>,
+    to: &Path,
+    progress: Progress,
+) -> Result<Index> {
     let exists = || {
         Error::usage(format!("{} exists already", to.display()))
             .hint("move it away, or name another file with --out")
@@ -68,8 +48,9 @@ pub fn make(spec: &BundleSpec, to: &Path, progress: Progress) -> Result<Index> {
     let scratch = scratch.context(&cannot_write)?;
 
     let version = spec.exact_version()?;
+    let blobs = kept.unwrap_or(Blobs { folder: scratch.path().join("blobs") });
     let mut downloads =
-        Downloads { spec, progress, folder: scratch.path(), files: BTreeMap::new() };
+        Downloads { spec, progress, blobs, folder: scratch.path(), files: BTreeMap::new() };
     downloads.everything(&version, own).map_err(|error| match error.hint {
         Some(_) => error,
         None => error.hint(MIRROR_HINT),
@@ -95,6 +76,7 @@ pub fn make(spec: &BundleSpec, to: &Path, progress: Progress) -> Result<Index> {
 struct Downloads<'a> {
     spec: &'a BundleSpec,
     progress: Progress<'a>,
+    blobs: Blobs,
     folder: &'a Path,
     files: BTreeMap<String, Listed>,
 }
@@ -107,24 +89,41 @@ impl Downloads<'_> {
         references.extend(pinned.map(String::from));
         for manifest in &spec.manifests {
             let (url, path) = (spec.mirrors.file(manifest.place), self.path(&manifest.member())?);
-            let sha256 = spec.client.save(&url, &path)?;
+            let digest = spec.client.keep(&url, &self.blobs)?;
+            self.blobs.link(&digest, &path)?;
             manifest.check(&fs::read(&path).context("cannot read a download")?, &url)?;
-            self.list(manifest.member(), sha256, format!("https://{}", manifest.place));
+            self.list(
+                manifest.member(),
+                digest.hex().into(),
+                format!("https://{}", manifest.place),
+            );
             references.extend(manifest.images.iter().map(|image| image.to_string()));
         }
         for &architecture in &spec.architectures {
             let programs = PROGRAMS.map(|name| Download::program(name, version, architecture));
-            let others = [Download::containerd, Download::runc, Download::cni_plugins];
-            for download in programs.into_iter().chain(others.map(|of| of(architecture))) {
+            for download in programs.into_iter().chain(spec.tools.iter().map(|of| of(architecture)))
+            {
                 self.download(&download, architecture)?;
             }
+            // A cluster works without it, and a mirror may well lack it.
+            if let Err(error) =
+                self.download(&Download::crictl(version, architecture), architecture)
+            {
+                (self.progress)(&format!("leaving crictl out: {error}"));
+            }
             let images = references.iter().map(|it| (it.as_str(), architecture.image_member(it)));
-            // A cluster that is upgraded to this version runs that etcd on the way.
-            let patch = EtcdPatch::before(version).map(|it| (it.image, it.member(architecture)));
+            let patch = EtcdPatch::before(version).filter(|_| spec.has_etcd_patch);
+            let patch = patch.map(|it| (it.image, it.member(architecture)));
             for (reference, member) in images.chain(patch) {
                 (self.progress)(&format!("pulling {reference} for {architecture}"));
-                let sha256 = registry::pull(spec, reference, architecture, &self.path(&member)?)
-                    .context(format!("cannot pull {reference}"))?;
+                let sha256 = registry::pull(
+                    spec,
+                    &self.blobs,
+                    reference,
+                    architecture,
+                    &self.path(&member)?,
+                )
+                .context(format!("cannot pull {reference}"))?;
                 self.list(member, sha256, reference.into());
             }
         }
@@ -156,18 +155,26 @@ impl Downloads<'_> {
         let BundleSpec { mirrors, client, .. } = self.spec;
         let (url, checksums) = (mirrors.file(&download.place), mirrors.file(&download.checksums));
         let published = client.text(&checksums)?;
-        let sha256 = client.save(&url, &path)?;
-        let vouches = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
-            [sum] => sum == sha256,
-            [sum, name] => sum == sha256 && name.trim_start_matches('*') == download.file_name(),
-            _ => false,
+        let vouched = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
+            [sum] => Digest::parse(sum),
+            [sum, name] if name.trim_start_matches('*') == download.file_name() => {
+                Digest::parse(sum)
+            }
+            _ => None,
         };
-        if !published.lines().any(vouches) {
+        let vouched = published.lines().find_map(vouched);
+        let digest = match vouched.clone().filter(|digest| self.blobs.holds(digest)) {
+            Some(kept) => kept,
+            None => client.keep(&url, &self.blobs)?,
+        };
+        let sha256 = digest.hex().to_owned();
+        if vouched.as_ref() != Some(&digest) {
             return Err(Error::failed(format!(
                 "{url} has the SHA-256 {sha256}, which {checksums} does not give for it"
             ))
             .hint("the file is damaged or has been changed; check the mirror or the proxy"));
         }
+        self.blobs.link(&digest, &path)?;
         self.list(member, sha256, format!("https://{}", download.place));
         Ok(path)
     }

@@ -1,16 +1,20 @@
 //! The archive of `hullwright bundle`: a plain tar file that opens with an index of the rest.
 
+mod fetched;
 mod make;
 mod registry;
+mod spec;
 
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Take, Write};
 use std::path::{Path, PathBuf};
 
+pub use fetched::Fetch;
 use hullwright_model::{Context, Error, Result};
-pub use make::{BundleSpec, make};
+pub use make::make;
 use serde::{Deserialize, Serialize};
+pub use spec::BundleSpec;
 
 use crate::bundle::oci;
 use crate::checksum::Hashing;

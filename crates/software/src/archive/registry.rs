@@ -1,34 +1,31 @@
 //! Pulls one platform of a public image into an OCI archive, checking every digest.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter};
+use std::io::{self, BufWriter, Read};
 use std::path::Path;
 
-use hullwright_model::software::upstream::{Architecture, REGISTRIES};
+use hullwright_model::software::upstream::Architecture;
 use hullwright_model::{Context, Error, Result};
 use serde_json::{Value, json};
-use ureq::Body;
-use ureq::http::Response;
+use ureq::http::Method;
 
 use super::{BundleSpec, append_file};
-use crate::bundle::oci::append_index;
-use crate::checksum::{Hashing, sha256};
-use crate::http::{save, with_retries};
-
-const ACCEPT: &str = "application/vnd.oci.image.index.v1+json, \
-                      application/vnd.docker.distribution.manifest.list.v2+json, \
-                      application/vnd.oci.image.manifest.v1+json, \
-                      application/vnd.docker.distribution.manifest.v2+json";
+use crate::blobs::{Blobs, Digest};
+use crate::bundle::oci::{append_index, append_text};
+use crate::checksum::Hashing;
+use crate::http::SIZE_LIMIT;
+use crate::repository::Repository;
 
 /// Returns the archive's SHA-256.
 pub fn pull(
     spec: &BundleSpec,
+    blobs: &Blobs,
     reference: &str,
     architecture: Architecture,
     to: &Path,
 ) -> Result<String> {
-    let (mut repository, tag) = Repository::of(spec, reference)?;
-    let (mut text, mut manifest) = repository.manifest(tag)?;
+    let (mut repository, tag) = repository_of(spec, reference)?;
+    let (mut text, mut manifest) = read_manifest(&mut repository, tag)?;
     let is_ours = |platform: &Value| {
         platform["os"] == "linux" && platform["architecture"] == architecture.to_string()
     };
@@ -36,16 +33,15 @@ pub fn pull(
     if let Some(platforms) = manifest["manifests"].as_array() {
         let chosen =
             platforms.iter().find(|entry| is_ours(&entry["platform"])).ok_or_else(not_built)?;
-        let digest = digest_of(chosen)?.to_owned();
-        (text, manifest) = repository.manifest(&format!("sha256:{digest}"))?;
-        expect(&digest, &sha256(&text))?;
+        let digest = digest_of(chosen)?;
+        (text, manifest) = read_manifest(&mut repository, &digest.to_string())?;
+        expect(&digest, &Digest::of(&text))?;
     }
 
     let cannot_write = "cannot write it to disk";
-    let blobs = tempfile::tempdir_in(to.with_file_name("")).context(cannot_write)?;
     let config = digest_of(&manifest["config"])?;
-    repository.blob(config, blobs.path())?;
-    let settings = fs::read(blobs.path().join(config)).context(cannot_write)?;
+    keep_blob(&mut repository, &config, blobs)?;
+    let settings = fs::read(blobs.path(&config)).context(cannot_write)?;
     if !is_ours(&serde_json::from_slice(&settings).context("its configuration is not JSON")?) {
         return Err(not_built());
     }
@@ -53,120 +49,71 @@ pub fn pull(
     for layer in manifest["layers"].as_array().into_iter().flatten() {
         let digest = digest_of(layer)?;
         if !digests.contains(&digest) {
-            repository.blob(digest, blobs.path())?;
+            keep_blob(&mut repository, &digest, blobs)?;
             digests.push(digest);
         }
     }
 
     let write = || -> io::Result<String> {
-        let own = sha256(&text);
-        fs::write(blobs.path().join(&own), &text)?;
+        let (own, member) = (Digest::of(&text), |it: &Digest| format!("blobs/sha256/{}", it.hex()));
         let mut tar = tar::Builder::new(BufWriter::new(Hashing::new(File::create(to)?)));
-        for digest in digests.iter().copied().chain([own.as_str()]) {
-            append_file(&mut tar, &format!("blobs/sha256/{digest}"), &blobs.path().join(digest))?;
+        for digest in &digests {
+            append_file(&mut tar, &member(digest), &blobs.path(digest))?;
         }
+        append_text(&mut tar, member(&own), &text)?;
         let kind =
             manifest["mediaType"].as_str().unwrap_or("application/vnd.oci.image.manifest.v1+json");
-        let named =
-            json!({"mediaType": kind, "digest": format!("sha256:{own}"), "size": text.len()});
+        let named = json!({"mediaType": kind, "digest": own.to_string(), "size": text.len()});
         append_index(&mut tar, named, reference)?;
         tar.into_inner()?.into_inner().map_err(io::IntoInnerError::into_error)?.finish()
     };
     write().context(cannot_write)
 }
 
-struct Repository<'a> {
-    agent: ureq::Agent,
-    url: String,
-    name: &'a str,
-    registry: &'a str,
-    token: Option<String>,
+/// Fails unless the registry has it.
+pub fn find(spec: &BundleSpec, reference: &str) -> Result<()> {
+    let (mut repository, tag) = repository_of(spec, reference)?;
+    read_manifest(&mut repository, tag).map(drop)
 }
 
-impl<'a> Repository<'a> {
-    /// Also gives the reference's tag.
-    fn of(spec: &BundleSpec, reference: &'a str) -> Result<(Self, &'a str)> {
-        let parts =
-            reference.rsplit_once(':').and_then(|(it, tag)| Some((it.split_once('/')?, tag)));
-        let ((registry, name), tag) = parts.ok_or(Error::failed("it has no registry or no tag"))?;
-        let host = REGISTRIES.iter().find(|it| it.0 == registry).map_or(registry, |it| it.1);
-        let api = spec.mirrors.registry_api().unwrap_or(format!("https://{host}/v2"));
-        let (agent, url) = (spec.client.agent(&api)?, format!("{api}/{name}"));
-        Ok((Self { agent, url, name, registry, token: None }, tag))
-    }
-
-    fn manifest(&mut self, which: &str) -> Result<(String, Value)> {
-        let path = format!("manifests/{which}");
-        let text = self.read(&path, |mut body| body.read_to_string())?;
-        let parsed =
-            serde_json::from_str(&text).context(format!("{}/{path} is not JSON", self.url))?;
-        Ok((text, parsed))
-    }
-
-    fn blob(&mut self, digest: &str, folder: &Path) -> Result<()> {
-        let keep = |body: Body| Ok(save(body.into_reader(), &folder.join(digest))?);
-        expect(digest, &self.read(&format!("blobs/sha256:{digest}"), keep)?)
-    }
-
-    fn read<T>(&mut self, path: &str, take: impl Fn(Body) -> Result<T, ureq::Error>) -> Result<T> {
-        let url = format!("{}/{path}", self.url);
-        let attempt = || {
-            let mut response = self.get(&url)?;
-            if let Some(token) = self.log_in(&response)? {
-                self.token = Some(token);
-                response = self.get(&url)?;
-            }
-            match response.status() {
-                status if status.is_success() => take(response.into_body()),
-                status => Err(ureq::Error::StatusCode(status.as_u16())),
-            }
-        };
-        with_retries(attempt).context(&url)
-    }
-
-    fn get(&self, url: &str) -> Result<Response<Body>, ureq::Error> {
-        let mut request = self.agent.get(url).header("accept", ACCEPT);
-        // As containerd does, for a mirror that stands for several registries.
-        if !url.contains(self.registry) {
-            request = request.query("ns", self.registry);
-        }
-        if let Some(token) = &self.token {
-            request = request.header("authorization", format!("Bearer {token}"));
-        }
-        request.config().http_status_as_error(false).build().call()
-    }
-
-    /// Gets the anonymous token that a refusal asks for, if it is one.
-    fn log_in(&self, refusal: &Response<Body>) -> Result<Option<String>, ureq::Error> {
-        let challenge =
-            refusal.headers().get("www-authenticate").filter(|_| refusal.status() == 401);
-        let challenge = challenge.and_then(|value| value.to_str().ok()).unwrap_or_default();
-        let field = |name: &str| challenge.split_once(&format!("{name}=\""))?.1.split('"').next();
-        let is_bearer = challenge.to_ascii_lowercase().starts_with("bearer ");
-        let Some(realm) = field("realm").filter(|_| is_bearer) else { return Ok(None) };
-        let scope = field("scope").map_or(format!("repository:{}:pull", self.name), String::from);
-        let request = self.agent.get(realm).query("scope", scope);
-        let mut answer =
-            request.query_pairs(field("service").map(|name| ("service", name))).call()?;
-        let answer: Value =
-            serde_json::from_str(&answer.body_mut().read_to_string()?).unwrap_or_default();
-        Ok(answer["token"].as_str().or(answer["access_token"].as_str()).map(String::from))
-    }
+/// Also gives the reference's tag.
+fn repository_of<'a>(spec: &BundleSpec, reference: &'a str) -> Result<(Repository<'a>, &'a str)> {
+    let parts = reference.rsplit_once(':').and_then(|(it, tag)| Some((it.split_once('/')?, tag)));
+    let ((registry, name), tag) = parts.ok_or(Error::failed("it has no registry or no tag"))?;
+    Ok((Repository::new(&spec.client, spec.mirrors.registry_api(), registry, name)?, tag))
 }
 
-/// It becomes a file's name, so it must be what it claims to be.
-fn digest_of(descriptor: &Value) -> Result<&str> {
-    let digest = descriptor["digest"].as_str().and_then(|digest| digest.strip_prefix("sha256:"));
+fn read_manifest(repository: &mut Repository, which: &str) -> Result<(String, Value)> {
+    let path = format!("manifests/{which}");
+    let text = repository.ask(Method::GET, &path, |it| it.into_body().read_to_string());
+    let url = format!("{}/{path}", repository.url);
+    let text = text.context(&url)?;
+    let parsed = serde_json::from_str(&text).context(format!("{url} is not JSON"))?;
+    Ok((text, parsed))
+}
+
+fn keep_blob(repository: &mut Repository, digest: &Digest, blobs: &Blobs) -> Result<()> {
+    if blobs.holds(digest) {
+        return Ok(());
+    }
+    let path = format!("blobs/{digest}");
+    let found = repository.ask(Method::GET, &path, |response| {
+        Ok(blobs.add(response.into_body().into_reader().take(SIZE_LIMIT))?)
+    });
+    expect(digest, &found.context(format!("{}/{path}", repository.url))?)
+}
+
+fn digest_of(descriptor: &Value) -> Result<Digest> {
+    let digest = descriptor["digest"].as_str().and_then(Digest::parse);
     digest
-        .filter(|digest| digest.len() == 64 && digest.bytes().all(|byte| byte.is_ascii_hexdigit()))
         .ok_or_else(|| Error::failed("its manifest names a part by something other than a SHA-256"))
 }
 
-fn expect(digest: &str, found: &str) -> Result<()> {
+fn expect(digest: &Digest, found: &Digest) -> Result<()> {
     if digest == found {
         return Ok(());
     }
-    Err(Error::failed(format!("its part {digest} came with the SHA-256 {found}"))
+    Err(Error::failed(format!("its part {} came with the SHA-256 {}", digest.hex(), found.hex()))
         .hint("the image is damaged or has been changed; check the mirror or the proxy"))
 }
 
@@ -179,6 +126,7 @@ mod tests {
     use hullwright_model::Mirrors;
 
     use super::*;
+    use crate::checksum::sha256;
 
     /// As the public ones do, it wants a token, lists platforms, and redirects to a store that
     /// refuses a request which still bears the token.
@@ -239,6 +187,8 @@ mod tests {
             architectures: Vec::new(),
             images: Vec::new(),
             manifests: Vec::new(),
+            tools: Vec::new(),
+            has_etcd_patch: false,
             mirrors: Mirrors { registry: Some(url), ..Mirrors::default() },
             client: crate::Client::default(),
         }
@@ -248,8 +198,10 @@ mod tests {
     fn one_platform_is_pulled_and_other_bytes_are_refused() {
         let folder = tempfile::tempdir().unwrap();
         let to = folder.path().join("image.tar");
-        let pull =
-            |served, architecture| pull(&registry(served), "ghcr.io/dns/dns:v1", architecture, &to);
+        let blobs = Blobs { folder: folder.path().join("blobs") };
+        let pull = |served, architecture| {
+            pull(&registry(served), &blobs, "ghcr.io/dns/dns:v1", architecture, &to)
+        };
 
         let checksum = pull("the layer", Architecture::Arm64).unwrap();
         let bytes = fs::read(&to).unwrap();
@@ -261,6 +213,9 @@ mod tests {
             pull("the layer", Architecture::Amd64).unwrap_err().message,
             "it is not built for amd64"
         );
+        // The layer is not asked for again, until our copy is damaged.
+        assert_eq!(pull("another", Architecture::Arm64).unwrap(), checksum);
+        fs::write(blobs.path(&Digest::of("the layer")), "the lay").unwrap();
         assert!(
             pull("another", Architecture::Arm64)
                 .unwrap_err()

@@ -3,6 +3,7 @@
 mod images;
 pub mod oci;
 mod parts;
+pub mod registry;
 
 use std::fs;
 use std::path::PathBuf;

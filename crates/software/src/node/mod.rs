@@ -1,16 +1,18 @@
 //! What a local node boots: Debian 13, and Kubernetes laid out as if already installed.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use hullwright_model::software::{Image, PROGRAM_FOLDER, PROGRAMS};
-use hullwright_model::{Context, Result};
+use hullwright_model::software::upstream::{Architecture, Download};
+use hullwright_model::software::{ArchiveOf, Image, PROGRAM_FOLDER, PROGRAMS};
+use hullwright_model::{Context, Preloaded, Result};
 
 use crate::cache::{Key, require_builder};
 use crate::debian::Tree;
-use crate::process::{both, contained, run};
-use crate::{Cache, Progress, bundle};
+use crate::process::{both, contained, run, tethered};
+use crate::{Cache, Fetch, Progress, bundle};
 
 const DEBIAN: Tree = Tree {
     variant: "apt",
@@ -64,14 +66,28 @@ impl Preload {
     ];
 }
 
-fn image_key() -> Key {
+pub fn image_key() -> Key {
     Key::new("node", &[&DEBIAN.recipe(), CONFIGURE])
 }
 
-fn preload_key(version: &str) -> Result<Key> {
-    let (image, bundle) = (image_key(), bundle::key(version)?);
-    let recipe = [image.as_str(), bundle.as_str(), PRELOAD, PROGRAM_FOLDER];
-    Ok(Key::new(&format!("preload-{version}"), &recipe))
+pub fn assembled_key(version: &str) -> Result<Key> {
+    preload_key(&Preloaded::Assembled(version.into()))
+}
+
+fn preload_key(what: &Preloaded) -> Result<Key> {
+    let (image, source) = match what {
+        Preloaded::Assembled(version) => (image_key(), bundle::key(version)?),
+        Preloaded::Fetched(archive) => (image_key(), Fetch::of(archive)?.key()),
+    };
+    let recipe = [image.as_str(), source.as_str(), PRELOAD, PROGRAM_FOLDER];
+    Ok(Key::new(&format!("preload-{}", what.name()), &recipe))
+}
+
+/// The files that a preload is made of.
+struct Parts {
+    /// Each archive, with the reference of its image.
+    images: Vec<(PathBuf, String)>,
+    programs: Vec<PathBuf>,
 }
 
 impl Cache {
@@ -80,8 +96,8 @@ impl Cache {
     }
 
     /// Fails for a version that has no bundle.
-    pub fn has_preload(&self, version: &str) -> Result<bool> {
-        Ok(self.holds(&preload_key(version)?))
+    pub fn has_preload(&self, what: &Preloaded) -> Result<bool> {
+        Ok(self.holds(&preload_key(what)?))
     }
 
     /// Fails unless what is not cached could be assembled on this machine.
@@ -103,32 +119,74 @@ impl Cache {
         Ok(NodeImage { root: entry.join("root") })
     }
 
-    pub fn preload(&self, version: &str, progress: Progress) -> Result<Preload> {
+    pub fn preload(&self, what: &Preloaded, progress: Progress) -> Result<Preload> {
         require_builder()?;
-        let folder = self.entry(&preload_key(version)?, progress, |output, scratch| {
-            let (image, bundle) =
-                both(|| self.node_image(progress), || self.bundle(version, progress))?;
+        let folder = self.entry(&preload_key(what)?, progress, |output, scratch| {
+            let parts = || match what {
+                Preloaded::Assembled(version) => self.assembled_parts(version, progress),
+                Preloaded::Fetched(archive) => self.fetched_parts(archive, scratch, progress),
+            };
+            let (image, Parts { images, programs }) = both(|| self.node_image(progress), parts)?;
             progress("unpacking the container images");
             let mut import = contained(PRELOAD);
-            import.arg(&image.root).arg(output.join(Preload::CONTAINERD)).arg(scratch);
-            for image in Image::ALL {
-                import.arg(bundle.image(image)).arg(image.reference(version));
+            import.arg(&image.root).arg(output.join(Preload::CONTAINERD)).arg(scratch.join("root"));
+            for (archive, reference) in images {
+                import.arg(archive).arg(reference);
             }
+            fs::create_dir(scratch.join("root")).context("cannot unpack the container images")?;
             run(&mut import, "cannot unpack the container images")?;
 
             let layer = output.join(Preload::PROGRAMS);
-            link_programs(&bundle, &layer).context("cannot lay out the programs")
+            link_programs(&programs, &layer).context("cannot lay out the programs")
         })?;
         Ok(Preload { folder })
     }
+
+    fn assembled_parts(&self, version: &str, progress: Progress) -> Result<Parts> {
+        let bundle = self.bundle(version, progress)?;
+        Ok(Parts {
+            images: Image::ALL.map(|image| (bundle.image(image), image.reference(version))).into(),
+            programs: PROGRAMS.map(|name| bundle.program(name)).into(),
+        })
+    }
+
+    fn fetched_parts(&self, of: &ArchiveOf, scratch: &Path, progress: Progress) -> Result<Parts> {
+        let archive = self.fetched(&Fetch::of(of)?, progress).map_err(|error| {
+            let hint =
+                "for a new cluster, `software: {source: bundle}` needs nothing of upstream's";
+            let earlier = error.hint.iter().map(|it| format!("{it}; ")).collect::<String>();
+            error.hint(earlier + hint)
+        })?;
+        let unpack = |member: &str| {
+            let path = scratch.join(member.rsplit('/').next().unwrap_or_default());
+            let mut from = archive.member(member)?;
+            let copied = File::create(&path).and_then(|mut to| io::copy(&mut from, &mut to));
+            copied.context(format!("cannot unpack {member}")).map(|_| path)
+        };
+        let (files, amd64) = (&archive.index.files, Architecture::Amd64);
+        let images = files.iter().filter(|(name, it)| **name == amd64.image_member(&it.origin));
+        let images = images.map(|(name, listed)| Ok((unpack(name)?, listed.origin.clone())));
+        let programs = PROGRAMS.iter().map(|name| unpack(&amd64.member(name)));
+        let mut programs = programs.collect::<Result<Vec<_>>>()?;
+        let crictl = amd64.member(Download::crictl(&of.version, amd64).name);
+        if files.contains_key(&crictl) {
+            let mut tar = tethered("tar");
+            tar.args(["--no-same-owner", "-xzf"]).arg(unpack(&crictl)?).arg("-C").arg(scratch);
+            run(tar.arg("crictl"), "cannot unpack crictl")?;
+            programs.push(scratch.join("crictl"));
+        }
+        Ok(Parts { images: images.collect::<Result<_>>()?, programs })
+    }
 }
 
-fn link_programs(bundle: &crate::Bundle, layer: &Path) -> std::io::Result<()> {
+fn link_programs(programs: &[PathBuf], layer: &Path) -> io::Result<()> {
     let folder = layer.join(PROGRAM_FOLDER.trim_start_matches('/'));
     fs::create_dir_all(&folder)?;
     // These modes hide the image's own, so they must not depend on the umask.
-    for folder in folder.ancestors().take_while(|folder| folder.starts_with(layer)) {
-        fs::set_permissions(folder, fs::Permissions::from_mode(0o755))?;
+    let folders = folder.ancestors().take_while(|folder| folder.starts_with(layer));
+    for path in folders.chain(programs.iter().map(PathBuf::as_path)) {
+        fs::set_permissions(path, fs::Permissions::from_mode(0o755))?;
     }
-    PROGRAMS.iter().try_for_each(|name| fs::hard_link(bundle.program(name), folder.join(name)))
+    let place = |program: &Path| folder.join(program.file_name().unwrap_or_default());
+    programs.iter().try_for_each(|program| fs::hard_link(program, place(program)))
 }

@@ -1,6 +1,5 @@
 //! A pool's `kubelet` and `kubeletArgs`, and what `cloudIntegration` adds to them.
 
-use hullwright_model::Given;
 use hullwright_model::cloud::provider_id;
 use hullwright_model::document::merge;
 use serde_json::Map;
@@ -68,8 +67,9 @@ pub fn propose(cluster: &Cluster, pool: &Pool, proposed: &mut ProposedConfig) ->
     merge(&mut config, &settings.kubelet.clone().into());
     proposed.files.insert(CONFIG.into(), document::write(&config).context("the pool's `kubelet`")?);
     for path in [DEB_FLAGS, RPM_FLAGS] {
-        if let Some(Given::Plain(text)) = settings.files.get(path).map(|file| &file.content) {
-            proposed.files.insert(path.into(), text.clone());
+        let content = settings.files.get(path).map(|it| &it.content).filter(|it| !it.is_secret());
+        if let Some(text) = content.and_then(|it| cluster.secrets.text(it).ok()) {
+            proposed.files.insert(path.into(), text.into());
         }
     }
     let arguments = arguments(cluster, pool);

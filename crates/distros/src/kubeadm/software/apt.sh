@@ -56,3 +56,6 @@ install_downloaded() {
 hold() {
   patiently apt-mark hold "$@"
 }
+install_if_offered() {
+  [ -z "$(apt-cache madison "$1")" ] || apt_install "$1"
+}

@@ -1,8 +1,8 @@
 //! Sends a node the files of an archive that `hullwright bundle` made.
 
 use hullwright_model::shell;
-use hullwright_model::software::ArchiveOf;
 use hullwright_model::software::upstream::{Architecture, Download};
+use hullwright_model::software::{ArchiveOf, PROGRAM_FOLDER};
 
 use super::{Installer, runtime};
 use crate::prelude::*;
@@ -12,8 +12,8 @@ pub(super) const INCOMING: &str = "/var/lib/hullwright/incoming";
 
 impl Installer<'_> {
     pub(super) fn archive(&self) -> Option<ArchiveOf> {
-        let Source::Archive(path) = &self.cluster.software.source else { return None };
-        Some(ArchiveOf { path: path.clone(), version: self.version.into() })
+        let has_one = matches!(self.cluster.software.source, Source::Archive(_));
+        has_one.then(|| ArchiveOf::new(self.cluster, self.version))
     }
 
     /// Preparation has refused a node whose processor is neither.
@@ -40,8 +40,22 @@ impl Installer<'_> {
 
     pub(super) fn send(&mut self, title: String, member: String, command: String) {
         if let Some(archive) = self.archive() {
-            self.step(title, Op::SendFromArchive { archive, member, command });
+            self.step(title, Op::SendFromArchive { archive, member, command, is_needed: true });
         }
+    }
+
+    /// Older archives lack it. A host's own is kept.
+    pub(super) fn send_crictl(&mut self) {
+        let Some(archive) = self.archive() else { return };
+        let member =
+            self.architecture().member(Download::crictl(self.version, self.architecture()).name);
+        let mut script = Script::new();
+        script.with_put().set("folder", PROGRAM_FOLDER).text(include_str!("crictl.sh"));
+        let command = script.sh_command();
+        self.step(
+            "copy crictl",
+            Op::SendFromArchive { archive, member, command, is_needed: false },
+        );
     }
 
     pub(super) fn send_into(&mut self, folder: &str, name: &str) {

@@ -2,6 +2,9 @@
 install_plain() {
   patiently dnf -q -y --disableexcludes=kubernetes --setopt=install_weak_deps=false install "$@"
 }
+install_if_offered() {
+  (install_plain "$1") || true
+}
 offered() {
   dnf -q -y repoquery --latest-limit 1 --queryformat '%{version}\n' "$1" | sort -V | tail -n 1
 }

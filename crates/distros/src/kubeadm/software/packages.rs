@@ -1,6 +1,6 @@
 //! Upstream's apt and rpm packages: signed by the pinned key, at one version, and held there.
 
-use hullwright_model::software::upstream::KEY_FINGERPRINT;
+use hullwright_model::software::upstream::{KEY_FINGERPRINT, oldest_containerd};
 use hullwright_model::software::{NEWEST_MINOR, OLDEST_MINOR, PROGRAMS, remote};
 
 use super::{Installer, advice, runtime};
@@ -95,6 +95,10 @@ impl Installer<'_> {
         if !programs.is_empty() {
             title = self.install_programs(&mut script, "install_held", programs);
         }
+        // Not every kubeadm's package brings it.
+        if programs.contains(&"kubeadm") && !self.node.host.has_kubernetes() {
+            script.text("command -v crictl >/dev/null || install_if_offered cri-tools");
+        }
         // The kubelet's package brings it, so it is asked for only if it has gone since.
         if self.node.host.cni_folder().is_none() && !programs.contains(&"kubelet") {
             script.run(["install_plain", "kubernetes-cni"]);
@@ -178,7 +182,7 @@ impl Installer<'_> {
     fn install_runtime(&self, script: &mut Script) {
         let is_absent = self.system.containerd().is_none();
         if is_absent {
-            let (major, minor) = runtime::oldest(self.version);
+            let (major, minor) = oldest_containerd(self.version);
             script.set("oldest", &format!("{major}.{minor}")).text(
                 "if printf '%s\\n' \"$oldest\" \"$(offered containerd)\" | sort -CV; then\n\
                  install_plain containerd\nelse",

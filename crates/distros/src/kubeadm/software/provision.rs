@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use hullwright_model::software::PROGRAMS;
 use hullwright_model::software::manifest::Manifest;
-use hullwright_model::software::upstream::Architecture;
+use hullwright_model::software::upstream::{Architecture, oldest_containerd};
 
 use super::{Installer, Parts, runtime};
 use crate::kubeadm::{KubeadmHost, as_found, upgrade};
@@ -67,7 +67,7 @@ fn installer<'a>(ctx: &'a PlanContext, node: Node<'a>) -> Installer<'a> {
     let with_runtime = installer.lacks_runtime(held)
         && (installer.system.containerd().is_none() || !host.has_joined());
     if with_runtime {
-        let (major, minor) = runtime::oldest(held);
+        let (major, minor) = oldest_containerd(held);
         installer.reasons.push(format!("containerd {major}.{minor} or later is missing"));
     }
     if host.cni_folder().is_none() {
@@ -86,6 +86,9 @@ fn installer<'a>(ctx: &'a PlanContext, node: Node<'a>) -> Installer<'a> {
         installer.step("claim the host", Op::job(Job::Claim, claim.script));
     }
     if lacks_something {
+        if programs.contains(&"kubeadm") && !host.has_kubernetes() {
+            installer.send_crictl();
+        }
         installer.install(&programs, with_runtime);
     } else if is_upstream {
         installer.renew_key_if_due();
@@ -99,7 +102,7 @@ fn installer<'a>(ctx: &'a PlanContext, node: Node<'a>) -> Installer<'a> {
 /// What this node will take from the archive, now or with its images.
 fn archive_members(installer: &Installer) -> Vec<String> {
     let sent = installer.steps.iter().filter_map(|(_, op)| match op {
-        Op::SendFromArchive { member, .. } => Some(member.clone()),
+        Op::SendFromArchive { member, is_needed: true, .. } => Some(member.clone()),
         _ => None,
     });
     let images = installer.archived_images();

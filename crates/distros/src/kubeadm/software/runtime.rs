@@ -17,11 +17,6 @@ pub const CRI: &str = "io.containerd.grpc.v1.cri";
 pub const CRI_RUNTIME: &str = "io.containerd.cri.v1.runtime";
 pub const CRI_IMAGES: &str = "io.containerd.cri.v1.images";
 
-/// The oldest release line that containerd pairs with this Kubernetes and still supports.
-pub(super) fn oldest(kubernetes: &str) -> (u32, u32) {
-    if Version::parse(kubernetes).is_some_and(|it| it.minor >= 36) { (2, 2) } else { (1, 7) }
-}
-
 pub fn is_version_1(host: &HostFacts) -> bool {
     System::of(host).containerd().is_some_and(|found| found < (2, 0))
 }

@@ -28,7 +28,7 @@ pub fn needing(programs: &[&str]) -> Script {
 pub fn plan(ctx: &PlanContext, plan: &mut PlanBuilder) -> Result<()> {
     let cluster = ctx.cluster;
     if ctx.starts_empty() && cluster.backups.is_some() {
-        announce_backups(cluster, plan);
+        announce_backups(Verb::Create, cluster, plan);
     }
     for node in Node::control_planes(ctx) {
         let (name, mut setup) = (node.name(), Setup::new(node.host));
@@ -53,7 +53,7 @@ pub fn plan(ctx: &PlanContext, plan: &mut PlanBuilder) -> Result<()> {
                 .script
                 .set("notes", NOTES)
                 .text(r#"mkdir -p "$notes" && date '+%s -' >"$notes/since""#);
-            targets.push(announce_backups(cluster, plan));
+            targets.push(announce_backups(Verb::Update, cluster, plan));
         }
         if !targets.is_empty() {
             let script = needing(&programs).append(&setup.script).clone();
@@ -79,19 +79,19 @@ pub fn try_backups(ctx: &PlanContext, plan: &mut PlanBuilder, after: &[StepId]) 
     let has_store = ctx.cluster.backups.as_ref().is_some_and(|backups| backups.to.is_some());
     for node in Node::control_planes(ctx).filter(|it| has_store && !backups::is_proven(it.host)) {
         let script = Script::new().run(["sh", &Timer::script_path(BACKUP), "now"]).clone();
-        let target = announce_backups(ctx.cluster, plan);
+        let target = announce_backups(Verb::Update, ctx.cluster, plan);
         let mut steps = plan.chain_for([target], Stage::Record, after);
         steps.on(node.name()).job("take a first backup", Job::TryBackup, script);
     }
 }
 
-fn announce_backups(cluster: &Cluster, plan: &mut PlanBuilder) -> Target {
+fn announce_backups(verb: Verb, cluster: &Cluster, plan: &mut PlanBuilder) -> Target {
     let reason =
         cluster.backups.as_ref().map_or("no more are taken; those there are stay".into(), |it| {
             let (every, keep) = (backups::in_words(it.every_seconds), it.keep);
             format!("every {every} on each control plane, which keeps {keep} in {}", place(it))
         });
-    plan.foresee(Verb::Update, Target::new("backups", "scheduled"), reason).target.clone()
+    plan.foresee(verb, Target::new("backups", "scheduled"), reason).target.clone()
 }
 
 fn place(backups: &Backups) -> String {

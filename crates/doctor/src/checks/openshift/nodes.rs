@@ -78,7 +78,12 @@ fn pending_requests(facts: &Facts) -> Option<Finding> {
     let effect = if only_serving { "logs and shells fail" } else { "nodes cannot join" };
     let summary = format!("nodes' certificate requests await approval, so {effect}");
     let finding = Finding::cluster(summary).evidence(pending.iter().map(|it| &it.origin));
-    Some(finding.suggest(format!("oc adm certificate approve {}", quote(names[0]))))
+    let client = if has_oc(facts) { "oc adm" } else { "kubectl" };
+    Some(finding.suggest(format!("{client} certificate approve {}", quote(names[0]))))
+}
+
+fn has_oc(facts: &Facts) -> bool {
+    facts.cluster.openshift.version.is_some() || facts.mentions_any(&OPENSHIFT)
 }
 
 fn no_serving_certificate(facts: &Facts) -> Option<Finding> {
@@ -88,7 +93,8 @@ fn no_serving_certificate(facts: &Facts) -> Option<Finding> {
         return None;
     }
     let summary = "a kubelet has no serving certificate, as its request is not approved";
-    Some(from_any_line(facts, &NO_CERTIFICATE, &[Said(&APPROVED)], summary)?.suggest("oc get csr"))
+    let list = if has_oc(facts) { "oc get csr" } else { "kubectl get csr" };
+    Some(from_any_line(facts, &NO_CERTIFICATE, &[Said(&APPROVED)], summary)?.suggest(list))
 }
 
 fn overwritten_config(facts: &Facts) -> Option<Finding> {

@@ -1,7 +1,6 @@
 //! NetworkPolicies on a network that would ignore them: kube-router enforces them or, where its image
 //! cannot be had, the API warns whoever makes one.
 
-use hullwright_model::Source;
 use hullwright_model::software::manifest::path_of;
 use hullwright_model::software::upstream::POLICY_ENFORCER;
 
@@ -33,7 +32,7 @@ pub fn plan(
 ) -> Result<()> {
     let (cluster, target) = (ctx.cluster, Target::new("addon", "network-policies"));
     let is_wanted = cluster.safeguards.standard_profile && are_ignored(cluster);
-    let pulls = cluster.software.source == Source::Upstream;
+    let pulls = cluster.pulls_images();
     let why = |enforces| match enforces {
         true => "kube-router enforces NetworkPolicies",
         false => "warns that a NetworkPolicy has no effect, as the nodes lack kube-router's image",
