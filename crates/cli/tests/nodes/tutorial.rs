@@ -13,12 +13,10 @@ fn provide_docker(lab: &Lab) {
         format!("--root {home}/.podman --runroot {home}/.podman-run --tmpdir {home}/.podman-tmp");
     let flags = "--storage-driver vfs --cgroup-manager cgroupfs --events-backend none";
     lab.add_tool("docker", &format!(r#"exec podman {store} {flags} "$@""#));
-    let docker = |words: &[&str]| {
-        Ran::of(lab.as_user(lab.home().join(".tools/docker")).args(words)).exits(0)
-    };
-    docker(&["load", "--input", &bundle().image(Image::Probe).to_string_lossy()]);
-    let id = docker(&["images", "--quiet"]).stdout;
-    docker(&["tag", id.trim(), "docker.io/library/busybox:1.37"]);
+    // An archive of ours begins with its only layer.
+    let import = r#"tar -xOf "$0" "$(tar -tf "$0" | sed -n 1p)" |
+        .tools/docker import --change 'ENV PATH=/bin' - docker.io/library/busybox:1.37"#;
+    Ran::of(lab.as_user("sh").args(["-c", import]).arg(bundle().image(Image::Probe))).exits(0);
 }
 
 pub fn it_works_as_written() {

@@ -30,10 +30,9 @@ pub fn registry_hosts(cluster: &Cluster) -> Vec<(String, Option<String>)> {
         (registry.into(), hosts)
     });
     let own = links.and_then(|it| it.registry).map(|port| {
-        (
-            format!("{LOCALHOST}{port}"),
-            Some(format!("server = \"http://{}\"\n", HostLinks::REGISTRY)),
-        )
+        // containerd 1.7 ignores a file with no `host`.
+        let url = format!("http://{}", HostLinks::REGISTRY);
+        (format!("{LOCALHOST}{port}"), Some(format!("server = \"{url}\"\n\n{}", host(&url))))
     });
     chain!(known, [(ANY.into(), cache.clone())], own).collect()
 }
