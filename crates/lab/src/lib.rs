@@ -2,6 +2,7 @@
 //! on failure.
 
 mod ansible;
+pub mod clients;
 pub mod cloud;
 mod faults;
 pub mod fleet;

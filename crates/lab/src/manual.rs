@@ -22,7 +22,10 @@ impl Lab {
             text = text.replace(written, meant);
         }
         let text = text.replace("Cluster\nname: shop", &format!("Cluster\nname: {}", self.name));
-        let (mut script, mut expected) = ("set -euo pipefail; exec 2>&1; trap 'jobs -p | xargs -r kill' EXIT\n".to_owned(), Vec::new());
+        let (mut script, mut expected) = (
+            "set -euo pipefail; exec 2>&1; trap 'jobs -p | xargs -r kill' EXIT\n".to_owned(),
+            Vec::new(),
+        );
         for block in text.split("```").skip(1).step_by(2) {
             match block.split_once('\n').expect("a block") {
                 ("sh", commands) => {
@@ -43,7 +46,8 @@ impl Lab {
         self.add_tool("sudo", r#"exec "$@""#);
         let path = format!("{}:{}", tools.display(), std::env::var("PATH").expect("a path"));
         fs::write(tools.join("page.sh"), script).expect("the script");
-        let ran = Ran::of(self.as_user("bash").arg(tools.join("page.sh")).env("PATH", path)).exits(0);
+        let ran =
+            Ran::of(self.as_user("bash").arg(tools.join("page.sh")).env("PATH", path)).exits(0);
         for (printed, expected) in ran.stdout.split(BETWEEN).zip(expected) {
             let missing = expected.lines().find(|line| !printed.lines().any(|it| fits(it, line)));
             assert!(missing.is_none(), "{page} says {missing:?}, but the output is:\n{printed}");

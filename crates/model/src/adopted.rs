@@ -5,9 +5,9 @@ use std::net::Ipv4Addr;
 
 use ipnet::Ipv4Net;
 
+use crate::Role;
 use crate::cluster::{DistributionName, Plugin, Source};
 use crate::hosts::{HostKey, Login};
-use crate::machine::Role;
 use crate::software::{BUNDLED_VERSIONS, OLDEST_MINOR};
 use crate::version::Version;
 

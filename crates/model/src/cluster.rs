@@ -29,9 +29,9 @@ use serde_json::{Value, json};
 pub use settings::{ApiArgs, Flags, PoolFile, Safeguards, Settings, Storage};
 pub use software::{ArchivePlace, Mirrors, Proxy, Software, Source};
 
+use crate::Role;
 use crate::host_links::HostLinks;
 use crate::hosts::{Access, HostSpec};
-use crate::machine::Role;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

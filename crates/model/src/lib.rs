@@ -16,6 +16,7 @@ pub mod mask;
 pub mod names;
 pub mod record;
 pub mod reserved;
+mod role;
 mod secret;
 pub mod shell;
 pub mod software;
@@ -36,10 +37,11 @@ pub use hosts::{Access, HostId, HostKey, HostSpec, HostsFrom, KnownHost, Login, 
 pub use identity::Identity;
 pub use lease::{Holder, Lease};
 pub use machine::{
-    Inventory, Machine, MachineNetwork, MachineSpec, NetworkStatus, Place, Power, Preloaded, Role,
+    Inventory, Machine, MachineNetwork, MachineSpec, NetworkStatus, Place, Power, Preloaded,
     Snapshot, SnapshotChange,
 };
 pub use record::Record;
+pub use role::Role;
 pub use secret::{Secret, sha256};
 pub use shell::Script;
 pub use version::Version;

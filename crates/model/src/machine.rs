@@ -3,32 +3,10 @@
 use std::net::{Ipv4Addr, SocketAddr};
 
 use ipnet::Ipv4Net;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::software::ArchiveOf;
-use crate::{ArchivePlace, Cluster, Source};
-use crate::{HostLinks, ServicePort};
-
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "kebab-case")]
-pub enum Role {
-    ControlPlane,
-    Worker,
-}
-
-impl Role {
-    pub fn as_str(self) -> &'static str {
-        if self == Self::ControlPlane { "control-plane" } else { "worker" }
-    }
-
-    /// For a sentence.
-    pub fn in_words(self) -> String {
-        self.as_str().replace('-', " ")
-    }
-}
+use crate::{ArchivePlace, Cluster, HostLinks, Role, ServicePort, Source};
 
 /// Where a cluster lives. Every plan opens with it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]

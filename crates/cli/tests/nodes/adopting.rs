@@ -13,7 +13,7 @@ const THEIRS: &str = "sha256sum /etc/containerd/config.toml /etc/systemd/system/
     pgrep -l '^(kubelet|containerd|etcd|kube-.*)$'";
 
 /// On `ant` and `bee`, with one replacement in kubeadm's configuration.
-fn build_by_hand(hosts: &Hosts, from: &str, to: &str) {
+pub fn build_by_hand(hosts: &Hosts, from: &str, to: &str) {
     Ran::of(hosts.inside("cp").args(["-r", RIVALS, "."])).exits(0);
     let config = hosts.home().join("rivals/files/kubeadm.yaml");
     fs::write(&config, fs::read_to_string(&config).unwrap().replace(from, to)).unwrap();

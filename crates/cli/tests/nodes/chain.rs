@@ -48,6 +48,6 @@ pub fn describe(hosts: &Hosts, version: &str, control_planes: &[&str]) {
     hosts.describe_hosts(control_planes, &WORKERS, &fields);
 }
 
-fn virtual_ip(hosts: &Hosts) -> Ipv4Addr {
+pub fn virtual_ip(hosts: &Hosts) -> Ipv4Addr {
     Ipv4Addr::from_bits(hosts.gateway().to_bits() + 200)
 }

@@ -23,7 +23,7 @@ pub fn the_example_works_with_ec2_rights_alone() {
     let file = examples::read_for("aws-microk8s", &cloud);
     examples::save(&file, &cloud);
 
-    cloud.run("apply -y").exits(0).says("ok  dns");
+    cloud.follow("how-to/edge.md", &[]);
     assert_eq!(cloud.ready_nodes(), examples::nodes(&file));
     assert_eq!(cloud.plan(), [""; 0]);
 

@@ -44,7 +44,8 @@ pub fn nodes(file: &Value) -> Vec<String> {
     nodes
 }
 
-fn builds_and_is_deleted(cloud: &Cloud, mut file: Value) {
+/// By a how-to, or with none as a cluster that has the cloud's integration.
+fn builds_and_is_deleted(cloud: &Cloud, mut file: Value, how_to: Option<&str>) {
     // The default is newer than any that the lab has.
     let minor = file["version"].as_str().unwrap_or(VERSION);
     let version = BUNDLED_VERSIONS.into_iter().find(|it| it.starts_with(minor)).unwrap();
@@ -55,8 +56,8 @@ fn builds_and_is_deleted(cloud: &Cloud, mut file: Value) {
 
     let theirs = cloud.account().resources();
     let apply = || cloud.run("apply -y").exits(0).says("ok  dns");
-    if file["cloudIntegration"].is_null() {
-        apply();
+    if let Some(page) = how_to {
+        cloud.follow(page, &[]);
     } else {
         let knows = |_: &str, id: &str| {
             let machines = cloud.world().machines;
@@ -97,17 +98,17 @@ print(id)";
     python.arg(aws["keyPair"].as_str().unwrap()).arg(cloud.public_key());
     aws["securityGroupIds"] = json!([Ran::of(&mut python).exits(0).stdout.trim()]);
     aws["subnetIds"] = network["subnetIds"].clone();
-    builds_and_is_deleted(&cloud, file);
+    builds_and_is_deleted(&cloud, file, Some("how-to/aws.md"));
 }
 
 pub fn azure_kubeadm() {
     let cloud = Cloud::azure(new_lab()).in_new_account();
-    builds_and_is_deleted(&cloud, read_for("azure-kubeadm", &cloud));
+    builds_and_is_deleted(&cloud, read_for("azure-kubeadm", &cloud), Some("how-to/azure.md"));
 }
 
 pub fn azure_infra_compute() {
     let cloud = Cloud::azure(new_lab()).in_new_account();
-    builds_and_is_deleted(&cloud, read_for("azure-infra-compute", &cloud));
+    builds_and_is_deleted(&cloud, read_for("azure-infra-compute", &cloud), None);
 }
 
 pub fn openshift_azure() {
@@ -131,7 +132,7 @@ pub fn openshift_azure() {
     save(&file, &cluster);
 
     let theirs = cluster.azure.resources();
-    cluster.run("apply -y").exits(0).says("a second pod read what the first");
+    cluster.follow("how-to/openshift.md", &[]);
     assert_eq!(cluster.plan(), [""; 0]);
 
     openshift::is_let_go(&cluster);

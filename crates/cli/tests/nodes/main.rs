@@ -20,6 +20,7 @@ mod commands;
 mod data;
 mod deleting;
 mod diagnoses;
+mod downtime;
 mod edge;
 mod etcd;
 mod examples;
@@ -27,6 +28,7 @@ mod fetched;
 mod flannel;
 mod health;
 mod host_faults;
+mod how_to;
 mod interruptions;
 mod kube_vip;
 mod laptop;
@@ -248,6 +250,11 @@ fn main() -> ExitCode {
         server::it_joins_limits_memory_reboots_and_is_given_back,
         server::five_predictions_come_true_at_a_reboot_unless_fixed,
         server::its_user_builds_a_local_cluster_through_sudo,
+        downtime::no_request_fails_whatever_is_done,
+        downtime::the_usual_runbook_is_measured_beside_it,
+        how_to::upgrade_and_recover,
+        how_to::keep_a_hand_built_cluster,
+        how_to::go_to_production,
         tutorial::it_works_as_written,
         fetched::it_has_crictl_and_is_upgraded,
         security::a_cluster_of_the_release_is_brought_up_to_the_profile,

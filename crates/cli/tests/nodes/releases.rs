@@ -218,7 +218,6 @@ pub fn consul_has_an_agent_on_the_master_and_nothing_else() {
     let lab = &new_lab();
     let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples");
     Ran::of(Command::new("cp").arg("-r").arg(examples.join("consul")).arg(lab.home())).exits(0);
-    Ran::of(&mut Command::new(lab.home().join("consul/build-image.sh"))).exits(0);
     let example = fs::read_to_string(examples.join("consul.yaml")).unwrap();
     let example = example.split_once("\nname: consul\n").unwrap().1;
     let has_agents = |nodes: &[&str]| {
@@ -232,7 +231,10 @@ pub fn consul_has_an_agent_on_the_master_and_nothing_else() {
     };
 
     lab.describe(example);
-    lab.apply();
+    lab.follow(
+        "how-to/agent.md",
+        &[("examples/consul/", "consul/"), ("-f examples/consul.yaml", "")],
+    );
     has_agents(&["master-1", "worker-1", "worker-2", "worker-3"]);
     assert_eq!(lab.plan(), NOTHING);
     let mut ordinary = deployment("web", &Image::Probe.reference(VERSION), 10);

@@ -8,7 +8,7 @@ use crate::chain;
 use crate::shared::{VERSION, deployment};
 
 /// Two replicas that say when they are ready, outlast their endpoints, and have a budget.
-fn serve(lab: &Lab) -> String {
+pub fn serve(lab: &Lab) -> String {
     let mut web = deployment("web", &Image::Probe.reference("1.33.4"), 2);
     let pod = &mut web["spec"]["template"]["spec"];
     pod["terminationGracePeriodSeconds"] = 8.into();

@@ -135,7 +135,7 @@ pub fn a_scheduled_backup_outlives_every_control_plane() {
 
 /// Offers the hosts this version of a package `tool`, with this script for after its installation.
 /// There is also a newer `kubelet`, which must never be taken.
-fn offer(hosts: &Hosts, version: u32, script: &str) {
+pub fn offer(hosts: &Hosts, version: u32, script: &str) {
     for name in hosts.names() {
         hosts.on(&name, &format!(
             r#"mkdir -p /srv/apt && cd /srv/apt && : >Packages

@@ -16,8 +16,7 @@ pub fn resolve(
     let (given, is_local) = (&document.software, matches!(provider, ProviderSpec::Local { .. }));
     let has_only_packages =
         given.mirrors.as_ref().is_some_and(|it| it.apt.is_some() && it.files.is_none());
-    let is_fetched =
-        recorded.map_or(is_local && !has_only_packages, |it| is_local && *it != Source::Upstream);
+    let is_fetched = recorded.map_or(is_local && !has_only_packages, |it| *it == Source::FETCHED);
     let upstream = if is_fetched { Source::FETCHED } else { Source::Upstream };
     let is_bundled = document.version.as_ref().is_none_or(|it| version::bundled(it).is_some());
     let usual = if is_local && is_bundled && !reach.upstream {

@@ -2,7 +2,7 @@
 //! wrote are asked too, and a file that they contradict is repaired in place.
 
 use super::host::{CA, CA_KEY, KEPT_PKI};
-use super::{ASIDE, KubeadmHost, RESTART_SERVERS};
+use super::{ASIDE, KubeadmHost, step_aside};
 use crate::ca::is_in;
 use crate::prelude::*;
 
@@ -90,7 +90,7 @@ pub fn repair(plan: &mut PlanBuilder, node: Node, after: &[StepId]) -> Result<Op
     plan.explain(name, format!("{CA} is not the cluster's CA, so our copy is put back"));
     let mut script = Script::new();
     script.set("kept", KEPT_PKI).text(ASIDE);
-    script.text(include_str!("put_ca_back.sh")).text(RESTART_SERVERS);
+    script.text(include_str!("put_ca_back.sh")).append(&step_aside::restart_servers());
     Ok(Some(plan.step(Stage::Hosts, name, PUT_BACK, Op::job(Job::PutCaBack, script), after)))
 }
 

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::net::Ipv4Addr;
 
-use super::{API_PORT, ASIDE, KubeadmHost, RESTART_SERVERS, config, membership, upgrade};
+use super::{API_PORT, ASIDE, KubeadmHost, config, membership, step_aside, upgrade};
 use crate::certificates::{at, earlier_names};
 use crate::prelude::*;
 
@@ -61,7 +61,7 @@ pub fn plan(
     if kubelet.is_some() {
         script.set("node", name).text(include_str!("own_kubelet.sh"));
     }
-    script.text(RESTART_SERVERS);
+    script.append(&step_aside::restart_servers());
     let title = if renewal.is_some() { "renew the certificates" } else { "issue certificates" };
     Some(plan.step(Stage::Hosts, name, title, Op::job(Job::Certificates, script), after))
 }

@@ -5,7 +5,7 @@ use std::net::{IpAddr, Ipv4Addr};
 use hullwright_planner::api_name;
 use ipnet::IpNet;
 
-use super::{API_PORT, ASIDE, KubeadmHost, RESTART_FLANNEL, software, upgrade};
+use super::{API_PORT, ASIDE, KubeadmHost, RESTART_FLANNEL, software, step_aside, upgrade};
 use crate::prelude::*;
 
 /// The API servers, by name and address.
@@ -22,6 +22,10 @@ const BALANCER: StaticPod =
 const VIRTUAL_IP: StaticPod =
     StaticPod { name: "hullwright-virtual-ip", config: "/etc/hullwright/keepalived.conf" };
 
+/// In a folder of its own, so that the pod sees the file that takes its place.
+const RELOADED: &str = "/etc/hullwright/virtual-ip/keepalived.conf";
+
+const ADMIN: &str = "/etc/kubernetes/admin.conf";
 const FUNCTIONS: &str = include_str!("virtual_ip.sh");
 
 /// Those of kube-vip's variables that nodes need not agree on.
@@ -126,6 +130,7 @@ fn virtual_ip<'a>(ctx: &PlanContext, node: Node<'a>, tuning: &Tuning) -> Result<
     let mut setup = Setup::new(node.host);
     let Some(ip) = ctx.cluster.api.virtual_ip.filter(|_| node.is_control_plane()) else {
         VIRTUAL_IP.remove(&mut setup);
+        setup.withdraw(RELOADED);
         return Ok(setup);
     };
     let (interface, image) = (interface_for(ctx, node, ip)?, image(ctx, node, Image::VirtualIp));
@@ -135,9 +140,21 @@ fn virtual_ip<'a>(ctx: &PlanContext, node: Node<'a>, tuning: &Tuning) -> Result<
     });
     if image.contains("keepalived") {
         let command = ["keepalived", "--dont-fork", "--log-console", "--vrrp", "--use-file"];
-        container["command"] = chain!(command, [VIRTUAL_IP.config]).collect();
         let config = keepalived(interface, ip, node.machine.address, &api_name::servers(ctx));
-        VIRTUAL_IP.ensure(&mut setup, container, Some(&config));
+        if step_aside::is_seamless(ctx.cluster) {
+            container["command"] = chain!(command, [RELOADED]).collect();
+            // New peers are read in place, or the address would be away while every holder restarts.
+            if setup.file(RELOADED, &config) && node.host.digests.contains_key(RELOADED) {
+                setup.script.text(FUNCTIONS).text("signal_static_pod SIGHUP hullwright-virtual-ip");
+            }
+            let folder = RELOADED.rsplit_once('/').unwrap_or_default().0;
+            VIRTUAL_IP.write(&mut setup, container, (folder, "Directory"), &ip.to_string());
+            setup.withdraw(VIRTUAL_IP.config);
+        } else {
+            container["command"] = chain!(command, [VIRTUAL_IP.config]).collect();
+            VIRTUAL_IP.ensure(&mut setup, container, Some(&config));
+            setup.withdraw(RELOADED);
+        }
     } else {
         container["args"] = json!(["manager"]);
         container["env"] = kube_vip(interface, ip, node.name(), tuning);
@@ -247,18 +264,29 @@ impl StaticPod {
     }
 
     /// With no `config` of its own, the pod reads the administrator's kubeconfig, as kube-vip does.
-    fn ensure(&self, setup: &mut Setup, mut container: Value, config: Option<&str>) {
-        let path = config.map_or("/etc/kubernetes/admin.conf", |_| self.config);
+    fn ensure(&self, setup: &mut Setup, container: Value, config: Option<&str>) {
+        let path = config.map_or(ADMIN, |_| self.config);
         if let Some(config) = config {
             setup.file(path, config);
         }
+        self.write(setup, container, (path, "File"), config.unwrap_or_default());
+    }
+
+    /// It mounts a path of some kind, and restarts when `version` changes.
+    fn write(
+        &self,
+        setup: &mut Setup,
+        mut container: Value,
+        (path, kind): (&str, &str),
+        version: &str,
+    ) {
         container["name"] = "main".into();
         container["imagePullPolicy"] = "IfNotPresent".into();
         container["resources"] = json!({"requests": {"cpu": "10m", "memory": "32Mi"}});
         container["volumeMounts"] =
             json!([{"name": "config", "mountPath": path, "readOnly": true}]);
         // The kubelet restarts a pod whose manifest has changed.
-        let digest = sha256(config.unwrap_or_default());
+        let digest = sha256(version);
         let mut pod = json!({
             "apiVersion": "v1",
             "kind": "Pod",
@@ -269,10 +297,10 @@ impl StaticPod {
                 "priority": 2_000_001_000,
                 "terminationGracePeriodSeconds": 3,
                 "containers": [container],
-                "volumes": [{"name": "config", "hostPath": {"path": path, "type": "File"}}],
+                "volumes": [{"name": "config", "hostPath": {"path": path, "type": kind}}],
             },
         });
-        if config.is_none() {
+        if path == ADMIN {
             pod["spec"]["hostAliases"] = json!([{"ip": "127.0.0.1", "hostnames": ["kubernetes"]}]);
         }
         setup.file(&self.manifest(), &format!("{pod:#}\n"));

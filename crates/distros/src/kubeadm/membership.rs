@@ -1,7 +1,7 @@
 //! Control planes that come to etcd or leave it: one at a time, and never at the cost of its quorum.
 
 use super::etcd::{self, Member, Members};
-use super::{KubeadmHost, ca, control_plane, join};
+use super::{KubeadmHost, ca, control_plane, join, step_aside};
 use crate::membership::{SEE_DOCTOR, needs_node};
 use crate::prelude::*;
 
@@ -152,6 +152,9 @@ pub fn leave(
     going.extend(etcd.of(node));
     let mut steps = plan.chain(Stage::Removals, serving.name(), &after);
     steps.await_api().part_of(nodes_of(ctx, &etcd, &going));
+    if node.host.is_some() {
+        steps.on(name).step_aside(step_aside::before_stop()).on(serving.name());
+    }
     Ok(steps.step(format!("take {name} out of etcd"), etcd::remove(&going)).end())
 }
 

@@ -22,6 +22,7 @@ mod rotation;
 mod security;
 mod settings;
 mod software;
+mod step_aside;
 mod timers;
 mod token;
 mod tools;
@@ -41,8 +42,6 @@ const PORTS: firewall::Needs =
     firewall::Needs { public: &[10256], among_nodes: &[], datastore: "2379-2380" };
 /// Shell functions that move files aside and end containers.
 const ASIDE: &str = include_str!("aside.sh");
-const RESTART_SERVERS: &str =
-    concat!(include_str!("virtual_ip.sh"), include_str!("restart_servers.sh"));
 /// It reads its node's address and its copy of the hosts file only as it starts. Its routes stay.
 const RESTART_FLANNEL: &str =
     r#"end_containers 'labels."io.kubernetes.container.name"==kube-flannel'"#;
@@ -132,6 +131,10 @@ impl Distribution for Kubeadm {
 
     fn check_downtime(&self, observed: &Observed, node: &str) -> Result<()> {
         membership::check_downtime(observed, node)
+    }
+
+    fn step_aside(&self) -> Option<Script> {
+        Some(step_aside::before_stop())
     }
 
     fn backup_parts(&self) -> Vec<(&'static str, Script)> {

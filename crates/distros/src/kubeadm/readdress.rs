@@ -6,7 +6,7 @@ use std::net::SocketAddrV4;
 use hullwright_planner::health::host::etcdctl;
 
 use super::etcd::{self, Member, Members};
-use super::{ASIDE, KubeadmHost, RESTART_FLANNEL, RESTART_SERVERS, certificates, membership};
+use super::{ASIDE, KubeadmHost, RESTART_FLANNEL, certificates, membership, step_aside};
 use crate::prelude::*;
 
 /// Gives the step that has left the node restarting, if there is one.
@@ -22,7 +22,7 @@ pub fn plan(
     if node.is_control_plane() {
         script.append(&certificates::issuer(ctx, node, Some(old)));
         script.text("issue apiserver etcd-server etcd-peer");
-        script.text(include_str!("readdress.sh")).text(RESTART_SERVERS);
+        script.text(include_str!("readdress.sh")).append(&step_aside::restart_servers());
     } else {
         script.text(include_str!("readdress.sh")).run(["systemctl", "restart", "kubelet"]);
     }

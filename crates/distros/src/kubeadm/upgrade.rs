@@ -6,7 +6,7 @@ use hullwright_planner::awaits_users_network;
 
 use super::etcd::{self, Members};
 use super::software::Installer;
-use super::{KubeadmHost, config, endpoint, join};
+use super::{KubeadmHost, config, endpoint, join, step_aside};
 use crate::prelude::*;
 use crate::upgrade::{self, STAGE, running};
 
@@ -151,7 +151,8 @@ fn kubeadm(ctx: &PlanContext, node: Node, applies: bool) -> Script {
     }
     let mut script = Script::new();
     if node.is_control_plane() {
-        script.text(include_str!("etcd/without_copy.sh"));
+        script.text(include_str!("etcd/without_copy.sh")).append(&step_aside::functions());
+        script.text("etcd_will_restart");
         words.insert(0, "without_etcd_copy");
     } else {
         // It only reads from the API there, so it can be run twice.
@@ -159,6 +160,9 @@ fn kubeadm(ctx: &PlanContext, node: Node, applies: bool) -> Script {
         words.insert(0, "retry_while_api_is_down");
     }
     script.run(["mkdir", "-p", config::PATCHES]).run(words);
+    if node.is_control_plane() {
+        script.text("etcd_has_restarted");
+    }
     script.append(&kubelet_flags::drop_kubeadms(&ctx.cluster.version));
     script.append(&endpoint::after_upgrade(ctx, node)).clone()
 }

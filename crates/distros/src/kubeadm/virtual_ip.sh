@@ -15,7 +15,8 @@ restart_kube_vip() {
 # The address that our pod is set up to hold, if there is one.
 virtual_ip() {
   sed -sn -e '/"name": "address"/{n;s/.*"value": "\([0-9.]*\)".*/\1/p}' -e 's#^ *\([0-9.]*\)/32$#\1#p' \
-    "$manifests/hullwright-virtual-ip.yaml" /etc/hullwright/keepalived.conf 2>/dev/null | head -n 1
+    "$manifests/hullwright-virtual-ip.yaml" /etc/hullwright/keepalived.conf \
+    /etc/hullwright/virtual-ip/keepalived.conf 2>/dev/null | head -n 1
 }
 # A holder that is killed leaves the address on the link for good, and one that lives puts it back.
 drop_virtual_ip() {

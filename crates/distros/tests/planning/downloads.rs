@@ -12,7 +12,8 @@ use crate::story::{self, Model};
 use crate::world::World;
 
 const CONFIG: &str = "/etc/containerd/config.toml";
-const PACKAGES: &str = "{source: upstream}";
+/// These machines are local in name only, and the mirror makes them take packages.
+pub const PACKAGES: &str = "{source: upstream, mirrors: {apt: pkgs.k8s.io}}";
 const UNIT: &str = "/etc/systemd/system/containerd.service";
 
 /// The model, with what packages and pulls leave on a host.

@@ -105,7 +105,8 @@ impl Site {
     }
 
     fn plan(&self) -> Result<Plan> {
-        let file = templates::minimal("demo") + &self.fields;
+        let file = templates::minimal("demo")
+            + &self.fields.replace("{source: upstream}", crate::downloads::PACKAGES);
         let mut cluster = ClusterFile::parse("cluster.yaml", file.as_bytes())?.resolve(ID, None)?;
         if let Some(fields) = self.as_own_hosts {
             let pools = "pools: [{name: master, role: control-plane, hosts: [192.0.2.1]}]";

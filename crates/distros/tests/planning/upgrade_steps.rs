@@ -41,7 +41,7 @@ impl Model for Site {
 
 impl Site {
     fn upgrading(from: &str, to: &str, etcd: &str) -> Self {
-        Self::upgrading_from("{source: upstream}", from, to, etcd)
+        Self::upgrading_from(crate::downloads::PACKAGES, from, to, etcd)
     }
 
     fn upgrading_from(software: &str, from: &str, to: &str, etcd: &str) -> Self {

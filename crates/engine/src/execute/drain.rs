@@ -6,15 +6,19 @@ use std::time::Duration;
 use futures::future::join_all;
 use hullwright_model::{Error, Result};
 use hullwright_planner::data::pod_loss;
+use hullwright_planner::health::leases;
 use hullwright_planner::k8s::Meta;
 use hullwright_planner::{Losses, NodeObject, PodObject};
+use jiff::Timestamp;
+use k8s_openapi::api::coordination::v1::Lease;
 use k8s_openapi::api::core::v1::Pod;
 use serde_json::{Value, json};
 
 use super::StageApi;
-use crate::Task;
+use crate::{Task, require};
 
 const DRAIN_DEADLINE: Duration = Duration::from_secs(180);
+const ELECTION_DEADLINE: Duration = Duration::from_secs(30);
 
 /// `leaving` is what a node that is not coming back may lose.
 pub async fn drain(
@@ -29,6 +33,7 @@ pub async fn drain(
     }
     let cordon = |it: &NodeObject| (!it.is_cordoned()).then(|| cordon_patch(Some("for a drain")));
     api.write(task, || api.patch_node(node, cordon)).await?;
+    await_controllers(api, task).await;
     let evict = || evict_all(api, node, leaving);
     let Err(error) = task.wait_for("its pods to leave", DRAIN_DEADLINE, evict).await else {
         return Ok(());
@@ -39,6 +44,21 @@ pub async fn drain(
     };
     Err(Error::failed(format!("{error}\n{outcome}"))
         .hint("give that pod somewhere else to run or loosen its disruption budget; `--timeout` sets how long to wait"))
+}
+
+/// With no controller manager at work, as after its leader's restart, Services would go on sending
+/// requests to the pods that end. One that never comes is for the health check to report.
+async fn await_controllers(api: &StageApi, task: &Task) {
+    let read = async || api.get()?.get::<Lease>(&leases::path(leases::ELECTED[0])).await;
+    let Ok(Some(first)) = read().await else { return };
+    let has_leader = async || {
+        let is_renewed = read().await?.is_none_or(|now| leases::was_renewed(&first, &now));
+        require(is_renewed, "no controller manager has renewed its lease")
+    };
+    if !leases::is_fresh(&first, Timestamp::now()) {
+        let limit = task.deadline.at_most(ELECTION_DEADLINE);
+        let _ = task.wait_within("a controller manager", limit, has_leader).await;
+    }
 }
 
 pub async fn uncordon(api: &StageApi, node: &str) -> Result<bool> {

@@ -7,8 +7,8 @@ use ipnet::Ipv4Net;
 use super::{Placement, Shape, Traffic};
 use crate::cluster::{Cluster, Plugin, Pool};
 use crate::hosts::KEY_MARK;
-use crate::machine::{MachineSpec, Role};
 use crate::{Error, Result};
+use crate::{MachineSpec, Role};
 
 #[derive(Debug, Clone)]
 pub struct Blueprint {

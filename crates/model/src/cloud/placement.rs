@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{AMAZON_LINUX, Blueprint, Shape};
 use crate::cluster::ProviderSpec;
-use crate::machine::{MachineSpec, Role};
+use crate::{MachineSpec, Role};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Placement {

@@ -3,8 +3,8 @@
 pub mod microk8s;
 pub mod openshift;
 
+use crate::Role;
 use crate::cluster::{Cluster, DistributionName, Plugin};
-use crate::machine::Role;
 use crate::shell::Script;
 
 impl DistributionName {

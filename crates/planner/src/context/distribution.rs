@@ -96,6 +96,11 @@ pub trait Distribution: HostReader + Send + Sync {
         Ok(())
     }
 
+    /// Turns clients away from one of several control planes, which is about to stop.
+    fn step_aside(&self) -> Option<Script> {
+        None
+    }
+
     /// The files of a backup, each with the script that prints it on a serving control plane.
     fn backup_parts(&self) -> Vec<(&'static str, Script)> {
         Vec::new()

@@ -16,6 +16,11 @@ pub fn looks_held(lease: &Lease, now: Timestamp) -> bool {
     has_holder(lease) && renewed(lease).is_some_and(is_recent)
 }
 
+/// Whether its holder was at work a moment ago, by our clock.
+pub fn is_fresh(lease: &Lease, now: Timestamp) -> bool {
+    has_holder(lease) && renewed(lease).is_some_and(|at| now.duration_since(at).as_secs().abs() < 2)
+}
+
 pub fn was_renewed(before: &Lease, after: &Lease) -> bool {
     has_holder(after) && renewed(before) != renewed(after)
 }

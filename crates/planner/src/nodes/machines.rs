@@ -4,8 +4,8 @@ use hullwright_model::{HostLinks, MachineNetwork, Preloaded};
 
 use crate::prelude::*;
 use crate::{
-    Losses, NodeAction, Op, PlanBuilder, PlanContext, PlannedNode, Stage, Step, StepId, Target,
-    Verb,
+    Distribution, Losses, NodeAction, Observed, Op, PlanBuilder, PlanContext, PlannedNode, Stage,
+    Step, StepId, Target, Verb,
 };
 
 pub const CONTROL_PLANE_LOSS: &str =
@@ -128,4 +128,14 @@ pub fn record_new_nodes(ctx: &PlanContext, plan: &mut PlanBuilder, after: &[Step
 pub fn start(name: &str, after: &[StepId], plan: &mut PlanBuilder) {
     plan.explain(name, "it is stopped");
     plan.step(Stage::Machines, name, "start the machine", Op::StartMachine, after);
+}
+
+/// What a node of this role runs before it reboots.
+pub fn handing_over(
+    distribution: &dyn Distribution,
+    observed: &Observed,
+    role: Role,
+) -> Option<Script> {
+    let has_peers = role == Role::ControlPlane && observed.control_planes().count() > 1;
+    distribution.step_aside().filter(|_| has_peers)
 }

@@ -1,5 +1,6 @@
 //! `patch`: each node's system packages and container runtime, drained and in turn.
 
+use super::machines::handing_over;
 use crate::prelude::*;
 use crate::{Job, Op, PlanBuilder, PlanContext, Stage, Updates, Verb};
 
@@ -78,6 +79,11 @@ pub(crate) fn plan(ctx: &PlanContext, plan: &mut PlanBuilder, asked: &[Updates])
             steps.job("install the updates", Job::Patch, script().text("install_updates").clone());
         }
         install.into_iter().for_each(|(title, op)| _ = steps.step(title, op));
+        if let Some(handing) = handing_over(ctx.distribution, ctx.observed, node.spec.role) {
+            steps.step_aside(
+                script().text(r#"[ "$(why_reboot)" ] || exit 0"#).append(&handing).clone(),
+            );
+        }
         steps.step("reboot if need be", Op::RebootIf(script().text("why_reboot").clone()));
         if node.is_control_plane() {
             steps.await_api();

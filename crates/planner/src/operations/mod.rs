@@ -8,7 +8,7 @@ pub use snapshot::snapshot;
 
 use crate::addons::loaded;
 pub use crate::addons::loaded::ImageArchive;
-use crate::nodes::machines;
+use crate::nodes::machines::{self, handing_over};
 use crate::prelude::*;
 use crate::{Distribution, Observed, Op, Plan, PlanBuilder, Stage, Target, Verb};
 
@@ -81,7 +81,11 @@ pub fn reboot(
         }
         plan.explain(Target::node(name), "it is drained and rebooted");
         let mut steps = plan.chain(STAGE, name, &last);
-        steps.drain().step("reboot", Op::Reboot);
+        steps.drain();
+        if let Some(script) = handing_over(distribution, observed, *role) {
+            steps.step_aside(script);
+        }
+        steps.step("reboot", Op::Reboot);
         if *role == Role::ControlPlane {
             steps.await_api();
         }

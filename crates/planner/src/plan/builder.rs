@@ -216,6 +216,11 @@ impl Chain<'_> {
         self.step("drain", Op::Drain)
     }
 
+    /// `script` is [`Distribution::step_aside`](crate::Distribution::step_aside).
+    pub fn step_aside(&mut self, script: Script) -> &mut Self {
+        self.job("hand its work to the other control planes", Job::StepAside, script)
+    }
+
     pub fn uncordon(&mut self) -> &mut Self {
         self.step("uncordon", Op::Uncordon)
     }

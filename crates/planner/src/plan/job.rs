@@ -63,6 +63,8 @@ pub enum Job {
     /// Moves a member to a later patch of its minor.
     PatchEtcd,
     Upgrade,
+    /// Readies a control plane for its stop.
+    StepAside,
     RestartKubelet,
     RestartKubelite,
     RestartPods,
@@ -143,6 +145,7 @@ impl Job {
             Self::Readdress => ("readdress", Disruption::Restart),
             Self::PatchEtcd => ("etcd-patch", Disruption::Restart),
             Self::Upgrade => ("upgrade", Disruption::Restart),
+            Self::StepAside => ("step-aside", Disruption::Restart),
             Self::RestartKubelet => ("kubelet", Disruption::Restart),
             Self::RestartKubelite => ("kubelite", Disruption::Restart),
             Self::RestartPods => ("restart-pods", Disruption::Restart),

@@ -2,10 +2,10 @@
 //! starts. kubeadm skips that patch, so each member is taken through it first.
 
 use hullwright_model::software::upstream::EtcdPatch;
-use hullwright_planner::health::host::etcdctl;
 
 use super::{MANIFEST, container_on, image_on};
 use crate::kubeadm::software::Installer;
+use crate::kubeadm::step_aside;
 use crate::prelude::*;
 use crate::upgrade::STAGE;
 
@@ -42,7 +42,7 @@ pub fn plan(
         behind.push((node.name(), image));
     }
     for (name, old_image) in behind {
-        let mut script = etcdctl();
+        let mut script = step_aside::functions();
         script.set("node", name).set("manifest", MANIFEST).set("image", patch.image);
         script.set("old_image", &old_image).text(include_str!("patch.sh"));
         let mut steps = plan.chain(STAGE, name, &ready);

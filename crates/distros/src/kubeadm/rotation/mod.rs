@@ -9,7 +9,7 @@ use hullwright_planner::Key;
 
 use super::host::{KEEP_PKI, KEPT_PKI};
 use super::security::encryption;
-use super::{ASIDE, KubeadmHost, join, upgrade};
+use super::{ASIDE, KubeadmHost, join, step_aside, upgrade};
 use crate::prelude::*;
 
 const STAGE: Stage = Stage::Rotation;
@@ -186,7 +186,7 @@ impl Next {
             // Each gets a copy, so that the rotation outlives the one that began it.
             whole.run(["keep_pair", self.files[0], self.files[1]]).append(&script(*node));
             whole.text(r#"[ ! -d "$kept" ] || cp "$pki/ca.crt" "$kept""#).text(KEEP_PKI);
-            whole.text(ASIDE).text(include_str!("../virtual_ip.sh"));
+            whole.text(ASIDE).append(&step_aside::before_stop());
             whole.text("restart_kube_vip\nrestart_static_pods kube-apiserver kube-controller-manager kube-scheduler");
             *turn = plan
                 .chain(STAGE, node.name(), turn)

@@ -8,6 +8,7 @@ use serde_json::Map;
 use super::{encryption, serving};
 use crate::kubeadm::host::CA;
 use crate::kubeadm::settings::ApiServer;
+use crate::kubeadm::step_aside;
 use crate::prelude::*;
 
 const AUDIT_POLICY: &str = "/etc/hullwright/security/audit-policy.yaml";
@@ -75,6 +76,8 @@ pub fn control_plane(ctx: &PlanContext, host: &HostFacts) -> ControlPlane {
         flags.extend([("oidc-username-prefix", "oidc:"), ("oidc-groups-prefix", "oidc:")]);
         flags.extend(ca_file.as_ref().map(|ca| ("oidc-ca-file", file(OIDC_CA, &ca.text))));
     }
+    let draining = step_aside::api_server_flags(cluster);
+    flags.extend(draining.iter().map(|(flag, value)| (*flag, value.as_str())));
     // Where kubeadm's own list has the keys, it is we who have put them there.
     flags.retain(|(flag, _)| is_open(flag) || *flag == encryption::FLAG);
     args.api_server.extend(flags.into_iter().map(|(flag, value)| (flag.into(), value.into())));

@@ -8,7 +8,7 @@ use hullwright_planner::health::backups::{self, NOTES};
 use hullwright_planner::health::host::etcdctl;
 
 use super::security::{encryption, serving};
-use super::{ASIDE, KubeadmHost, RESTART_SERVERS, certificates, restore};
+use super::{ASIDE, KubeadmHost, certificates, restore, step_aside};
 use crate::prelude::*;
 
 pub const APPROVE: &str = "approve";
@@ -122,7 +122,7 @@ fn approval() -> Timer {
 fn renewal() -> Timer {
     let mut script = etcdctl();
     script.set("renewed", &certificates::RENEWED.join(" ")).text(include_str!("renew.sh"));
-    script.text(ASIDE).text(RESTART_SERVERS);
+    script.text(ASIDE).append(&step_aside::restart_servers());
     let description = "Renew this control plane's certificates before they expire";
     Timer { name: RENEW, description, script, every: Duration::from_hours(1) }
 }
