@@ -107,10 +107,12 @@ pub fn plan(ctx: &PlanContext, plan: &mut PlanBuilder) -> Result<()> {
             steps.drain();
         }
         Installer::after_drain(cluster, node, version).add_to(steps);
-        let restart = Script::of("systemctl daemon-reload\nsystemctl restart kubelet");
+        // A new kubelet may restart the control plane's own pods, all at once.
+        let mut restart =
+            if node.is_control_plane() { step_aside::before_stop() } else { Script::new() };
+        restart.text("systemctl daemon-reload\nsystemctl restart kubelet");
         steps.job("restart the kubelet", Job::RestartKubelet, restart);
         steps.step("wait until Ready", Op::AwaitVersion(version.into()));
-        // A new kubelet may restart the control plane's own pods.
         if node.is_control_plane() {
             steps.await_api();
         }

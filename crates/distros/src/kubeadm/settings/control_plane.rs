@@ -10,7 +10,7 @@ use hullwright_planner::health::host::static_pods;
 
 use super::files_annotation::{self, FILES_ANNOTATION};
 use crate::kubeadm::security::profile::{self, ControlPlane};
-use crate::kubeadm::{API_PORT, ASIDE, etcd};
+use crate::kubeadm::{API_PORT, ASIDE, etcd, step_aside};
 use crate::prelude::*;
 
 const VOLUME_PREFIX: &str = "declared-";
@@ -116,7 +116,11 @@ fn restart_for_files(editor: &mut Editor, program: &Program, flags: &Flags) -> b
     let written = editor.written();
     let reads_one = editor.has_joined && flags.values().any(|value| written.contains(value));
     if reads_one {
-        let end = Script::of(ASIDE).run(["end_static_pods", program.name]).render();
+        let mut end = step_aside::functions();
+        if program.name == PROGRAMS[1].name {
+            end.text("if has_peers; then step_aside; fi");
+        }
+        let end = end.text(ASIDE).run(["end_static_pods", program.name]).render();
         editor.restart_by(vec!["sh".into(), "-c".into(), end]);
     }
     reads_one

@@ -13,6 +13,7 @@ use keys::{Key, Keys};
 
 use crate::kubeadm::config::{self, KUBEADM_CONFIG};
 use crate::kubeadm::settings::ApiServer;
+use crate::kubeadm::step_aside;
 use crate::kubeadm::{ASIDE, KubeadmHost, join};
 use crate::prelude::*;
 
@@ -68,7 +69,9 @@ fn write(keys: &Keys) -> Script {
 }
 
 fn write_and_restart(keys: &Keys) -> Script {
-    write(keys).text(ASIDE).text("restart_static_pods kube-apiserver").clone()
+    let mut script = write(keys);
+    script.text(ASIDE).append(&step_aside::before_stop());
+    script.text("restart_static_pods kube-apiserver").clone()
 }
 
 /// Refuses what would leave the API server without a key that a Secret needs.
