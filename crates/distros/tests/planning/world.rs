@@ -357,7 +357,9 @@ impl World {
                 merge(self.nodes.get_mut(name).unwrap(), &cordon(Value::Null));
                 self.drained.remove(name);
             }
-            Op::AwaitRegistered | Op::AwaitReady => assert!(self.nodes.contains_key(name)),
+            Op::AwaitRegistered | Op::AwaitPods | Op::AwaitReady => {
+                assert!(self.nodes.contains_key(name))
+            }
             Op::AwaitVersion(version) => assert_eq!(
                 self.nodes[name]["status"]["nodeInfo"]["kubeletVersion"],
                 format!("v{version}")

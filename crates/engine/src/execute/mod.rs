@@ -190,6 +190,7 @@ impl Executor<'_> {
                 };
                 task.wait_for("a pod range", NODE_DEADLINE, has_range).await
             }
+            Op::AwaitPods => rotation::await_pods(api, node, task).await,
             Op::AwaitWorking(image) => Box::pin(await_working(node, image, observer, task)).await,
             Op::RewriteSecrets => rotation::rewrite_secrets(api, task).await,
             Op::RestartWorkloads(ca) => rotation::restart_workloads(api, ca, task).await,

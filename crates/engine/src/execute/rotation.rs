@@ -1,14 +1,17 @@
-//! The steps of a rotation that go through all objects of a kind.
+//! The steps of a rotation that go through all objects of a kind, or all pods of a node.
 
 use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt, stream};
 use hullwright_model::document::items;
 use hullwright_model::{Context, Result, sha256};
+use hullwright_planner::PodObject;
+use hullwright_planner::k8s::Meta;
+use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
 use serde_json::{Value, json};
 
 use super::stage_api::StageApi;
-use crate::{Task, require, require_none};
+use crate::{Task, pods, require, require_none};
 
 /// A Secret may hold a megabyte.
 const PAGE: u32 = 100;
@@ -17,6 +20,10 @@ const WRITES_AT_ONCE: usize = 8;
 const ROLLOUTS_AT_ONCE: usize = 4;
 const PUBLISH_DEADLINE: Duration = Duration::from_secs(180);
 const ROLLOUT_DEADLINE: Duration = Duration::from_secs(900);
+/// For a new kubelet to say that it does not know whether its pods are ready.
+const FIRST_REPORT: Duration = Duration::from_secs(2);
+/// Three probes at the usual period. A pod that takes longer was most likely not ready before.
+const PROBE_DEADLINE: Duration = Duration::from_secs(30);
 const TRUSTED: &str = "/api/v1/configmaps?fieldSelector=metadata.name%3Dkube-root-ca.crt";
 /// On a pod's template: which CA its pods have been started with.
 const MARK: &str = "hullwright/ca";
@@ -82,6 +89,24 @@ pub async fn restart_workloads(api: &StageApi, ca: &str, task: &Task) -> Result<
             error.hint("both CAs are still trusted; fix that workload or scale it to zero, and run the command again")
         })?;
     }
+    Ok(())
+}
+
+pub async fn await_pods(api: &StageApi, node: &str, task: &Task) -> Result<()> {
+    let read = async || api.get()?.list::<Pod>(&PodObject::list_path(node)).await;
+    let is_unprobed = |pod: &&Pod| {
+        let runs = |it: &ContainerStatus| it.state.iter().any(|state| state.running.is_some());
+        let is_up = pods::phase(pod) == "Running" && pods::containers(pod).all(runs);
+        is_up && !pods::is_over(pod) && !pods::is_ready(pod)
+    };
+    tokio::time::sleep(FIRST_REPORT).await;
+    // An API that cannot be read is for the steps that need it to report.
+    let are_ready = async || {
+        let found = read().await.unwrap_or_default();
+        let waiting = found.iter().filter(is_unprobed);
+        require_none(waiting.map(|pod| format!("pod {} is not ready", pod.metadata.name())))
+    };
+    let _ = task.wait_within("its pods", task.deadline.at_most(PROBE_DEADLINE), are_ready).await;
     Ok(())
 }
 

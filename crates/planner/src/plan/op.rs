@@ -92,6 +92,8 @@ pub enum Op {
     AwaitApi,
     /// Until the node is known to the API and has a pod range.
     AwaitRegistered,
+    /// Gives the pods of a kubelet that has just restarted the time to be ready again. It never fails.
+    AwaitPods,
     /// Until the node has reported Ready since it booted.
     AwaitReady,
     /// Until the node is Ready, with its kubelet at this patch or minor.
@@ -201,7 +203,7 @@ impl Op {
             Self::RollOut(rollout) => ("roll-out", rollout.edits().map(Edit::disruption).max()),
             Self::Drain | Self::Evacuate(_) => ("drain", Some(Restart)),
             Self::Uncordon => ("uncordon", harmless),
-            Self::AwaitApi | Self::AwaitRegistered => ("wait", None),
+            Self::AwaitApi | Self::AwaitRegistered | Self::AwaitPods => ("wait", None),
             Self::AwaitReady | Self::AwaitVersion(_) | Self::AwaitWorking(_) => ("wait", None),
             Self::RewriteSecrets => ("rewrite-secrets", harmless),
             Self::RestartWorkloads(_) => ("restart-workloads", Some(Restart)),

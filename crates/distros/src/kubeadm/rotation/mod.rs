@@ -201,7 +201,8 @@ fn functions() -> Script {
     Script::of(include_str!("functions.sh"))
 }
 
-/// The first alone, to show that it works, and then the rest at once. Pods run on through it.
+/// Pods run on through it, but leave their Services until the new kubelet has probed them. So the
+/// first goes alone, and the rest `maxUnavailable` at a time.
 fn on_kubelets<'a>(
     (plan, turn): (&mut PlanBuilder, &mut Vec<StepId>),
     title: &str,
@@ -209,11 +210,15 @@ fn on_kubelets<'a>(
     script: &Script,
 ) {
     let due = due.rev().collect_vec();
-    for batch in
-        [&due[..due.len().min(1)], &due[due.len().min(1)..]].into_iter().filter(|it| !it.is_empty())
-    {
-        let job = || Op::job(Job::Rotate, functions().append(script).clone());
-        *turn =
-            batch.iter().map(|node| plan.step(STAGE, node.name(), title, job(), turn)).collect();
+    let (first, rest) = due.split_at(due.len().min(1));
+    let pools = rest.chunk_by(|a, b| a.spec.pool == b.spec.pool);
+    let size = |node: &Node| node.pool.map_or(1, |pool| pool.max_unavailable.max(1) as usize);
+    for batch in chain!(first.chunks(1), pools.flat_map(|pool| pool.chunks(size(pool[0])))) {
+        let before = std::mem::take(turn);
+        for node in batch {
+            let mut steps = plan.chain(STAGE, node.name(), &before);
+            steps.job(title, Job::Rotate, functions().append(script).clone());
+            turn.extend(steps.step("wait for its pods", Op::AwaitPods).end());
+        }
     }
 }
