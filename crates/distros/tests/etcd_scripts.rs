@@ -95,7 +95,7 @@ fn patch(node: &Node, is_healthy: &str) -> Result<String, String> {
         "node=a manifest={MANIFEST} image=registry.k8s.io/etcd:3.5.32-0
         old_image=registry.k8s.io/etcd:3.5.21-0
         sleep() {{ echo >>ticks; }}; date() {{ echo $(($(cat ticks 2>/dev/null | wc -l) * 50)); }}
-        etcd_will_restart() {{ :; }}; etcd_has_restarted() {{ :; }}
+        has_peers() {{ false; }}
         is_patched() {{ grep -qF \"$image\" \"$manifest\"; }}
         etcd_process() {{ if is_patched; then echo 2; else echo 1; fi; }}
         etcdctl() {{ {is_healthy} || {{ echo 'b is unhealthy'; return 1; }}; }}

@@ -327,12 +327,27 @@ pub fn apply_consults_the_rules_before_a_change_and_after_a_failure() {
         assert_eq!(lab.kubectl("get nodes -l checked -o name"), "node/worker-2");
         lab.run("doctor --fix -y").exits(0);
 
+        let image = Image::Probe.reference(VERSION);
+        let mut crash = lab.kubectl_command(&format!("run crash --image {image} --restart Never"));
+        let on_worker = r#"{"spec": {"nodeName": "worker-1"}}"#;
+        Ran::of(crash.args([
+            "--overrides",
+            on_worker,
+            "--",
+            "sh",
+            "-c",
+            "echo no database; exit 3",
+        ]))
+        .exits(0);
+        lab.kubectl("wait pod/crash --for jsonpath={.status.phase}=Failed --timeout 60s");
         lab.ssh("worker-2", "rm /etc/kubernetes/kubelet.conf; echo 1 >/root/hold; mount --bind -o ro /root/hold /proc/sys/net/ipv4/ip_forward; echo 0 >/root/hold");
-        lab.run("apply -y")
+        lab.run("apply -y -v")
             .exits(1)
+            .says("pod default/crash: | no database")
             .says("worker-2: prepare the host")
             .says("doctor finds:\nerror[")
             .says("error[ip-forward-off] worker-2");
         lab.ssh("worker-2", "umount /proc/sys/net/ipv4/ip_forward");
+        lab.kubectl("delete pod crash");
     });
 }

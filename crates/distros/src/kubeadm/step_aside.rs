@@ -42,3 +42,9 @@ pub fn before_stop() -> Script {
 pub fn restart_servers() -> Script {
     functions().text(include_str!("restart_servers.sh")).clone()
 }
+
+/// Also defines `begin_restarts`. The kubelet restarts with each manifest, so the node's other pods
+/// leave their Services for a moment.
+pub fn for_new_manifests() -> Script {
+    functions().text(include_str!("follow_manifests.sh")).clone()
+}

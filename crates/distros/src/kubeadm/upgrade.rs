@@ -99,11 +99,15 @@ pub fn plan(ctx: &PlanContext, plan: &mut PlanBuilder) -> Result<()> {
     upgrade::in_batches(plan, &outdated, ready, |node, steps| {
         let applies = node.is_control_plane() && std::mem::take(&mut is_first);
 
+        let drains = upgrade::can_drain(ctx, node);
+        // A control plane's kubelet restarts along with its servers.
+        if drains && node.is_control_plane() {
+            steps.drain();
+        }
         steps.job("kubeadm upgrade", Job::Upgrade, kubeadm(ctx, node, applies));
         if node.is_control_plane() {
             steps.await_api();
-        }
-        if upgrade::can_drain(ctx, node) {
+        } else if drains {
             steps.drain();
         }
         Installer::after_drain(cluster, node, version).add_to(steps);
@@ -153,8 +157,10 @@ fn kubeadm(ctx: &PlanContext, node: Node, applies: bool) -> Script {
     }
     let mut script = Script::new();
     if node.is_control_plane() {
-        script.text(include_str!("etcd/without_copy.sh")).append(&step_aside::functions());
-        script.text("etcd_will_restart");
+        script.text(include_str!("etcd/without_copy.sh"));
+        if upgrade::can_drain(ctx, node) {
+            script.append(&step_aside::for_new_manifests()).text("begin_restarts");
+        }
         words.insert(0, "without_etcd_copy");
     } else {
         // It only reads from the API there, so it can be run twice.
@@ -162,9 +168,6 @@ fn kubeadm(ctx: &PlanContext, node: Node, applies: bool) -> Script {
         words.insert(0, "retry_while_api_is_down");
     }
     script.run(["mkdir", "-p", config::PATCHES]).run(words);
-    if node.is_control_plane() {
-        script.text("etcd_has_restarted");
-    }
     script.append(&kubelet_flags::drop_kubeadms(&ctx.cluster.version));
     script.append(&endpoint::after_upgrade(ctx, node)).clone()
 }

@@ -42,7 +42,7 @@ pub fn plan(
         behind.push((node.name(), image));
     }
     for (name, old_image) in behind {
-        let mut script = step_aside::functions();
+        let mut script = step_aside::for_new_manifests();
         script.set("node", name).set("manifest", MANIFEST).set("image", patch.image);
         script.set("old_image", &old_image).text(include_str!("patch.sh"));
         let mut steps = plan.chain(STAGE, name, &ready);

@@ -33,12 +33,11 @@ old=$(etcd_process)
 before=$(cat "$manifest")
 after=$(printf '%s\n' "$before" | sed "s#$old_image#$image#g")
 [ "$after" != "$before" ] || fail "$manifest no longer names $old_image; apply again"
-etcd_will_restart
+if has_peers; then begin_restarts; fi
 write_manifest "$after"
 if ! await 240 new_one_serves; then
   # Patches of one minor share their data's format.
   write_manifest "$before"
   fail "etcd did not become healthy on $image in four minutes, so it has its old image again"
 fi
-etcd_has_restarted
 await 180 api_shows_it || fail "etcd runs on $image, but the API does not show it; apply again"
