@@ -61,6 +61,10 @@ impl Cache {
         self.folder.join(BUILDING).join(format!("{name}.lock"))
     }
 
+    pub(crate) fn note_use(&self, key: &Key) {
+        let _ = File::open(self.lock_of(&key.0)).and_then(|it| it.set_modified(SystemTime::now()));
+    }
+
     pub(crate) fn place(&self, key: &Key) -> PathBuf {
         self.folder.join(&key.0)
     }
@@ -77,7 +81,7 @@ impl Cache {
         build: impl FnOnce(&Path, &Path) -> Result<()>,
     ) -> Result<PathBuf> {
         let entry = self.place(key);
-        let _ = File::open(self.lock_of(&key.0)).and_then(|it| it.set_modified(SystemTime::now()));
+        self.note_use(key);
         if entry.is_dir() {
             return Ok(entry);
         }

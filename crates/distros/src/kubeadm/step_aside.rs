@@ -48,3 +48,11 @@ pub fn restart_servers() -> Script {
 pub fn for_new_manifests() -> Script {
     functions().text(include_str!("follow_manifests.sh")).clone()
 }
+
+/// A new kubelet may replace every static pod, seconds after it has reported Ready. With the old
+/// servers gone first, one that answers is the new one, and the next control plane may go.
+pub fn before_new_kubelet() -> Script {
+    let mut script = functions();
+    script.text(super::ASIDE).text("if has_peers; then\nsystemctl stop kubelet\nstep_aside");
+    script.text("end_static_pods kube-controller-manager kube-scheduler etcd\nfi").clone()
+}

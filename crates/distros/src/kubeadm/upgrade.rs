@@ -111,9 +111,8 @@ pub fn plan(ctx: &PlanContext, plan: &mut PlanBuilder) -> Result<()> {
             steps.drain();
         }
         Installer::after_drain(cluster, node, version).add_to(steps);
-        // A new kubelet may restart the control plane's own pods, all at once.
         let mut restart =
-            if node.is_control_plane() { step_aside::before_stop() } else { Script::new() };
+            if node.is_control_plane() { step_aside::before_new_kubelet() } else { Script::new() };
         restart.text("systemctl daemon-reload\nsystemctl restart kubelet");
         steps.job("restart the kubelet", Job::RestartKubelet, restart);
         steps.step("wait until Ready", Op::AwaitVersion(version.into()));

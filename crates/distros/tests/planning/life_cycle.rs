@@ -154,7 +154,8 @@ fn an_upgrade_takes_control_planes_singly_and_then_workers_in_batches() {
     let mut world = about_to_upgrade();
     let plan = world.plan().unwrap();
     assert_eq!((plan.changes[0].action(), plan.changes[0].target.kind), (Verb::Create, "backup"));
-    let upgrades = plan.steps.iter().filter(|step| step.title == "kubeadm upgrade");
+    let first = |node: &str| if node.starts_with("master") { "drain" } else { "kubeadm upgrade" };
+    let upgrades = plan.steps.iter().filter(|step| step.title == first(&step.subject));
     let waits_for = upgrades.map(|step| {
         let earlier = step.after.iter().map(|id| &plan.steps[*id]);
         let ends = earlier.filter(|it| it.title == "uncordon" || it.title == "take a backup");

@@ -121,6 +121,10 @@ impl Cache {
 
     pub fn preload(&self, what: &Preloaded, progress: Progress) -> Result<Preload> {
         require_builder()?;
+        // Without it, the cluster could not be made again with no network.
+        if let Preloaded::Fetched(archive) = what {
+            self.note_use(&Fetch::of(archive)?.key());
+        }
         let folder = self.entry(&preload_key(what)?, progress, |output, scratch| {
             let parts = || match what {
                 Preloaded::Assembled(version) => self.assembled_parts(version, progress),
