@@ -11,6 +11,8 @@ has_peers() {
 release_virtual_ip() {
   held=$(virtual_ip)
   if [ "$held" ] && [ "$(ip -4 -o address show to "$held/32")" ]; then
+    # Answers that are under way still need it as their source. The kernel takes this copy away.
+    ip address replace "$held/32" dev lo valid_lft 2 preferred_lft 2 || true
     signal_static_pod SIGTERM hullwright-virtual-ip
   fi
 }
