@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use hullwright_model::software::manifest::Manifest;
-use hullwright_model::software::{ArchiveOf, remote};
+use hullwright_model::software::{ArchiveOf, FetchOf, remote};
 use hullwright_model::{ArchivePlace, Cluster, Context, Error, Result, Source, Version};
 use hullwright_planner::cloud_integration::Integration;
 use hullwright_planner::storage::LOCAL_PATH;
@@ -65,7 +65,7 @@ impl Software<'_> {
     /// The patch that this machine can get for a local cluster, now or from an earlier download.
     pub async fn find_upstream(&self, cluster: &Cluster, tasks: &Tasks) -> Result<Found> {
         let (fetch, cache) =
-            (Fetch::of(&ArchiveOf::new(cluster, &cluster.version))?, self.cache.clone());
+            (Fetch::of(&FetchOf::new(cluster, &cluster.version))?, self.cache.clone());
         let find = blocking(move || match fetch.find() {
             Ok(version) => Ok(Found { version, is_reachable: true }),
             Err(error) => {
@@ -119,14 +119,19 @@ impl Software<'_> {
 
     /// The one to take this member from.
     pub async fn archive(&self, of: &ArchiveOf, member: &str, task: &Task) -> Result<Archive> {
-        if let Source::Archive(ArchivePlace::File(path)) = &of.cluster.software.source {
-            let (path, version) = (self.folder.find(path)?, of.version.clone());
-            let open = move || Archive::open(&path).and_then(|it| it.expect(&version).map(|()| it));
-            return blocking(open).await;
+        match of {
+            ArchiveOf::File { path, version } => {
+                let (path, version) = (self.folder.find(path)?, version.clone());
+                let open =
+                    move || Archive::open(&path).and_then(|it| it.expect(&version).map(|()| it));
+                blocking(open).await
+            }
+            ArchiveOf::Fetched(of) => {
+                let (cache, progress) = (self.cache.clone(), task.progress.clone());
+                let fetch = Fetch::of(of)?.with(member);
+                blocking(move || cache.fetched(&fetch, &*progress)).await
+            }
         }
-        let (cache, progress) = (self.cache.clone(), task.progress.clone());
-        let fetch = Fetch::of(of)?.with(member);
-        blocking(move || cache.fetched(&fetch, &*progress)).await
     }
 
     pub async fn provisioner(&self, node: &str, cluster: &Cluster) -> Result<Objects> {
@@ -145,9 +150,9 @@ impl Software<'_> {
         let Some(manifest) = Manifest::of(cluster.network.plugin) else { return Ok(Vec::new()) };
         let text = match (&cluster.software.source, self.cache.manifest(manifest)) {
             (_, Some(cached)) => cached,
-            (Source::Archive(_), None) => {
+            (Source::Archive(place), None) => {
                 let (archive, member) =
-                    (ArchiveOf::new(cluster, &cluster.version), manifest.member());
+                    (ArchiveOf::new(cluster, place, &cluster.version), manifest.member());
                 let file = self.archived(&archive, &member, task).await?;
                 let text = std::io::read_to_string(file).context("cannot read the bundle")?;
                 manifest.check(text.as_bytes(), &format!("{member} in the bundle"))?;

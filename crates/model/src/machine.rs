@@ -5,7 +5,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use ipnet::Ipv4Net;
 use serde::{Deserialize, Serialize};
 
-use crate::software::ArchiveOf;
+use crate::software::FetchOf;
 use crate::{ArchivePlace, Cluster, HostLinks, Role, ServicePort, Source};
 
 /// Where a cluster lives. Every plan opens with it.
@@ -33,7 +33,7 @@ pub struct MachineNetwork {
 pub enum Preloaded {
     /// The assembled bundle of this version.
     Assembled(String),
-    Fetched(ArchiveOf),
+    Fetched(FetchOf),
 }
 
 impl Preloaded {
@@ -41,7 +41,7 @@ impl Preloaded {
         match cluster.software.source {
             Source::Assembled => Some(Self::Assembled(cluster.version.clone())),
             Source::Archive(ArchivePlace::Cache) => {
-                Some(Self::Fetched(ArchiveOf::new(cluster, &cluster.version)))
+                Some(Self::Fetched(FetchOf::new(cluster, &cluster.version)))
             }
             _ => None,
         }

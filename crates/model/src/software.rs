@@ -6,7 +6,7 @@ pub mod upstream;
 
 use std::sync::Arc;
 
-use crate::cluster::{Cluster, DistributionName, Source};
+use crate::cluster::{ArchivePlace, Cluster, DistributionName, Source};
 
 /// The versions that a bundle can be assembled for, oldest first.
 pub const BUNDLED_VERSIONS: [&str; 2] = ["1.33.4", "1.34.3"];
@@ -87,13 +87,33 @@ impl Image {
 }
 
 /// A cluster's archive, and the Kubernetes that it must hold.
+#[derive(Debug, Clone)]
+pub enum ArchiveOf {
+    /// Many steps of each host hold one, so it must not copy the cluster, which lists every host.
+    File {
+        path: String,
+        version: String,
+    },
+    Fetched(FetchOf),
+}
+
+impl ArchiveOf {
+    pub fn new(cluster: &Cluster, place: &ArchivePlace, version: &str) -> Self {
+        match place {
+            ArchivePlace::File(path) => Self::File { path: path.clone(), version: version.into() },
+            ArchivePlace::Cache => Self::Fetched(FetchOf::new(cluster, version)),
+        }
+    }
+}
+
+/// Upstream's files of one version, as a local cluster needs them.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct ArchiveOf {
+pub struct FetchOf {
     pub cluster: Arc<Cluster>,
     pub version: String,
 }
 
-impl ArchiveOf {
+impl FetchOf {
     pub fn new(cluster: &Cluster, version: &str) -> Self {
         Self { cluster: cluster.clone().into(), version: version.into() }
     }

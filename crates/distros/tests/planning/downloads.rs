@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use hullwright_model::software::upstream::{self, CONTAINERD, RUNC, short_name};
+use hullwright_model::software::{ArchiveOf, FetchOf};
 use hullwright_model::software::{Image, PROGRAMS};
 use hullwright_model::{Result, Secret};
 use hullwright_planner::{BundleFile, Goal, Job, Op, Plan, Step};
@@ -97,7 +98,9 @@ impl Model for Packaged {
         let mut version = "";
         let mut installed = Vec::new();
         if let Op::SendFromArchive { archive, member, command, .. } = &step.op {
-            software.archive = Some(archive.version.clone());
+            let (ArchiveOf::File { version, .. } | ArchiveOf::Fetched(FetchOf { version, .. })) =
+                archive;
+            software.archive = Some(version.clone());
             installed.extend(copied(command));
             let mut known = software.listed();
             let pinned = [Image::Probe, Image::Balancer].into_iter().filter_map(upstream::pinned);

@@ -79,6 +79,10 @@ fn reason(pod: &Pod) -> Option<&str> {
     said.into_iter().find_map(|(message, reason)| message.as_deref().or(reason.as_deref()))
 }
 
+pub fn runs(container: &ContainerStatus) -> bool {
+    container.state.iter().any(|state| state.running.is_some())
+}
+
 pub fn path(pod: &Pod) -> String {
     format!("/api/v1/namespaces/{}/pods/{}", pod.metadata.namespace(), pod.metadata.name())
 }
@@ -87,7 +91,6 @@ pub fn path(pod: &Pod) -> String {
 pub fn log_of_failure(pod: &Pod, lines: usize) -> Option<String> {
     let unready = || unready_containers(pod);
     let failed = |state| termination(state).is_some_and(|end| end.exit_code != 0);
-    let runs = |it: &ContainerStatus| it.state.iter().any(|state| state.running.is_some());
     let container = unready().find(|it| failed(&it.state) || failed(&it.last_state));
     let container = container.or_else(|| unready().find(|it| runs(it)))?;
     // Of one that waits, the kubelet gives the last run's log unasked.

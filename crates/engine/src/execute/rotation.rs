@@ -7,7 +7,7 @@ use hullwright_model::document::items;
 use hullwright_model::{Context, Result, sha256};
 use hullwright_planner::PodObject;
 use hullwright_planner::k8s::Meta;
-use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
+use k8s_openapi::api::core::v1::Pod;
 use serde_json::{Value, json};
 
 use super::stage_api::StageApi;
@@ -95,8 +95,7 @@ pub async fn restart_workloads(api: &StageApi, ca: &str, task: &Task) -> Result<
 pub async fn await_pods(api: &StageApi, node: &str, task: &Task) -> Result<()> {
     let read = async || api.get()?.list::<Pod>(&PodObject::list_path(node)).await;
     let is_unprobed = |pod: &&Pod| {
-        let runs = |it: &ContainerStatus| it.state.iter().any(|state| state.running.is_some());
-        let is_up = pods::phase(pod) == "Running" && pods::containers(pod).all(runs);
+        let is_up = pods::phase(pod) == "Running" && pods::containers(pod).all(pods::runs);
         is_up && !pods::is_over(pod) && !pods::is_ready(pod)
     };
     tokio::time::sleep(FIRST_REPORT).await;

@@ -3,7 +3,7 @@
 use hullwright_model::software::upstream::{
     Architecture, Download, EtcdPatch, REGISTRY, minor_of, oldest_containerd, pinned,
 };
-use hullwright_model::software::{ArchiveOf, Image};
+use hullwright_model::software::{FetchOf, Image};
 use hullwright_model::{Result, Version};
 
 use super::make::make_with;
@@ -18,7 +18,7 @@ const NAME: &str = "upstream-";
 pub struct Fetch(BundleSpec);
 
 impl Fetch {
-    pub fn of(ArchiveOf { cluster, version }: &ArchiveOf) -> Result<Self> {
+    pub fn of(FetchOf { cluster, version }: &FetchOf) -> Result<Self> {
         let mut spec = BundleSpec::of(cluster, false)?;
         // The node image has the CNI plugins, and containerd 1.7.
         spec.tools = match oldest_containerd(version) > (1, 7) {

@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use hullwright_model::software::upstream::{Architecture, Download};
-use hullwright_model::software::{ArchiveOf, Image, PROGRAM_FOLDER, PROGRAMS};
+use hullwright_model::software::{FetchOf, Image, PROGRAM_FOLDER, PROGRAMS};
 use hullwright_model::{Context, Preloaded, Result};
 
 use crate::cache::{Key, require_builder};
@@ -154,7 +154,7 @@ impl Cache {
         })
     }
 
-    fn fetched_parts(&self, of: &ArchiveOf, scratch: &Path, progress: Progress) -> Result<Parts> {
+    fn fetched_parts(&self, of: &FetchOf, scratch: &Path, progress: Progress) -> Result<Parts> {
         let archive = self.fetched(&Fetch::of(of)?, progress).map_err(|error| {
             let hint =
                 "for a new cluster, `software: {source: bundle}` needs nothing of upstream's";

@@ -12,8 +12,8 @@ pub(super) const INCOMING: &str = "/var/lib/hullwright/incoming";
 
 impl Installer<'_> {
     pub(super) fn archive(&self) -> Option<ArchiveOf> {
-        let has_one = matches!(self.cluster.software.source, Source::Archive(_));
-        has_one.then(|| ArchiveOf::new(self.cluster, self.version))
+        let Source::Archive(place) = &self.cluster.software.source else { return None };
+        Some(ArchiveOf::new(self.cluster, place, self.version))
     }
 
     /// Preparation has refused a node whose processor is neither.
