@@ -107,20 +107,13 @@ impl Lab {
 
     /// Moves this thread into a network, whose path lasts as long as the network is usable.
     fn enter_place_of(&self, client: Client) -> PathBuf {
-        let enter = |path: PathBuf| {
-            let network = File::open(&path).ok()?;
-            move_into_link_name_space(network.as_fd(), Some(LinkNameSpaceType::Network)).ok()?;
-            Some(path)
-        };
         let command = self.client_command().map(|word| word + "\0").concat();
         let is_client =
             |it: &Path| fs::read(it.join("cmdline")).is_ok_and(|it| it == command.as_bytes());
         crate::until("a client's pod runs", || {
             let processes = fs::read_dir("/proc").expect("/proc").flatten().map(|it| it.path());
             let entered = match client {
-                Client::VirtualIp(_) => {
-                    enter(format!("/run/netns/hullwright-{}", self.site).into())
-                }
+                Client::VirtualIp(_) => self.own_network().and_then(enter),
                 _ => processes.filter(|it| is_client(it)).find_map(|it| enter(it.join("ns/net"))),
             };
             entered.ok_or("none".into())
@@ -141,6 +134,12 @@ impl Client {
     }
 }
 
+pub(crate) fn enter(network: PathBuf) -> Option<PathBuf> {
+    let file = File::open(&network).ok()?;
+    move_into_link_name_space(file.as_fd(), Some(LinkNameSpaceType::Network)).ok()?;
+    Some(network)
+}
+
 fn resolve(server: Ipv4Addr) -> std::io::Result<()> {
     let (socket, mut answer) = (UdpSocket::bind((Ipv4Addr::UNSPECIFIED, 0))?, [0; 512]);
     socket.set_read_timeout(Some(PATIENCE))?;
@@ -152,7 +151,7 @@ fn resolve(server: Ipv4Addr) -> std::io::Result<()> {
 }
 
 /// It trusts any certificate, as the CA may be rotated under it.
-fn agent() -> ureq::Agent {
+pub(crate) fn agent() -> ureq::Agent {
     #[allow(deprecated, reason = "ring is the workspace's one cryptography library")]
     let cryptography = Arc::new(rustls::crypto::ring::default_provider());
     let tls = TlsConfig::builder().disable_verification(true);

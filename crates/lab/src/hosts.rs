@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
-use hullwright_model::{Machine, MachineNetwork, MachineSpec, Role, Script};
+use hullwright_model::{MachineNetwork, MachineSpec, Role, Script};
 use hullwright_providers::Provider;
 
 use crate::{Debian, Lab, Ran, until};
@@ -72,7 +72,7 @@ impl Hosts {
     }
 
     /// `install` is given the folder of each machine while it is off.
-    fn add_with(&self, names: &[&str], install: Option<impl Fn(&Path)>) {
+    pub(crate) fn add_with(&self, names: &[&str], install: Option<impl Fn(&Path)>) {
         for name in names {
             let spec =
                 MachineSpec { name: name.to_string(), pool: "hosts".into(), role: Role::Worker };
@@ -91,28 +91,6 @@ impl Hosts {
 
     pub fn names(&self) -> Vec<String> {
         self.machines().into_iter().map(|machine| machine.name).collect()
-    }
-
-    #[track_caller]
-    pub fn address(&self, name: &str) -> Ipv4Addr {
-        self.machine(name).address
-    }
-
-    /// Runs a script as root, behind the program's back, and gives what it printed.
-    #[track_caller]
-    pub fn on(&self, name: &str, script: &str) -> String {
-        self.try_on(name, script).unwrap_or_else(|why| panic!("on {name}: {script}\n{why}"))
-    }
-
-    pub fn try_on(&self, name: &str, script: &str) -> Result<String, String> {
-        let (machine, script) = (self.machine(name), format!("set -e\n{script}"));
-        let run = self.with_provider(async |local| {
-            Ok(async { local.connect(&machine).await?.run(&script).await }.await)
-        });
-        match run.map_err(|error| error.message)? {
-            output if output.status == 0 => Ok(output.stdout.trim().into()),
-            output => Err(output.stdout + &output.stderr),
-        }
     }
 
     /// Writes `cluster.yaml` for these hosts, in the pools `master` and `worker`, with the bundle
@@ -218,16 +196,6 @@ impl Hosts {
         let booted = "/usr/bin/systemctl is-system-running --wait | grep -E 'running|degraded'";
         until(&format!("{name} has booted"), || self.try_on(name, booted));
     }
-
-    fn machines(&self) -> Vec<Machine> {
-        self.with_provider(async |local| local.observe().await).machines
-    }
-
-    #[track_caller]
-    fn machine(&self, name: &str) -> Machine {
-        let found = self.machines().into_iter().find(|machine| machine.name == name);
-        found.unwrap_or_else(|| panic!("there is no host called {name}"))
-    }
 }
 
 impl Lab {
@@ -235,14 +203,14 @@ impl Lab {
     /// there are [`Hosts`].
     pub fn inside(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
-        if self.site != self.name {
+        if let Some(network) = self.own_network() {
             // ssh finds its folder through the password file, not through HOME.
             let enter = r#"mount --bind "$HOME/.passwd" /etc/passwd
                 [ ! -e "$HOME/.resolv.conf" ] || mount --bind "$HOME/.resolv.conf" /etc/resolv.conf
                 exec nsenter "$@""#;
             command = Command::new("unshare");
             command.args(["--mount", "sh", "-ec", enter, "sh"]);
-            command.arg(format!("--net=/run/netns/hullwright-{}", self.site)).arg(program.as_ref());
+            command.arg(format!("--net={}", network.display())).arg(program.as_ref());
             command.env_remove("SSH_AUTH_SOCK");
             // Credentials for a real cloud stay out.
             let is_of_cloud =
@@ -258,6 +226,11 @@ impl Lab {
         command.env("HULLWRIGHT_OFFLINE", "1");
         command.current_dir(self.home()).env("HOME", self.home()).envs(&self.env);
         command
+    }
+
+    /// The namespace of the [`Hosts`], if there are any.
+    pub(crate) fn own_network(&self) -> Option<PathBuf> {
+        (self.site != self.name).then(|| format!("/run/netns/hullwright-{}", self.site).into())
     }
 
     /// The address at which the hosts reach servers that run in [`Lab::inside`].

@@ -4,6 +4,7 @@
 mod ansible;
 pub mod clients;
 pub mod cloud;
+mod disks;
 mod faults;
 pub mod fleet;
 mod host_extras;

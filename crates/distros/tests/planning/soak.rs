@@ -8,7 +8,7 @@ mod wanted;
 
 use std::collections::BTreeSet;
 
-use draw::{Operation, Round, Rounds};
+use draw::{Operation, Round, Rounds, Shape};
 use hullwright_model::Power;
 use hullwright_planner::{NodeObject, Op};
 use serde_json::json;
@@ -27,7 +27,7 @@ const OBJECT: &str = "/api/v1/namespaces/default/configmaps/soak";
 const KEEPER: &str = "worker-2";
 
 fn soak(seed: u64, kind: Kind, control_planes: u32) {
-    let rounds = Rounds::of(seed);
+    let rounds = Rounds::of(seed, Shape::Local);
     let mut world = World::new(kind, &rounds.wanted.fields(control_planes));
     world.apply();
     world.objects.insert(OBJECT.into(), json!({}));
@@ -156,8 +156,10 @@ fn three_control_planes_converge_after_every_round_and_lose_nothing() {
 
 #[test]
 fn a_seed_replays_and_soon_draws_every_kind() {
-    let draw = |seed| Vec::from_iter(Rounds::of(seed).take(ROUNDS).flat_map(|it| it.operations));
+    let draw = |seed| {
+        Vec::from_iter(Rounds::of(seed, Shape::Hosts).take(ROUNDS).flat_map(|it| it.operations))
+    };
     assert_eq!(draw(1), draw(1));
     assert_ne!(draw(1), draw(2));
-    assert_eq!(BTreeSet::from_iter(draw(1).into_iter().map(Operation::kind)).len(), 8);
+    assert_eq!(BTreeSet::from_iter(draw(1).into_iter().map(Operation::kind)).len(), 16);
 }

@@ -1,4 +1,4 @@
-//! What must never be lost: objects, and files on a volume, written as the soak goes.
+//! Files on a volume, which are written as the soak goes and must never be lost.
 
 use std::fs;
 use std::process::Command;
@@ -6,7 +6,7 @@ use std::process::Command;
 use hullwright_model::software::Image;
 use serde_json::{Value, json};
 
-use super::wanted::VERSION;
+use super::wanted::Wanted;
 use crate::{Lab, Ran, until};
 
 /// Our own copy, as the program's is deleted now and then.
@@ -18,8 +18,6 @@ pub struct Data {
     /// Where the volume is.
     pub node: String,
     writes: u32,
-    /// Each with its unique id, which a copy made later would not have.
-    objects: Vec<String>,
     files: Vec<String>,
 }
 
@@ -34,22 +32,9 @@ fn in_keeper(lab: &Lab, script: &str) -> Result<String, String> {
 }
 
 impl Data {
-    pub fn begin(lab: &Lab, workers: u32) -> Self {
-        fs::copy(lab.state_folder().join("kubeconfig"), lab.home().join(KUBECONFIG))
-            .expect("the kubeconfig");
-        // The last worker, which a lower count would take first if it held no data.
-        let node = format!("worker-{workers}");
-        lab.create(&keeper(&node));
+    pub fn begin(lab: &Lab, node: String, wanted: &Wanted) -> Self {
+        lab.create(&keeper(&node, sleeper(wanted)));
         Self { node, ..Self::default() }
-    }
-
-    pub fn write_object(&mut self, lab: &Lab) -> Result<(), String> {
-        self.writes += 1;
-        let line = format!(
-            "--request-timeout=5s create configmap soak-{0} --from-literal=n={0} -o jsonpath={{.data.n}}={{.metadata.uid}}",
-            self.writes
-        );
-        Ran::of(&mut kubectl(lab, &line)).succeeded().map(|object| self.objects.push(object))
     }
 
     /// Gives what all the files hold.
@@ -60,22 +45,32 @@ impl Data {
         in_keeper(lab, &script).inspect(|_| self.files.push(format!("{name}:{name}")))
     }
 
-    /// Writes one more of each, and looks for all.
+    /// Writes one more, and looks for all.
     pub fn check(&mut self, lab: &Lab) {
-        let files = until("the pod with the volume runs", || self.write_file(lab));
-        self.write_object(lab).expect("a new object");
-        let objects = lab.kubectl(
-            r#"get configmaps -o jsonpath={range.items[*]}{.data.n}={.metadata.uid}{"\n"}{end}"#,
-        );
-        for (written, found) in [(&self.files, files), (&self.objects, objects)] {
-            let lost =
-                Vec::from_iter(written.iter().filter(|it| !found.lines().any(|line| line == *it)));
-            assert!(lost.is_empty(), "these were lost: {lost:?}");
-        }
+        copy_kubeconfig(lab);
+        let found = until("the pod with the volume runs", || self.write_file(lab));
+        let lost =
+            Vec::from_iter(self.files.iter().filter(|it| !found.lines().any(|line| line == *it)));
+        assert!(lost.is_empty(), "these files were lost: {lost:?}");
     }
 }
 
-fn keeper(node: &str) -> Value {
+fn copy_kubeconfig(lab: &Lab) {
+    fs::copy(lab.state_folder().join("kubeconfig"), lab.home().join(KUBECONFIG))
+        .expect("the kubeconfig");
+}
+
+fn sleeper(wanted: &Wanted) -> Value {
+    json!({
+        "name": "main",
+        "image": Image::Probe.reference(wanted.version()),
+        "imagePullPolicy": "Never",
+        "command": ["sleep", "1000000"],
+    })
+}
+
+fn keeper(node: &str, mut container: Value) -> Value {
+    container["volumeMounts"] = json!([{"name": "data", "mountPath": "/data"}]);
     let labels = json!({"app": "keeper"});
     json!({
         "apiVersion": "apps/v1",
@@ -88,13 +83,7 @@ fn keeper(node: &str) -> Value {
                 "spec": {
                     "nodeSelector": {"kubernetes.io/hostname": node},
                     "terminationGracePeriodSeconds": 1,
-                    "containers": [{
-                        "name": "main",
-                        "image": Image::Probe.reference(VERSION),
-                        "imagePullPolicy": "Never",
-                        "command": ["sleep", "1000000"],
-                        "volumeMounts": [{"name": "data", "mountPath": "/data"}],
-                    }],
+                    "containers": [container],
                 },
             },
             "volumeClaimTemplates": [{

@@ -2,17 +2,20 @@
 
 mod data;
 mod draw;
+mod faults;
 mod nodes;
 mod results;
 mod run;
+mod site;
 mod trial;
 mod wanted;
+mod writer;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::time::Instant;
 
-use draw::{Round, Rounds};
+use draw::{Round, Rounds, Shape};
 use results::{FAILED, Line, MISSED, Results};
 use trial::Trial;
 
@@ -53,10 +56,11 @@ impl Soak {
         if is_done() {
             return;
         }
-        let (round, mut rounds) = (self.results().progress(seed).0, Rounds::of(seed));
+        let (round, mut rounds) =
+            (self.results().progress(seed).0, Rounds::of(seed, Shape::of(seed)));
         let mut index: usize =
             rounds.by_ref().take(round as usize).map(|it| it.operations.len()).sum();
-        let trial = Trial::new(&self.program);
+        let trial = Trial::new(&self.program, Shape::of(seed), &rounds.wanted);
         let mut sitting = Sitting { soak: self, seed, trial, round, failures };
         let mut is_sound = sitting.undrawn("build", |trial| trial.build(&rounds.wanted));
         while is_sound && !is_done() {
@@ -65,6 +69,7 @@ impl Soak {
                 || sitting.undrawn("retry", |trial| trial.recover(&rounds.wanted));
             index += round.operations.len();
         }
+        println!("Seed {seed}: {} writes were acknowledged", sitting.trial.writer.acknowledged());
     }
 }
 

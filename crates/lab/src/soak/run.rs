@@ -10,7 +10,7 @@ use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open}
 use serde_json::Value;
 
 use super::draw::Moment;
-use crate::Lab;
+use crate::{Lab, changes};
 
 /// All that the round's runs have said.
 pub const TRANSCRIPT: &str = "transcript.txt";
@@ -69,16 +69,7 @@ impl<'a> Run<'a> {
 
     /// Shuts its SSH connections under it, and says whether it had any.
     pub fn drop_ssh(&self) -> bool {
-        let Ok(process) = pidfd_open(Pid::from_child(&self.child), PidfdFlags::empty()) else {
-            return false;
-        };
-        let files = fs::read_dir(format!("/proc/{}/fd", self.child.id())).into_iter().flatten();
-        let copies = files.flatten().filter_map(|file| {
-            let number = file.file_name().to_str()?.parse().ok()?;
-            pidfd_getfd(&process, number, PidfdGetfdFlags::empty()).ok().map(TcpStream::from)
-        });
-        let to_ssh = copies.filter(|socket| socket.peer_addr().is_ok_and(|peer| peer.port() == 22));
-        to_ssh.filter(|socket| socket.shutdown(Shutdown::Both).is_ok()).count() > 0
+        shut_ssh(Pid::from_child(&self.child)) > 0
     }
 
     pub fn end(mut self) -> Ended {
@@ -91,6 +82,23 @@ impl<'a> Run<'a> {
     }
 }
 
+/// Also those of its descendants. Gives their number.
+fn shut_ssh(pid: Pid) -> usize {
+    let list =
+        |folder| fs::read_dir(format!("/proc/{pid}/{folder}")).into_iter().flatten().flatten();
+    let children = list("task").flat_map(|task| fs::read_to_string(task.path().join("children")));
+    let children = String::from_iter(children);
+    let children = children.split(' ').filter_map(|child| Pid::from_raw(child.parse().ok()?));
+    let process = pidfd_open(pid, PidfdFlags::empty()).ok();
+    let copies = list("fd").filter_map(|file| {
+        let number = file.file_name().to_str()?.parse().ok()?;
+        pidfd_getfd(process.as_ref()?, number, PidfdGetfdFlags::empty()).ok().map(TcpStream::from)
+    });
+    let to_ssh = copies.filter(|socket| socket.peer_addr().is_ok_and(|peer| peer.port() == 22));
+    let own = to_ssh.filter(|socket| socket.shutdown(Shutdown::Both).is_ok()).count();
+    own + children.map(shut_ssh).sum::<usize>()
+}
+
 impl Ended {
     pub fn is_ok(&self) -> bool {
         self.status == Some(0)
@@ -98,6 +106,15 @@ impl Ended {
 
     pub fn has_verified(&self) -> bool {
         self.is_ok() && !items(&self.result["checks"]).is_empty()
+    }
+
+    /// Each as `ACTION KIND NAME`; none unless it succeeded.
+    pub fn changes(&self) -> Vec<String> {
+        if self.is_ok() && self.result["changes"].is_array() {
+            changes(&self.result)
+        } else {
+            Vec::new()
+        }
     }
 
     pub fn error(&self) -> &str {

@@ -5,266 +5,220 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::data::{self, Data};
-use super::draw::{Operation, Round};
+use super::draw::{Operation, Round, Shape};
+use super::faults::Faults;
 use super::results::{CONVERGED, RECOVERED};
 use super::run::{Ended, Run, TRANSCRIPT, note};
+use super::site::Site;
 use super::wanted::Wanted;
-use crate::{Lab, Ran, until};
+use super::writer::Writer;
+use crate::{Lab, Ran};
 
-/// For an `apply` that loses a node as it works, and would wait minutes for it to return.
+/// For a command that loses a node as it works, and would wait minutes for it to return.
 const PATIENCE: Duration = Duration::from_secs(60);
-const BOOT_ID: &str = "cat /proc/sys/kernel/random/boot_id";
+const APPLY: &str = "apply -y";
+const BACKUP: &str = "soak.tar";
+const RESTORE: &str = "restore soak.tar -y --allow-data-loss";
+/// What the one who comes second is told.
+const LEASE: &str = "is running `hullwright ";
 
 pub struct Trial {
-    lab: Lab,
+    site: Site,
+    teammate: Option<Lab>,
     data: Data,
+    pub writer: Writer,
     pub nodes: Vec<String>,
     /// The faults of this round that found nothing to strike.
     pub missed: Vec<Operation>,
 }
 
-/// The faults that have struck in a round.
-#[derive(Default)]
-struct Faults {
-    /// What a refusal may give as its cause.
-    causes: Vec<String>,
-    unplugged: Option<String>,
-    /// With the boot that is ending.
-    rebooting: Option<(String, String)>,
-    off: Option<String>,
-    killed: bool,
-    /// One came so late that the checks of `apply` may have passed before it.
-    late: bool,
-    /// `apply` outlasted [`PATIENCE`], so its last checks had no time to pass.
-    ran_out: bool,
-}
-
 impl Trial {
-    pub fn new(program: &Path) -> Self {
-        let (data, nodes, missed) = Default::default();
-        Self { lab: Lab::new(program), data, nodes, missed }
+    pub fn new(program: &Path, shape: Shape, wanted: &Wanted) -> Self {
+        let (site, (data, writer, nodes, missed)) =
+            (Site::new(program, shape, wanted), Default::default());
+        Self { teammate: site.teammate(), site, data, writer, nodes, missed }
     }
 
     pub fn build(&mut self, wanted: &Wanted) -> &'static str {
-        self.lab.describe(&wanted.fields(1));
-        let built = self.run("apply -y").succeeds("the first `apply`");
-        self.data = Data::begin(&self.lab, wanted.workers);
+        self.site.describe(wanted);
+        let built = self.run(APPLY).succeeds("the first `apply`");
+        self.data = Data::begin(&self.site, self.site.keeper(wanted), wanted);
+        self.writer = Writer::start(&self.site);
         self.check(wanted, &built);
         CONVERGED
     }
 
     pub fn play(&mut self, round: &Round) -> &'static str {
-        self.missed.clear();
         let (mut within, mut before): (Vec<Operation>, Vec<_>) =
             round.operations.iter().partition(|operation| operation.moment().is_some());
-        // A node can be told to reboot only while it can be reached, and unplugged while it is on.
+        // The first two need a sound cluster. A node can be given a command only while it can be
+        // reached, and be unplugged only while it is on.
         before.sort_by_key(|operation| match operation {
-            Operation::DrainAndReboot(_) | Operation::Reboot(..) => 0,
-            Operation::Partition(..) => 2,
-            _ => 1,
+            Operation::DrainAndReboot(_) => 0,
+            Operation::PartitionUntilEviction(_) => 1,
+            Operation::SplitEtcd(..) => 2,
+            Operation::Reboot(..) => 3,
+            Operation::Partition(..) => 5,
+            _ => 4,
         });
         within.sort_by_key(|operation| operation.moment().map(|at| at.line));
+        let command = self.prepare(round);
 
-        let mut faults = Faults::default();
-        for operation in before {
-            if !self.strike(operation, &mut faults) {
-                self.missed.push(operation);
-            }
+        let mut faults = Faults::new(&self.site, &self.nodes);
+        self.missed = before.into_iter().filter(|it| !faults.strike(*it)).collect();
+        self.site.describe(&round.wanted);
+        let (ended, missed) = self.run_through(&command, &within, &mut faults);
+        self.missed.extend(missed);
+        // It may fail, but if it is acknowledged it must stay.
+        if !faults.is_away(&self.data.node) && !faults.is_away(&self.nodes[0]) {
+            let _ = self.data.write_file(&self.site);
         }
-        self.lab.describe(&round.wanted.fields(1));
-        let first = self.apply_through(&within, &mut faults);
-        self.write_meanwhile(&faults);
-        self.heal(&faults);
-        if !first.is_ok() && !faults.killed {
-            assert_names_cause(&first, &faults);
-        }
+        let was_disturbed = faults.heal() || faults.late || ended.len() > 1;
+        let refusals = ended.iter().filter(|it| !it.is_ok() && it.status.is_some());
+        refusals.for_each(|refusal| faults.assert_named_by(refusal));
 
-        let outcome = if first.is_ok() { CONVERGED } else { RECOVERED };
-        let is_undisturbed =
-            faults.unplugged.is_none() && faults.rebooting.is_none() && !faults.late;
-        if first.is_ok() && is_undisturbed {
-            self.check(&round.wanted, &first);
+        let first = &ended[0];
+        if command == RESTORE && !first.is_ok() {
+            self.run(RESTORE).succeeds("`restore`, with every fault healed,");
+        }
+        if first.is_ok() && !was_disturbed && command == APPLY {
+            self.check(&round.wanted, first);
         } else {
             self.recover(&round.wanted);
         }
-        outcome
+        if first.is_ok() { CONVERGED } else { RECOVERED }
+    }
+
+    /// Does what needs a sound cluster, and gives the round's command.
+    fn prepare(&self, round: &Round) -> String {
+        let mut command = APPLY.to_owned();
+        for operation in &round.operations {
+            match operation {
+                Operation::DrainAndReboot(victim) => {
+                    let node = victim.among(&self.nodes);
+                    self.run(&format!("reboot {node} -y")).succeeds("`reboot`");
+                }
+                Operation::Rotate(key) => command = format!("rotate {key} -y"),
+                Operation::Restore => {
+                    // A restore is meant to lose what came after its backup.
+                    self.writer.pause(true);
+                    let _ = fs::remove_file(self.site.home().join(BACKUP));
+                    self.run(&format!("backup {BACKUP}")).succeeds("`backup`");
+                    command = RESTORE.into();
+                }
+                _ => {}
+            }
+        }
+        command
     }
 
     /// One `apply`, with no fault left, must put everything right.
     pub fn recover(&mut self, wanted: &Wanted) -> &'static str {
-        self.lab.describe(&wanted.fields(1));
-        let applied = self.run("apply -y").succeeds("`apply`, with every fault healed,");
+        self.site.describe(wanted);
+        let applied = self.run(APPLY).succeeds("`apply`, with every fault healed,");
         self.check(wanted, &applied);
         CONVERGED
     }
 
     fn run(&self, line: &str) -> Ended {
-        Run::start(&self.lab, line).end()
+        Run::start(&self.site, line).end()
     }
 
     fn check(&mut self, wanted: &Wanted, applied: &Ended) {
+        self.writer.pause(false);
         if !applied.has_verified() {
             self.run("verify").succeeds("`verify`");
         }
         self.run("plan --exit-code").succeeds("the closing `plan --exit-code`");
-        self.nodes = super::nodes::check(&self.lab, wanted);
-        self.data.check(&self.lab);
+        self.nodes = super::nodes::check(&self.site, wanted);
+        self.data.check(&self.site);
+        self.writer.check(&self.site);
     }
 
-    fn apply_through(&mut self, within: &[Operation], faults: &mut Faults) -> Ended {
-        let loses_node = within.iter().any(|operation| operation.victim().is_some());
+    /// Gives how the command ended, and then the teammate's, and the operations that missed.
+    fn run_through(
+        &self,
+        command: &str,
+        within: &[Operation],
+        faults: &mut Faults<'_>,
+    ) -> (Vec<Ended>, Vec<Operation>) {
+        let is_of_run = |it: &Operation| {
+            matches!(it, Operation::Kill(_) | Operation::DropSsh(_) | Operation::ApplyTwice(_))
+        };
+        let may_wait =
+            !within.iter().all(is_of_run) || self.teammate.is_some() && !faults.causes.is_empty();
         let limit =
-            if loses_node { format!(" --timeout {}s", PATIENCE.as_secs()) } else { "".into() };
+            if may_wait { format!(" --timeout {}s", PATIENCE.as_secs()) } else { "".into() };
         let (mut run, started) =
-            (Run::start(&self.lab, &format!("apply -y{limit}")), Instant::now());
+            (Run::start(&self.site, &format!("{command}{limit}")), Instant::now());
+        let (mut second, mut missed) = (None, Vec::new());
         for &operation in within {
             let is_due = operation.moment().is_some_and(|moment| run.reaches(moment));
             let struck = match operation {
-                Operation::Kill(_) | Operation::DropSsh(_) if !is_due => false,
+                _ if is_of_run(&operation) && !is_due => false,
                 Operation::Kill(_) => {
                     run.kill();
-                    faults.killed = true;
                     true
                 }
                 Operation::DropSsh(_) => {
                     faults.causes.push("connection".into());
-                    note(&self.lab, "# drop SSH");
+                    note(&self.site, "# drop SSH");
                     run.drop_ssh()
+                }
+                Operation::ApplyTwice(_) => {
+                    let teammate = self.teammate.as_ref().expect("a teammate");
+                    let [from, to] =
+                        [&*self.site, teammate].map(|it| it.home().join("cluster.yaml"));
+                    fs::copy(from, to).expect("the teammate's file");
+                    faults.causes.push(LEASE.into());
+                    note(&self.site, "# a teammate applies");
+                    note(teammate, "\n# the teammate");
+                    second = Some(Run::start(teammate, &format!("{APPLY}{limit}")));
+                    true
                 }
                 _ => {
                     faults.late = true;
-                    self.strike(operation, faults)
+                    faults.strike(operation)
                 }
             };
-            if !struck {
-                self.missed.push(operation);
-            }
+            missed.extend((!struck).then_some(operation));
         }
-        let ended = run.end();
-        faults.ran_out = loses_node && started.elapsed() > PATIENCE;
-        ended
-    }
-
-    /// Says whether the node was there to be struck.
-    fn strike(&self, operation: Operation, faults: &mut Faults) -> bool {
-        let lab = &self.lab;
-        let node = operation.victim().map_or("", |victim| victim.among(&self.nodes));
-        note(lab, &format!("# {operation} {node}"));
-        match operation {
-            Operation::DrainAndReboot(_) => {
-                self.run(&format!("reboot {node} -y")).succeeds("`reboot`");
-                return true;
-            }
-            Operation::Reboot(..) => {
-                // The answer may be lost with the connection.
-                let script = format!("{BOOT_ID}; systemctl --no-block reboot");
-                let boot = Ran::of(&mut lab.command(&["ssh", node, "--", &script])).stdout;
-                if boot.is_empty() {
-                    return false;
-                }
-                faults.rebooting = Some((node.into(), boot));
-            }
-            Operation::CutPower(..) => {
-                if !lab.with_provider(async |local| Ok(local.cut_power(node).await.is_ok())) {
-                    return false;
-                }
-                faults.off = Some(node.into());
-            }
-            Operation::Partition(..) => {
-                // A boot would plug it in again.
-                if faults.rebooting.as_ref().is_some_and(|(name, _)| name == node) {
-                    self.await_reboot(faults);
-                }
-                if lab.set_link(node, "down").status != Some(0) {
-                    return false;
-                }
-                faults.unplugged = Some(node.into());
-            }
-            Operation::DeleteState => {
-                return fs::remove_dir_all(lab.home().join("state")).is_ok();
-            }
-            _ => return true,
+        let ended = Vec::from_iter([Some(run), second].into_iter().flatten().map(Run::end));
+        faults.ran_out = may_wait && started.elapsed() > PATIENCE;
+        if let ([first, second], false) = (&ended[..], faults.late) {
+            let twice = Vec::from_iter(
+                first.changes().into_iter().filter(|it| second.changes().contains(it)),
+            );
+            assert!(twice.is_empty(), "both made these changes: {twice:?}");
         }
-        faults.causes.push(node.into());
-        true
-    }
-
-    /// A write may fail while a fault lasts, but one that is acknowledged must stay. None is tried
-    /// that could only time out.
-    fn write_meanwhile(&mut self, faults: &Faults) {
-        let rebooting = faults.rebooting.as_ref().map(|(node, _)| node);
-        let away = [faults.unplugged.as_ref(), faults.off.as_ref(), rebooting];
-        let is_away = |node: &String| away.contains(&Some(node));
-        if !is_away(&self.nodes[0])
-            && self.data.write_object(&self.lab).is_ok()
-            && !is_away(&self.data.node)
-        {
-            let _ = self.data.write_file(&self.lab);
-        }
-    }
-
-    /// Power is left for `apply` to restore.
-    fn heal(&self, faults: &Faults) {
-        let lab = &self.lab;
-        note(lab, "# heal");
-        if let Some(node) = &faults.unplugged {
-            // The link is gone if the machine is.
-            lab.set_link(node, "up");
-        }
-        self.await_reboot(faults);
-    }
-
-    fn await_reboot(&self, faults: &Faults) {
-        let lab = &self.lab;
-        if let Some((node, boot)) = &faults.rebooting {
-            until("the reboot is over", || {
-                if !lab.is_on(node) {
-                    return Ok(());
-                }
-                let now = Ran::of(&mut lab.command(&["ssh", node, "--", BOOT_ID])).succeeded()?;
-                if now == *boot { Err("it is still shutting down".into()) } else { Ok(()) }
-            });
-        }
+        (ended, missed)
     }
 
     /// What has been said since this was last called.
     pub fn take_transcript(&self) -> String {
-        let path = self.lab.home().join(TRANSCRIPT);
-        let transcript = fs::read_to_string(&path).unwrap_or_default();
-        let _ = fs::remove_file(path);
-        transcript
+        let take = |lab: &Lab| {
+            let path = lab.home().join(TRANSCRIPT);
+            let transcript = fs::read_to_string(&path).unwrap_or_default();
+            let _ = fs::remove_file(path);
+            transcript
+        };
+        take(&self.site) + &self.teammate.as_ref().map(take).unwrap_or_default()
     }
 
     pub fn keep_evidence(&self, folder: &Path) {
-        let lab = &self.lab;
+        let lab = &self.site;
         fs::create_dir_all(folder).expect("a folder for the evidence");
         let mut copy = lab.inside("cp");
         Ran::of(copy.args(["-r", "cluster.yaml", "state/clusters"]).arg(folder));
-        let keep = |name: &str, ran: Ran| {
-            fs::write(folder.join(name), ran.stdout + &ran.stderr).expect("the evidence");
+        let keep = |name: &str, text: String| {
+            fs::write(folder.join(name), text).expect("the evidence");
         };
         let all = "--request-timeout=10s get nodes,pods,persistentvolumes,events -A -o wide";
-        keep("objects.txt", Ran::of(&mut data::kubectl(lab, all)));
+        let objects = Ran::of(&mut data::kubectl(lab, all));
+        keep("objects.txt", objects.stdout + &objects.stderr);
         let logs = "journalctl --no-pager -o short-precise -n 3000; tail -n 80 /var/log/hullwright/* /var/log/pods/*/*/*";
-        for node in &self.nodes {
-            keep(&format!("{node}.txt"), Ran::of(&mut lab.command(&["ssh", node, "--", logs])));
+        for node in lab.machines().into_iter().map(|machine| machine.name) {
+            keep(&format!("{node}.txt"), lab.try_on(&node, logs).unwrap_or_else(|said| said));
         }
     }
-}
-
-/// The first check that failed must name what was struck, or else the error must. A node that was
-/// struck as `apply` ran may break a check from afar, and then a finding must name it.
-fn assert_names_cause(refusal: &Ended, Faults { causes, ran_out, late, .. }: &Faults) {
-    let (error, checks) = (refusal.error(), refusal.failed_checks());
-    assert_eq!(refusal.status, Some(1), "`apply` neither converged nor refused: {error}");
-    let names_cause = |text: &str| causes.iter().any(|cause| text.contains(cause));
-    let explained = match checks.first() {
-        Some(check) => {
-            names_cause(check)
-                || *ran_out && names_cause(error)
-                || *late && refusal.blamed_nodes().any(names_cause)
-        }
-        None => names_cause(error),
-    };
-    assert!(explained, "`apply` failed, and did not name any of {causes:?}: {error} {checks:?}");
 }

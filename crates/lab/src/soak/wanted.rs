@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 
-pub const VERSION: &str = "1.34.3";
 pub const FILE: &str = "/etc/soak.conf";
 pub const SYSCTL: &str = "/proc/sys/net/ipv4/tcp_keepalive_time";
 
 /// A setting is the number of the round that set it, and 0 while the file leaves it out.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Wanted {
+    pub is_before_upgrade: bool,
     pub workers: u32,
     pub label: u32,
     pub file: u32,
@@ -18,9 +18,13 @@ pub struct Wanted {
 
 impl Wanted {
     pub fn fields(&self, control_planes: u32) -> String {
-        let mut master =
-            json!({"name": "master", "role": "control-plane", "count": control_planes});
-        let mut worker = json!({"name": "worker", "role": "worker", "count": self.workers});
+        self.fields_with([control_planes, self.workers].map(|count| json!({"count": count})))
+    }
+
+    /// It is given each pool's `count` or `hosts`.
+    pub fn fields_with(&self, [mut master, mut worker]: [Value; 2]) -> String {
+        (master["name"], master["role"]) = ("master".into(), "control-plane".into());
+        (worker["name"], worker["role"]) = ("worker".into(), "worker".into());
         if self.label != 0 {
             worker["labels"] = json!({"soak": self.label()});
         }
@@ -34,14 +38,23 @@ impl Wanted {
         if self.kubelet != 0 {
             worker["kubelet"] = json!({"maxPods": self.max_pods()});
         }
+        let version = self.version();
         format!(
-            "version: {VERSION}\nstorage: {{volumesPerNode: 3}}\npools:\n- {master}\n- {worker}"
+            "version: {version}\nstorage: {{volumesPerNode: 3}}\npools:\n- {master}\n- {worker}"
         )
+    }
+
+    pub fn version(&self) -> &'static str {
+        if self.is_before_upgrade { "1.33.4" } else { "1.34.3" }
     }
 
     /// What holds on this node, as the control planes get only the file.
     pub fn on(&self, node: &str) -> Self {
-        if node.starts_with("worker") { *self } else { Self { file: self.file, ..Self::default() } }
+        if node.starts_with("worker") {
+            *self
+        } else {
+            Self { label: 0, sysctl: 0, kubelet: 0, ..*self }
+        }
     }
 
     pub fn label(&self) -> Value {
