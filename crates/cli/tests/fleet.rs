@@ -27,7 +27,10 @@ fn more_hosts_than_there_are_file_descriptors_for_take_turns() {
 fn with_descriptors_to_spare_each_host_is_logged_in_to_once() {
     let fleet = fleet(6, "routes");
     fleet.apply();
-    assert_eq!(fleet.take_counts().logins, 6);
+    let counts = fleet.take_counts();
+    assert_eq!(counts.logins, 6);
+    // Only commands that overlap on the control plane need more than the login's own shell.
+    assert!(counts.sessions < 6 && counts.commands > 30, "{counts:?}");
     assert_eq!(fleet.apply(), [""; 0]);
     assert_eq!(fleet.take_counts().logins, 6);
 }

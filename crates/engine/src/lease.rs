@@ -32,6 +32,7 @@ pub fn holder(command: &str) -> Holder {
         command: command.into(),
         since: Timestamp::now(),
         pid: std::process::id(),
+        started: start_of(std::process::id()),
     }
 }
 
@@ -177,11 +178,18 @@ fn leases_seen(observed: &Observed) -> impl Iterator<Item = Option<&str>> {
     observed.control_planes().filter_map(|it| observed.probed(&it.name)?.lease().get().ok())
 }
 
-fn is_running(pid: u32) -> bool {
+/// None where there is no /proc.
+fn start_of(pid: u32) -> Option<u64> {
+    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+    stat.rsplit_once(") ")?.1.split(' ').nth(19)?.parse().ok()
+}
+
+fn is_running(&Holder { pid, started, .. }: &Holder) -> bool {
+    let is_another = started.zip(start_of(pid)).is_some_and(|(then, now)| then != now);
     let exists = i32::try_from(pid)
         .is_ok_and(|pid| nix::sys::signal::kill(Pid::from_raw(pid), None) != Err(Errno::ESRCH));
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
-    exists && !status.contains("\nState:\tZ")
+    exists && !is_another && !status.contains("\nState:\tZ")
 }
 
 struct OnNode<'a>(&'a Connections, &'a str);
@@ -310,5 +318,14 @@ mod tests {
             assert_eq!(guard.around(work).await, Ok(true), "round {round}");
             assert!(!is_held().await, "round {round}");
         }
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_process_that_has_come_by_a_dead_holders_pid_is_not_waited_for() {
+        let (live, me) = (holder("apply"), Holder { pid: 1, ..holder("apply") });
+        let dead = Holder { started: live.started.map(|ticks| ticks - 1), ..live.clone() };
+        let is_free = |of| check_free(Some(&Lease::new(of, Timestamp::now()).to_json()), &me).is_ok();
+        assert!(is_free(dead) && !is_free(live));
     }
 }

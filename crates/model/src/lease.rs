@@ -42,6 +42,9 @@ pub struct Holder {
     pub command: String,
     pub since: Timestamp,
     pub pid: u32,
+    /// When that process started, in ticks since the boot, which tells it from a later one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub started: Option<u64>,
     /// Two runs with the same value can see each other's processes.
     pub process_table: String,
 }
@@ -61,12 +64,12 @@ impl Lease {
         stored: Option<&str>,
         me: &Holder,
         now: Timestamp,
-        is_running: impl Fn(u32) -> bool,
+        is_running: impl Fn(&Holder) -> bool,
     ) -> Result<()> {
         let Some(stored) = stored else { return Ok(()) };
         check_format(stored, FORMAT, "the cluster's lease")?;
         let Ok(Self { holder, expires, .. }) = serde_json::from_str(stored) else { return Ok(()) };
-        let died = holder.process_table == me.process_table && !is_running(holder.pid);
+        let died = holder.process_table == me.process_table && !is_running(&holder);
         if holder == *me || expires <= now || died {
             return Ok(());
         }
@@ -88,6 +91,7 @@ mod tests {
             command: "apply".into(),
             since: Timestamp::UNIX_EPOCH,
             pid,
+            started: None,
             process_table: process_table.into(),
         }
     }

@@ -43,9 +43,7 @@ pub async fn run(mut goal: Goal, allow_data_loss: bool, world: &mut impl Backend
         let is_routine = match &next {
             Ok(Next::Done(_)) => true,
             // A rollout edits files as they were seen.
-            Ok(Next::Run(it)) if it.steps().iter().any(|it| matches!(it.op, Op::RollOut(_))) => {
-                false
-            }
+            Ok(Next::Run(it)) if it.steps().iter().any(|it| it.op.is_gated_rollout()) => false,
             Ok(Next::Run(stage)) => attempts.is_first(stage.steps()),
             // Only a look at everything can bring a refusal or a question.
             Ok(Next::Ask(..)) | Err(_) => false,

@@ -120,10 +120,13 @@ impl Terminal {
         self.state().spans.iter().any(|span| span.ending == Ending::Failed)
     }
 
-    /// The tasks that are still running, as the end of a sentence.
+    /// The tasks that have failed or are still running, as the end of a sentence.
     pub fn unfinished(&self) -> String {
         let line = |task: &Task| format!("\n  {}: {}", task.subject, task.line());
-        self.state().tasks.values().map(line).collect()
+        let state = self.state();
+        let failed = state.spans.iter().filter(|span| span.ending == Ending::Failed);
+        let failed = failed.map(|span| format!("\n  {}: {}: failed", span.subject, span.title));
+        failed.chain(state.tasks.values().map(line)).collect()
     }
 
     /// Ends the display, and adds to a failure the plan that was shown and where its log is.

@@ -160,7 +160,7 @@ pub fn the_lease_is_not_lost_with_the_anchor(azure: &Subscription) {
     let provider = azure.open(Some(&cluster)).unwrap();
     let ([user, host, command, process_table], since) =
         (["lab"; 4].map(String::from), jiff::Timestamp::now());
-    let holder = Holder { user, host, command, since, pid: 1, process_table };
+    let holder = Holder { user, host, command, since, pid: 1, started: None, process_table };
     let lease = Lease::new(holder, since).to_json();
     assert_eq!(azure.wait(provider.swap_lease(None, Some(&lease))), Ok(true));
     // The first of this type is the nodes' own.

@@ -8,6 +8,7 @@ use hullwright_facts::API_LISTS;
 use hullwright_facts::probe::Depth;
 use hullwright_model::{Context, Error, Result};
 use hullwright_planner::{Change, Disruption, Step};
+use tokio::time::timeout_at;
 
 use super::failing_pods::keep_logs;
 use super::gather::{probe, read_list};
@@ -16,6 +17,8 @@ use super::{DoctorTarget, collector};
 use crate::{Observation, Observer};
 
 const FINDINGS_SHOWN: usize = 3;
+/// How far the search may outlast `--timeout`, soon after which the whole run is cut off.
+const SEARCH_GRACE: Duration = Duration::from_secs(6);
 
 pub struct FailedStep<'a> {
     pub step: &'a Step,
@@ -90,7 +93,12 @@ pub async fn errors(observer: &Observer, failures: &[FailedStep<'_>]) -> Vec<Fin
         collector.read_failed_step(&step.subject, &step.title, &error.message);
     }
     let target = DoctorTarget::managed(observer.clone());
-    let search = async |_| tokio::join!(target.diagnose(collector), keep_logs(observer)).0;
+    let end = observer.tasks.deadline.0.map(|end| end + SEARCH_GRACE);
+    let search = async |_| {
+        let search = async { tokio::join!(target.diagnose(collector), keep_logs(observer)).0 };
+        let Some(end) = end else { return search.await };
+        timeout_at(end, search).await.unwrap_or(Err(Error::failed("--timeout ran out")))
+    };
     let report = observer.tasks.run(Step::CLUSTER, "look for the cause", search).await;
     let findings = report.into_iter().flat_map(|report| report.findings);
     findings.filter(|finding| finding.severity == Severity::Error).take(FINDINGS_SHOWN).collect()

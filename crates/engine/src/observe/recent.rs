@@ -1,6 +1,6 @@
 //! What a run has seen of the nodes and has not disturbed since, so that it need not look again.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use hullwright_model::{Machine, Role};
@@ -44,25 +44,31 @@ impl Recent {
 
     /// Without the nodes that these steps may have changed.
     pub fn after(mut self, steps: &[Step]) -> Self {
-        let mut touched = BTreeSet::new();
+        // By node, whether what was done there is sure to stay there.
+        let mut touched = BTreeMap::new();
         for Step { subject, op, .. } in steps {
-            match op {
-                Op::SetUpNetwork(..) | Op::SaveRecord(_) | Op::AwaitRegistered => {}
-                Op::Put { .. } | Op::MergePatch { .. } | Op::Delete(_) | Op::Label(_) => {}
+            let stays = match op {
+                Op::SetUpNetwork(..) | Op::SaveRecord(_) | Op::AwaitRegistered => continue,
+                Op::Put { .. } | Op::MergePatch { .. } | Op::Delete(_) | Op::Label(_) => continue,
                 Op::CreateMachine(spec, _) if spec.role == Role::ControlPlane => {
                     return Self::nothing();
                 }
-                Op::CreateMachine(..) | Op::Job { .. } | Op::AwaitApi => {
-                    touched.insert(subject);
-                }
-                other if other.brings_software() => _ = touched.insert(subject),
+                Op::Job { job, .. } => job.spares_workers(),
+                Op::RollOut(_) if !op.is_gated_rollout() => true,
+                Op::CreateMachine(..) | Op::AwaitApi => false,
+                other if other.brings_software() => true,
                 _ => return Self::nothing(),
-            }
+            };
+            *touched.entry(subject).or_insert(true) &= stays;
         }
+        let control_planes = self.nodes.values().map(|it| &it.0).filter(|it| is_control_plane(it));
+        let on_control_planes = Vec::from_iter(control_planes.flat_map(|it| touched.get(&it.name)));
         // What is done on a control plane may reach any node, as enabling MicroK8s's DNS does.
-        let mut machines = self.nodes.values().map(|(machine, _)| machine);
-        let reaches_all = machines.any(|it| is_control_plane(it) && touched.contains(&it.name));
-        self.nodes.retain(|name, _| !touched.contains(name));
+        let reaches_all = on_control_planes.contains(&&false);
+        self.nodes.retain(|name, (machine, _)| {
+            !touched.contains_key(name)
+                && (on_control_planes.is_empty() || !is_control_plane(machine))
+        });
         let is_spent = reaches_all || self.is_empty() || self.since.elapsed() > SHELF_LIFE;
         if is_spent { Self::nothing() } else { self }
     }
@@ -115,7 +121,8 @@ mod tests {
         let job = || Op::job(Job::Keys, Script::new());
         assert_eq!(left_after("worker-1", Op::AwaitRegistered).len(), 4);
         assert_eq!(left_after("worker-1", job()), ["master-1", "master-2", "worker-2"]);
-        assert_eq!(left_after("master-2", job()), [""; 0]);
+        assert_eq!(left_after("master-2", job()), ["worker-1", "worker-2"]);
+        assert_eq!(left_after("master-2", Op::job(Job::InstallAddon, Script::new())), [""; 0]);
         assert_eq!(left_after("worker-1", Op::Drain), [""; 0]);
     }
 

@@ -34,9 +34,7 @@ struct Touched<'a> {
 
 pub async fn roll_out(rollout: &Rollout, observer: &Observer) -> Result<()> {
     let (id, image, mut created) = (&new_id()?, &rollout.trial_image, Vec::new());
-    if let [edit] = Vec::from_iter(rollout.edits())[..]
-        && edit.needs_no_gate()
-    {
+    if let Some(edit) = rollout.ungated() {
         let (node, script) = (&edit.machine.name, Transaction { id, edit }.at_once().render());
         return observer.tasks.check(node, observer.connections.run(node, &script).await?);
     }

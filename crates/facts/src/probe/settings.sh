@@ -58,7 +58,15 @@ certificates() {
     for path; do
         [ -f "$path" ] || continue
         frame "certificate $path"
-        sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p' "$path"
+        [ -r "$path" ] || failed "$path cannot be read" || continue
+        is_inside='' count=0 line=
+        while IFS= read -r line || [ -n "$line" ]; do
+            count=1
+            case $line in *'BEGIN CERTIFICATE'*) is_inside=yes ;; esac
+            if [ -n "$is_inside" ]; then printf '%s\n' "$line"; fi
+            case $line in *'END CERTIFICATE'*) is_inside= ;; esac
+        done <"$path"
+        if [ -s "$path" ] && [ $count = 0 ]; then failed "$path cannot be read"; fi
     done
 }
 kubeconfigs() {

@@ -9,6 +9,8 @@
 //! from the host  [MARK:again], MARK:taken, MARK:data:BASE64 ..., MARK:end SHA256
 //!                or MARK:damaged, if the request does not match
 //! ```
+//!
+//! A shell that is kept takes each later request after a line `FIRST-MARK:next MARK KEY`.
 
 mod reply;
 
@@ -23,6 +25,8 @@ use crate::{Input, Output, Sink};
 
 /// How often an empty line is offered to a start-up file that may be waiting for one.
 const NUDGE_INTERVAL: Duration = Duration::from_millis(200);
+/// For the login shell's start-up files and sudo.
+const START_DEADLINE: Duration = Duration::from_secs(45);
 /// Each read of a file is a trip to another thread, so small ones slow an upload down.
 const UPLOAD_CHUNK: usize = 1024 * 1024;
 
@@ -40,6 +44,23 @@ pub(crate) enum Failure {
     /// The command ended first, and the login goes on; with the same.
     Left(String),
     Other(Error),
+}
+
+impl Failure {
+    /// With the last words of each stream.
+    pub fn without_result<const N: usize>(said: [&str; N]) -> Error {
+        let said = said.into_iter().filter(|it| !it.is_empty()).flat_map(|it| [": ", it]);
+        let said = String::from_iter(said);
+        Error::failed(format!("the session ended without the command's result{said}"))
+    }
+}
+
+/// For [`Request::exchange`].
+pub(crate) async fn stalled() -> Error {
+    tokio::time::sleep(START_DEADLINE).await;
+    let seconds = START_DEADLINE.as_secs();
+    Error::failed(format!("the login shell did not start our command in {seconds} s"))
+        .hint("look for a shell start-up file that hangs, or that reads all of its input")
 }
 
 /// What the host has said of the request.
@@ -70,6 +91,13 @@ impl Request {
     /// The command line that serves it. It tells nothing of the request, as sudo logs it.
     pub fn command(&self) -> String {
         shell::command(["sh", "-c", &one_line(include_str!("bootstrap.sh")), &self.mark])
+    }
+
+    /// As [`Request::command`], for a shell that is kept.
+    pub fn lasting_command(&self) -> String {
+        let [serve, bootstrap] =
+            [include_str!("serve.sh"), include_str!("bootstrap.sh")].map(one_line);
+        shell::command(["sh", "-c", &serve, &self.mark, &bootstrap])
     }
 
     /// Speaks to [`Request::command`], and gives up if `stalled` ends before that has the request.

@@ -4,17 +4,15 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use hullwright_model::{Error, Result};
+use hullwright_model::Result;
 use tokio::io::{AsyncRead, BufReader, DuplexStream, ReadBuf, duplex};
 use tokio::sync::oneshot;
 use tokio::time::sleep;
 
-use crate::frame::{Failure, Request};
+use crate::frame::{Failure, Request, stalled};
 use crate::{Host, Output, Session, Sink};
 
 const BUFFER: usize = 1024 * 1024;
-/// For the login shell's start-up files and sudo.
-const START_DEADLINE: Duration = Duration::from_secs(45);
 /// A start-up file's background job can hold a session open long after its reply.
 const LINGER: Duration = Duration::from_millis(500);
 
@@ -48,10 +46,7 @@ pub async fn over<H: Host + ?Sized>(host: &H, request: Request, sink: Sink<'_>) 
         // A wait for a turn to open the session does not count.
         let stalled = async {
             let _ = opened.await;
-            sleep(START_DEADLINE).await;
-            let seconds = START_DEADLINE.as_secs();
-            Error::failed(format!("the login shell did not start our command in {seconds} s"))
-                .hint("look for a shell start-up file that hangs, or that reads all of its input")
+            stalled().await
         };
         let mut from_host = BufReader::new(from_host);
         let reply = request.exchange(&mut to_host, &mut from_host, sink, stalled).await;
@@ -65,10 +60,10 @@ pub async fn over<H: Host + ?Sized>(host: &H, request: Request, sink: Sink<'_>) 
         (Err(Failure::Other(error)), _) | (Err(_), Some(error)) => Err(error),
         (Err(Failure::Cut(noise) | Failure::Left(noise)), None) => {
             let stderr = String::from_utf8_lossy(&stderr);
-            let said = [stderr.trim().lines().next_back().unwrap_or_default(), &noise];
-            let said = said.iter().filter(|it| !it.is_empty()).flat_map(|it| [": ", it]);
-            let said = String::from_iter(said);
-            Err(Error::failed(format!("the session ended without the command's result{said}")))
+            Err(Failure::without_result([
+                stderr.trim().lines().next_back().unwrap_or_default(),
+                &noise,
+            ]))
         }
     }
 }

@@ -1,6 +1,6 @@
 //! A machine to run commands on.
 
-mod framed;
+pub(crate) mod framed;
 
 use std::time::Duration;
 

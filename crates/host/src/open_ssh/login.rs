@@ -8,9 +8,10 @@ use hullwright_model::{HostKey, shell};
 use tempfile::TempDir;
 use tokio::io::{AsyncReadExt, BufReader};
 use tokio::process::Child;
-use tokio::sync::Semaphore;
+use tokio::sync::{Mutex, Semaphore};
 
 use super::permits::{self, LoginPermit};
+use super::shell::{Shell, State};
 use super::transcript::{LoginError, Transcript};
 use super::{Destination, OpenSsh, as_root, program, read_past, spawn};
 use crate::frame::{Failure, Request};
@@ -30,8 +31,8 @@ const WITH_SHELL: &str =
 const WITHOUT_SHELL: &str =
     r#"ssh "$@" & trap '' INT HUP TERM; exec >&- 2>&-; read -r _; kill $!; rm -rf "$0""#;
 
-/// On the host: serves the first request, and keeps the login open until its input closes.
-const HOLD: &str = r#""$@" 2>&1; echo "$0:left"; while read -r _; do :; done"#;
+/// On the host: serves requests, and then keeps the login open until its input closes.
+const HOLD: &str = r#""$@" 2>&1; echo "$0:left"; while read -r word mark _; do [ "$word" = "$0:next" ] && echo "$mark:left"; done"#;
 
 #[derive(Clone, Default)]
 pub struct LoginOptions<'a> {
@@ -61,7 +62,7 @@ pub enum HostKeyPolicy {
 pub enum Purpose<'a> {
     #[default]
     Commands,
-    /// Commands, and this script of ours as root at once, which saves a round trip.
+    /// Commands, and this script of ours as root at once, in a shell that is kept for later ones.
     Script(&'a str),
     /// Only a way to other hosts, for which no shell is needed.
     Gateway,
@@ -70,8 +71,8 @@ pub enum Purpose<'a> {
 /// The `ssh` that holds a login open.
 pub(super) struct Master {
     folder: TempDir,
-    /// It ends when its input closes, so also if we are killed.
     _process: Child,
+    pub shell: Mutex<Shell>,
     pub permits: Vec<LoginPermit>,
     pub sessions: Semaphore,
     pub host_key: Option<HostKey>,
@@ -94,7 +95,7 @@ impl Master {
         let limit = if options.may_ask { Duration::MAX } else { LOGIN_DEADLINE };
         let login = Self::log_in(destination, options, gateway.as_deref());
         let late = format!("the login did not finish in {} s", LOGIN_DEADLINE.as_secs());
-        let (login, printed) =
+        let (mut login, printed) =
             tokio::time::timeout(limit, login).await.unwrap_or(Err(LoginError::Other(late)))?;
         // ssh itself can check only a whole key. Nothing secret has been sent yet.
         match (&options.trust, &login.host_key) {
@@ -103,7 +104,10 @@ impl Master {
             {
                 Err(LoginError::HostKey { offered: key.as_ref().map(HostKey::fingerprint) })
             }
-            _ => Ok((Self { permits: Vec::from_iter(permit), ..login }, printed)),
+            _ => {
+                login.permits.extend(permit);
+                Ok((login, printed))
+            }
         }
     }
 
@@ -146,7 +150,7 @@ impl Master {
         let request = request.transpose().map_err(|error| ours(&error))?;
         let line = request.as_ref().map(|request| {
             let serve = match options.purpose {
-                Purpose::Script(_) => as_root(&request.command(), Some(OWN_KEY), None),
+                Purpose::Script(_) => as_root(&request.lasting_command(), Some(OWN_KEY), None),
                 _ => request.command(),
             };
             format!("{} {serve}", shell::command(["sh", "-c", HOLD, &request.mark]))
@@ -154,7 +158,13 @@ impl Master {
         ssh.args(destination.arguments()).args(line);
         let mut master = spawn(&mut ssh).map_err(|error| ours(&error))?;
 
-        let greeting = greet(&mut master, request).await;
+        let (stdin, stdout) = master.stdin.take().zip(master.stdout.take()).expect("two pipes");
+        let state = match (&request, options.purpose) {
+            (Some(request), Purpose::Script(_)) => State::Idle(request.mark.clone()),
+            _ => State::Absent,
+        };
+        let mut shell = Shell { stdin, stdout: BufReader::new(stdout), state };
+        let greeting = greet(&mut shell, request).await;
         let mut transcript = Transcript(std::fs::read_to_string(&log).unwrap_or_default());
         let Some(printed) = greeting? else {
             let mut stderr = master.stderr.take().expect("a pipe");
@@ -166,6 +176,7 @@ impl Master {
             own_key: transcript.own_key(),
             folder,
             _process: master,
+            shell: shell.into(),
             permits: Vec::new(),
             sessions: Semaphore::new(SESSIONS_AT_ONCE),
         };
@@ -174,12 +185,20 @@ impl Master {
     }
 }
 
+impl Drop for Master {
+    /// A shell that is still at work would not notice the end of its input.
+    fn drop(&mut self) {
+        if matches!(self.shell.get_mut().state, State::Busy) {
+            let _ = self.shared().args(["-O", "exit", "host"]).as_std_mut().output();
+        }
+    }
+}
+
 /// What the login's first script printed. None if ssh has ended, and its own words say why.
-async fn greet(ssh: &mut Child, request: Option<Request>) -> Result<Option<String>, LoginError> {
-    let mut stdout = BufReader::new(ssh.stdout.as_mut().expect("a pipe"));
-    let Some(request) = request else { return Ok(read_past(&mut stdout, CONNECTED).await) };
-    let (stdin, mut printed) = (ssh.stdin.as_mut().expect("a pipe"), Vec::new());
-    match request.exchange(stdin, &mut stdout, &mut printed, std::future::pending()).await {
+async fn greet(shell: &mut Shell, request: Option<Request>) -> Result<Option<String>, LoginError> {
+    let (Shell { stdin, stdout, .. }, mut printed) = (shell, Vec::new());
+    let Some(request) = request else { return Ok(read_past(stdout, CONNECTED).await) };
+    match request.exchange(stdin, stdout, &mut printed, std::future::pending()).await {
         Ok(output) => match output.printed() {
             Ok(_) => Ok(Some(String::from_utf8_lossy(&printed).into_owned())),
             Err(error) => Err(LoginError::Other(format!("its first script failed: {error}"))),

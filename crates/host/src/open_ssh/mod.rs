@@ -5,6 +5,7 @@ mod keyring;
 mod login;
 mod own_keys;
 mod permits;
+mod shell;
 mod transcript;
 
 use std::process::Stdio;
@@ -14,7 +15,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 pub use destination::Destination;
-use hullwright_model::{Context, Error, HostKey, Result, shell};
+use hullwright_model::shell::command;
+use hullwright_model::{Context, Error, HostKey, Result};
 pub use keyring::{Keyring, PASSPHRASE_VARIABLE, expand_home};
 use login::Master;
 pub use login::{HostKeyPolicy, LoginOptions, Purpose};
@@ -23,8 +25,9 @@ use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::{Child, Command};
 pub use transcript::LoginError;
 
-use crate::frame::one_line;
-use crate::{Host, Output, Session, Stream, Terminal};
+use crate::frame::{Request, one_line};
+use crate::host::framed;
+use crate::{Host, Output, Session, Sink, Stream, Terminal};
 
 /// What `ssh` exits with when it fails itself.
 const SSH_FAILED: i32 = 255;
@@ -90,9 +93,13 @@ impl OpenSsh {
             _ => options.trust.clone(),
         };
         let (gateway, agent) = (options.gateway.clone(), options.agent.clone());
+        let purpose = match options.purpose {
+            Purpose::Script(_) => Purpose::Script(":"),
+            _ => Purpose::Commands,
+        };
         Ok(Self {
             destination,
-            options: LoginOptions { gateway, agent, trust, ..LoginOptions::default() },
+            options: LoginOptions { gateway, agent, trust, purpose, may_ask: false },
             connection: Mutex::new(connection),
             is_held: is_held.into(),
             host_key,
@@ -195,7 +202,7 @@ impl Master {
             while terminal.size.changed().await.is_ok() {
                 let (columns, rows) = *terminal.size.borrow_and_update();
                 let (columns, rows) = (columns.to_string(), rows.to_string());
-                let stty = shell::command(["stty", "-F", device, "cols", &columns, "rows", &rows]);
+                let stty = command(["stty", "-F", device, "cols", &columns, "rows", &rows]);
                 let _ = self.shared().args(["host", &stty]).stdin(Stdio::null()).output().await;
             }
         }
@@ -218,12 +225,12 @@ fn spawn(command: &mut Command) -> Result<Child> {
     command.spawn().context("cannot run ssh").map_err(|it| it.hint("install OpenSSH's client"))
 }
 
-/// A line for the user's login shell that runs `command` as root.
-fn as_root(command: &str, own_key: Option<&str>, size: Option<(u16, u16)>) -> String {
+/// What the user's login shell is given to run `line` as root.
+fn as_root(line: &str, own_key: Option<&str>, size: Option<(u16, u16)>) -> String {
     let size = size.map(|(columns, rows)| format!("cols {columns} rows {rows}"));
-    let words = [command, own_key.unwrap_or_default(), &size.unwrap_or_default(), BEGINS];
+    let words = [line, own_key.unwrap_or_default(), &size.unwrap_or_default(), BEGINS];
     let script = one_line(include_str!("as_root.sh"));
-    shell::command(["sh", "-c", &script, "sh"].into_iter().chain(words))
+    command(["sh", "-c", &script, "sh"].into_iter().chain(words))
 }
 
 /// Gives the rest of the line that holds `marker`.
@@ -285,6 +292,18 @@ impl Host for OpenSsh {
             Some(SSH_FAILED) | None => Err(lost()),
             Some(status) => Ok(status.unsigned_abs()),
         }
+    }
+
+    async fn download(&self, script: &str, sink: Sink<'_>) -> Result<Output> {
+        let (request, master) =
+            (Request::new(script, None)?, self.master().await.context("over SSH")?);
+        let ran = match master.shell.try_lock().ok().filter(|shell| shell.is_idle()) {
+            Some(mut shell) => {
+                shell.serve(request, master.own_key.as_deref().unwrap_or_default(), sink).await
+            }
+            None => framed::over(self, request, sink).await,
+        };
+        ran.context("over SSH")
     }
 
     async fn run_within(&self, script: &str, limit: Duration) -> Option<Result<Output>> {

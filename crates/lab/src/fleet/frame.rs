@@ -23,6 +23,13 @@ impl Request {
         Some(Self { mark: mark.into(), script })
     }
 
+    /// As [`Request::read`], after the line that announces it to the shell of the `first`.
+    pub fn read_next(first: &str, input: &[u8]) -> Option<Self> {
+        let input = input.trim_ascii_start().strip_prefix(format!("{first}:next ").as_bytes())?;
+        let (line, rest) = input.split_at(input.iter().position(|byte| *byte == b'\n')?);
+        Self::read(str::from_utf8(line).ok()?, &rest[1..])
+    }
+
     pub fn receipt(&self) -> String {
         format!("{}:taken\n", self.mark)
     }

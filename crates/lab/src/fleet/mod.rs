@@ -47,6 +47,8 @@ pub struct Counts {
     pub logins: usize,
     /// Beside the one that comes with each login.
     pub commands: usize,
+    /// Those commands that took an `ssh` process of their own.
+    pub sessions: usize,
     pub api_requests: usize,
 }
 

@@ -95,24 +95,31 @@ impl Handler for Login {
 }
 
 impl Login {
-    /// Serves one request. The command that comes with a login then stays until its input ends.
+    /// Serves one request. The command that comes with a login then serves those that are
+    /// announced, until its input ends.
     async fn attend(self, mut channel: Channel<Msg>) -> Result<(), russh::Error> {
-        let (mut command, mut input, mut is_served) = (String::new(), Vec::new(), false);
+        let (mut command, mut input, mut first) = (String::new(), Vec::new(), None::<String>);
         loop {
             match channel.wait().await {
                 Some(ChannelMsg::Exec { command: line, .. }) => command = text(&line),
-                Some(ChannelMsg::Data { data }) if !is_served => input.extend_from_slice(&data),
+                Some(ChannelMsg::Data { data }) => input.extend_from_slice(&data),
                 Some(ChannelMsg::Eof) => break,
                 Some(_) => continue,
                 None => return Ok(()),
             }
-            let Some(request) = Request::read(&command, &input) else { continue };
+            let request = match &first {
+                None => Request::read(&command, &input),
+                Some(mark) => Request::read_next(mark, &input),
+            };
+            let Some(request) = request else { continue };
             let holds_login = command.contains(":left");
-            self.world.counts().commands += usize::from(!holds_login);
+            self.world.counts().commands += usize::from(!holds_login || first.is_some());
+            self.world.counts().sessions += usize::from(!holds_login);
             channel.data_bytes(format!("{BEGINS}\n{}", request.receipt())).await?;
             let outcome = host::run(&self.world, self.index, &request.script).await;
             channel.data_bytes(request.reply(outcome)).await?;
-            (is_served, input) = (true, Vec::new());
+            first.get_or_insert(request.mark);
+            input = Vec::new();
             if !holds_login {
                 break;
             }

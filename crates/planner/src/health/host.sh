@@ -1,6 +1,7 @@
 # shellcheck shell=sh
 # Prints how a kubeadm control plane's components stand, etcd's alarms, and the forward chains.
-kube=/etc/kubernetes
+kube=/etc/kubernetes nl='
+'
 has() { command -v "$1" >/dev/null; }
 
 # What a component said of its flags as it last exited, unless its manifest has changed since.
@@ -16,7 +17,11 @@ down() {
   echo "down $1 $2"
   rejection "$1"
 }
-flag() { tr '\0' '\n' 2>/dev/null <"/proc/$process/cmdline" | sed -n "s/^--$1=//p" | tail -n 1; }
+# Leaves the last value of this flag in $value.
+flag() {
+  value=${arguments##*"$nl--$1="}
+  if [ "$value" = "$arguments" ]; then value=; else value=${value%%"$nl"*}; fi
+}
 
 # NAME, part of a flag that it always has, its usual port, and its health's path.
 component() {
@@ -25,8 +30,11 @@ component() {
     down "$1" 'is not running'
     return
   fi
-  if [ "$(flag leader-elect)" = false ]; then echo "unelected $1"; fi
-  port=$(flag secure-port) address=$(flag bind-address)
+  arguments=$(tr '\0' '\n' 2>/dev/null <"/proc/$process/cmdline")
+  flag leader-elect
+  if [ "$value" = false ]; then echo "unelected $1"; fi
+  flag secure-port && port=$value
+  flag bind-address && address=$value
   case $address in '' | 0.0.0.0 | ::) address=127.0.0.1 ;; *:*) address="[$address]" ;; esac
   if [ $# -lt 3 ] || [ "$port" = 0 ]; then return; fi
   if ! has curl; then
@@ -44,7 +52,7 @@ component() {
 
 alarms() {
   if listed=$(etcdctl --dial-timeout 2s --command-timeout 3s alarm list 2>/dev/null); then
-    printf '%s\n' "$listed" | sed -n 's/.*alarm:\([A-Z]*\).*/alarm \1/p' | sort -u
+    [ -z "$listed" ] || printf '%s\n' "$listed" | sed -n 's/.*alarm:\([A-Z]*\).*/alarm \1/p' | sort -u
   else
     echo 'alarms unread'
   fi

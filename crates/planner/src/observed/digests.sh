@@ -12,5 +12,5 @@ for path; do
   if [ ! -L "$path" ] && present "$path" && [ -f "$path" ]; then set -- "$@" "$path"; fi
 done
 [ $# -gt 0 ] || absent
-sums=$(find "$@" -maxdepth 0 -size -1024k -exec sha256sum {} +) || exit
+sums=$(find "$@" -maxdepth 0 '(' -size -1024k -exec sha256sum {} + -o -printf 'large\n' ')') || exit
 printf '%s\n' "${sums:-none}"

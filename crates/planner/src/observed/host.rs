@@ -50,7 +50,7 @@ impl HostFacts {
             Section::new("distributions", DistributionName::detection()),
             Section::new("uptime", without_header(include_str!("uptime.sh"))),
             Section::new("digests", without_header(include_str!("digests.sh")))
-                .of_lines(|line| digest(line).is_some()),
+                .of_lines(|line| line == "large" || digest(line).is_some()),
             Section::folder("enabled", "/etc/systemd/system/multi-user.target.wants"),
         ]
     }

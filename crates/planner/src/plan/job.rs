@@ -182,6 +182,15 @@ impl Job {
         }
     }
 
+    /// Whether, run on a control plane, it is sure to leave the workers as they are.
+    pub fn spares_workers(&self) -> bool {
+        use Job::{Claim, Firewall, Keys, Modes, Prepare, Record, Routes, Timers, Volumes};
+        matches!(
+            self,
+            Claim | Firewall | Prepare { .. } | Keys | Routes | Volumes | Record | Timers | Modes
+        )
+    }
+
     /// Whether what it disrupts is something other than the node that it runs on.
     pub(super) fn acts_elsewhere(&self) -> bool {
         matches!(self, Self::DisableAddon(_) | Self::RemoveEtcdMembers | Self::RemoveDqliteMember)

@@ -220,6 +220,11 @@ impl Op {
         }
     }
 
+    /// Any rollout but one that only gives a new node files of our own.
+    pub fn is_gated_rollout(&self) -> bool {
+        matches!(self, Self::RollOut(rollout) if rollout.ungated().is_none())
+    }
+
     /// Whether it only brings software to a node, which need not be set up yet.
     pub fn brings_software(&self) -> bool {
         matches!(

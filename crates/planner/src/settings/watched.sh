@@ -3,11 +3,26 @@
 list=/var/lib/hullwright/settings/watched
 present "$list" || absent
 load "$list" || exit
-printf '%s' "$text" | while read -r kind path; do
-  if [ -L "$path" ] || ! present "$path" || [ ! -f "$path" ]; then continue; fi
-  content=-
-  if [ "$kind" = open ]; then content=$(head -c 1048576 "$path" | base64 -w 0); fi
-  sum=$(sha256sum "$path")
-  sum=${sum#\\}
-  printf '%s %s %s %s\n' "$(stat -c %a "$path")" "${sum%% *}" "$content" "$path"
+kinds=
+while read -r kind path; do
+  if [ -z "$path" ] || [ -L "$path" ] || ! present "$path" || [ ! -f "$path" ]; then continue; fi
+  kinds=$kinds$kind$nl
+  set -- "$@" "$path"
+done <<END
+$text
+END
+[ $# -gt 0 ] || exit 0
+# A line for each file, in turn.
+sums=$(sha256sum "$@")$nl && modes=$(stat -c '%a %s' "$@")$nl || exit
+for path; do
+  sum=${sums%% *} mode=${modes%%"$nl"*} content=-
+  if [ "${kinds%%"$nl"*}" != open ]; then
+    :
+  elif [ "${mode#* }" -le 1048576 ]; then
+    content=$(base64 -w 0 "$path")
+  else
+    content=$(head -c 1048576 "$path" | base64 -w 0)
+  fi
+  printf '%s %s %s %s\n' "${mode% *}" "${sum#\\}" "$content" "$path"
+  sums=${sums#*"$nl"} modes=${modes#*"$nl"} kinds=${kinds#*"$nl"}
 done

@@ -22,6 +22,11 @@ impl Rollout {
     pub fn edits(&self) -> impl Iterator<Item = &Edit> {
         self.batches.iter().flatten()
     }
+
+    /// Its only edit, if that [needs no gate](Edit::needs_no_gate).
+    pub fn ungated(&self) -> Option<&Edit> {
+        self.edits().exactly_one().ok().filter(|edit| edit.needs_no_gate())
+    }
 }
 
 /// What changes on one node.

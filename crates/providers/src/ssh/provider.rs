@@ -12,6 +12,7 @@ use hullwright_model::{
     Context, Error, HostId, Inventory, Machine, MachineSpec, NetworkStatus, Place, Record, Result,
     Role, lease, record, shell,
 };
+use itertools::Itertools;
 
 use super::discovery::{Hosts, SCRIPT_DEADLINE};
 use super::matching::MatchedHost;
@@ -139,14 +140,20 @@ impl Provider for Ssh {
         let mut holders = self.writable(&*self.discovered().await?, Role::ControlPlane);
         holders.retain(|(host, _)| record.nodes.iter().any(|node| node.name == host.machine.name));
         let script = &shell::store(record::PATH_ON_NODE, text).render();
-        let stores = holders.iter().map(|(host, login)| async move {
-            let output = login.run_within(script, SCRIPT_DEADLINE).await?.ok()?;
-            Some(succeeded(&output, &format!("{} cannot store it", host.machine.name)))
+        let stores = holders.iter().map(|(MatchedHost { machine, .. }, login)| async move {
+            let name = &machine.name;
+            match login.run_within(script, SCRIPT_DEADLINE).await {
+                Some(Ok(output)) => Ok(succeeded(&output, &format!("{name} cannot store it"))),
+                Some(Err(error)) => Err(format!("\n  {name}: {error}")),
+                None => Err(format!("\n  {name} does not answer")),
+            }
         });
         // One that was lost on the way gets its copy from the next run.
-        let outcome = join_all(stores).await.into_iter().flatten().reduce(Result::and);
-        outcome
-            .ok_or_else(|| Error::failed("no control plane can be reached to hold the record"))??;
+        let (reached, lost): (Vec<_>, String) =
+            join_all(stores).await.into_iter().partition_result();
+        let none =
+            || Error::failed(format!("no control plane can be reached to hold the record{lost}"));
+        reached.into_iter().reduce(Result::and).ok_or_else(none)??;
         self.set_record(&mut *self.hosts.lock().await, Some(record));
         Ok(())
     }
