@@ -307,6 +307,15 @@ fn a_file_is_known_absent_or_unknown() {
 }
 
 #[test]
+fn a_host_that_has_only_a_program_of_ours_is_known() {
+    let node = Node::new(Kubeadm);
+    let program = node.at("/var/lib/kubelet-program");
+    fs::write(&program, vec![0; 2 << 20]).unwrap();
+    fs::write(node.at("/var/lib/hullwright/written"), format!("{}\n", program.display())).unwrap();
+    assert_eq!(node.probe().whole().unwrap().digests.len(), 0);
+}
+
+#[test]
 fn a_damaged_identity_is_unknown_and_not_absent() {
     let node = Node::new(Kubeadm);
     for text in ["", "\n", "{\"format\": 1, \"clus", "\0\0\0\0", "{\"format\": 99}"] {

@@ -325,7 +325,8 @@ mod tests {
     fn a_process_that_has_come_by_a_dead_holders_pid_is_not_waited_for() {
         let (live, me) = (holder("apply"), Holder { pid: 1, ..holder("apply") });
         let dead = Holder { started: live.started.map(|ticks| ticks - 1), ..live.clone() };
-        let is_free = |of| check_free(Some(&Lease::new(of, Timestamp::now()).to_json()), &me).is_ok();
+        let is_free =
+            |of| check_free(Some(&Lease::new(of, Timestamp::now()).to_json()), &me).is_ok();
         assert!(is_free(dead) && !is_free(live));
     }
 }

@@ -11,21 +11,48 @@ use rustix::ioctl::{Setter, ioctl};
 use rustix::mount::{UnmountFlags, unmount};
 use tempfile::TempDir;
 
-use crate::{Ran, until};
+use crate::{Hosts, Lab, Ran, until};
 
 const SIZE: u64 = 8 << 30;
 /// What the local provider lets a machine write to.
 const WRITTEN: [&str; 3] = ["changes", "work", "containerd"];
 const EXT4_IOC_SHUTDOWN: u32 = 0x8004_587D;
-const WITHOUT_FLUSHING_THE_JOURNAL: u32 = 2;
+
+/// Whether ext4's journal had just been written as the power went. The data never had.
+#[derive(Debug, Clone, Copy)]
+pub enum Journal {
+    Written = 1,
+    Unwritten = 2,
+}
 
 pub struct Disks(TempDir);
 
-impl Disks {
-    pub fn new() -> Self {
+impl Default for Disks {
+    fn default() -> Self {
         Self(tempfile::tempdir().expect("a folder for the disks"))
     }
+}
 
+impl Hosts {
+    /// As [`Hosts::preloaded`], or with no version [`Hosts::bare`]. They must end before `disks`.
+    pub fn on_disks(lab: Lab, preload: Option<&str>, names: &[&str], disks: &Disks) -> Self {
+        let hosts = Self::new(lab, preload.map(String::from), &[]);
+        hosts.add_with(names, Some(|machine: &Path| disks.take_over(machine)));
+        names.iter().for_each(|name| disks.sync(name));
+        hosts
+    }
+
+    /// All at the same moment.
+    pub fn cut_power_to(&self, disks: &Disks, names: &[impl AsRef<str>], journal: Journal) {
+        let names = || names.iter().map(AsRef::as_ref);
+        // A machine that has no power tells nobody of its disk's errors, or that it is going.
+        names().for_each(|name| drop(self.set_link(name, "down")));
+        names().for_each(|name| disks.cut_power(name, journal));
+        names().for_each(|name| self.cut_power(name));
+    }
+}
+
+impl Disks {
     fn point(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
@@ -39,7 +66,7 @@ impl Disks {
     }
 
     /// Moves a machine that is off onto a disk of its own.
-    pub fn take_over(&self, machine: &Path) {
+    fn take_over(&self, machine: &Path) {
         let name = &machine.file_name().expect("a machine's name").display().to_string();
         File::create(self.image(name)).and_then(|it| it.set_len(SIZE)).expect("an image");
         Ran::of(Command::new("mkfs.ext4").args(["-q", "-m", "0"]).arg(self.image(name))).exits(0);
@@ -55,10 +82,10 @@ impl Disks {
     }
 
     /// Nothing more reaches the image, and what was not synced is gone.
-    pub fn cut_power(&self, name: &str) {
+    fn cut_power(&self, name: &str, journal: Journal) {
         let disk = File::open(self.point(name)).expect("the disk");
         // SAFETY: this request reads one 32-bit word.
-        unsafe { ioctl(disk, Setter::<EXT4_IOC_SHUTDOWN, u32>::new(WITHOUT_FLUSHING_THE_JOURNAL)) }
+        unsafe { ioctl(disk, Setter::<EXT4_IOC_SHUTDOWN, u32>::new(journal as u32)) }
             .expect("the disk's shutdown");
     }
 
@@ -116,7 +143,7 @@ mod tests {
     #[test]
     #[ignore = "needs root"]
     fn a_cut_loses_what_was_not_synced_and_a_full_disk_takes_no_more() {
-        let (disks, machine) = (Disks::new(), tempfile::tempdir().unwrap());
+        let (disks, machine) = (Disks::default(), tempfile::tempdir().unwrap());
         let machine = machine.path().join("ant");
         WRITTEN.iter().for_each(|part| fs::create_dir_all(machine.join(part)).unwrap());
         disks.take_over(&machine);
@@ -124,10 +151,10 @@ mod tests {
         fs::write(&synced, "kept").unwrap();
         disks.sync("ant");
         fs::write(&unsynced, "lost").unwrap();
-        disks.cut_power("ant");
+        disks.cut_power("ant", Journal::Written);
         disks.restore_power("ant");
         assert_eq!(fs::read_to_string(&synced).unwrap(), "kept");
-        assert_eq!(fs::read_to_string(&unsynced).unwrap_or_default(), "");
+        assert_eq!(fs::read_to_string(&unsynced).unwrap(), "");
 
         assert!(disks.fill("ant"));
         assert!(fs::write(&unsynced, vec![1; 1 << 20]).is_err());

@@ -49,7 +49,7 @@ impl Hosts {
         Self::new(lab, Some(version.into()), names)
     }
 
-    fn new(mut lab: Lab, preload: Option<String>, names: &[&str]) -> Self {
+    pub(crate) fn new(mut lab: Lab, preload: Option<String>, names: &[&str]) -> Self {
         lab.move_to_own_network(preload);
         let hosts = Self(lab);
         hosts.add(names);

@@ -31,6 +31,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+pub use disks::{Disks, Journal};
 pub use hosts::Hosts;
 use hullwright_model::software::BUNDLED_VERSIONS;
 use hullwright_software::{Bundle, Cache};

@@ -107,6 +107,16 @@ impl Script {
         format!("set -eu\n{}{}", if self.puts_files { without_header(PUT) } else { "" }, self.body)
     }
 
+    /// Defines `flush`, which writes out what other programs have left in the page cache.
+    pub fn with_flush(&mut self) -> &mut Self {
+        self.text(include_str!("shell/flush.sh"))
+    }
+
+    /// The same script, after which a power cut loses nothing of its work.
+    pub fn flushed(&self) -> Self {
+        Self::of("(").append(self).text(")").with_flush().text("flush").clone()
+    }
+
     /// A command line that runs it, and leaves it its input.
     pub fn sh_command(&self) -> String {
         command(["sh", "-c", &self.render()])

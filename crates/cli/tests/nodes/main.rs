@@ -47,6 +47,7 @@ mod openshift_faults;
 mod operators;
 mod own_hosts;
 mod pod_traffic;
+mod power_cuts;
 mod predictions;
 mod releases;
 mod restarts;
@@ -210,6 +211,8 @@ fn main() -> ExitCode {
         losses::a_lost_ca_needs_consent_but_keeps_the_objects,
         interruptions::the_very_next_apply_finishes_one_killed_anywhere,
         interruptions::a_power_cut_during_init_or_join_is_survived,
+        power_cuts::a_cluster_that_was_just_built_comes_back_by_itself,
+        power_cuts::a_build_is_finished_though_it_is_cut_in_every_stage,
         scaling::one_node_grows_tainted_workers_in_a_narrow_range,
         scaling::nine_workers_join_at_once,
         soak::every_round_ends_converged_with_nothing_lost,

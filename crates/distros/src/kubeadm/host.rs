@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use hullwright_model::shell::without_header;
 
+use super::software::CUT_IMAGE;
 use crate::prelude::*;
 
 pub const CA: &str = "/etc/kubernetes/pki/ca.crt";
@@ -61,7 +62,7 @@ pub fn sections() -> Vec<Section> {
             .of_lines(|it| it.starts_with("advertise-address=") || it.starts_with("node-ip=")),
         Section::new("servers", format!("over {servers} -- sed -n '/^ *image:/p'"))
             .of_lines(|line| line.trim_start().starts_with("image:")),
-        Section::new("images", without_header(include_str!("images.sh")))
+        Section::new("images", [CUT_IMAGE, include_str!("images.sh")].map(without_header).concat())
             .shaped(|text| !text.contains(' ') && (text.is_empty() || text.contains(':'))),
         Section::new("paths", existing.body()),
         Section::new("capabilities", "sed -n 's/^CapBnd:\\s*//p' /proc/1/status")

@@ -41,6 +41,7 @@ pub fn plan(
     resolver::ensure(&mut setup, ctx, node);
     let containerd_changes = runtime::ensure(&mut setup, ctx, node)?;
     service(&mut setup, "containerd", containerd_changes, true);
+    guard_certificates(&mut setup, cluster);
     kubelet(&mut setup, cluster, version);
 
     let agent = Installer::of(cluster, node, version, Parts::Agent);
@@ -63,6 +64,21 @@ pub fn plan(
         reasons.iter().for_each(|reason| _ = plan.explain(name, reason));
     }
     settings::seed(ctx, plan, node, prepared)
+}
+
+/// It matters only after a boot, so the kubelet is not restarted for it.
+fn guard_certificates(setup: &mut Setup, cluster: &Cluster) {
+    const SCRIPT: &str = "/etc/hullwright/empty-certificates.sh";
+    const DROP_IN: &str = "/etc/systemd/system/kubelet.service.d/hullwright-certificates.conf";
+    let changes = if cluster.safeguards.standard_profile {
+        setup.file(SCRIPT, &Script::of(include_str!("empty_certificates.sh")).render());
+        setup.private_file(DROP_IN, &format!("[Service]\nExecStartPre=-/bin/sh {SCRIPT}\n"))
+    } else {
+        setup.withdraw(DROP_IN) | setup.withdraw(SCRIPT)
+    };
+    if changes && setup.host.has_joined() {
+        setup.script.run(["systemctl", "daemon-reload"]);
+    }
 }
 
 fn kubelet(setup: &mut Setup, cluster: &Cluster, version: &str) {

@@ -10,7 +10,7 @@ mod staging;
 use hullwright_model::software::upstream::oldest_containerd;
 use hullwright_model::software::{PROGRAM_FOLDER, PROGRAMS, remote};
 use images::Occasion;
-pub use images::{coredns_version, reference};
+pub use images::{CUT_IMAGE, coredns_version, reference};
 pub use provision::{is_pending, provision};
 
 use super::KubeadmHost;

@@ -206,6 +206,7 @@ impl Executor<'_> {
 
     async fn run_job(&self, node: &str, job: &Job, script: &Script) -> Result<()> {
         let Observer { connections, tasks, .. } = &self.session.observer;
+        let script = if job.syncs_by_itself() { script } else { &script.flushed() };
         tasks.check(node, connections.run_job(node, job.name(), script).await?)
     }
 

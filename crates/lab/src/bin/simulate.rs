@@ -92,8 +92,11 @@ impl Run<'_> {
     async fn take_lease(&self) -> Result<()> {
         let (since, pid) = (Timestamp::now(), std::process::id());
         let [user, host, command, process_table] = ["lab"; 4].map(String::from);
-        let lease =
-            Lease::new(Holder { user, host, command, since, pid, started: None, process_table }, since).to_json();
+        let lease = Lease::new(
+            Holder { user, host, command, since, pid, started: None, process_table },
+            since,
+        )
+        .to_json();
         while !self
             .provider
             .swap_lease(self.provider.read_lease().await?.as_deref(), Some(&lease))

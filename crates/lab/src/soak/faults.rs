@@ -7,7 +7,7 @@ use serde_json::json;
 use super::draw::{Operation, Split};
 use super::run::{Ended, note};
 use super::site::{CONTROL_PLANES, Site};
-use crate::{Ran, until};
+use crate::{Journal, Ran, until};
 
 const BOOT_ID: &str = "cat /proc/sys/kernel/random/boot_id";
 
@@ -15,6 +15,7 @@ const BOOT_ID: &str = "cat /proc/sys/kernel/random/boot_id";
 pub struct Faults<'a> {
     site: &'a Site,
     nodes: &'a [String],
+    journal: Journal,
     /// What a refusal may give as its cause.
     pub causes: Vec<String>,
     unplugged: Vec<String>,
@@ -30,9 +31,9 @@ pub struct Faults<'a> {
 }
 
 impl<'a> Faults<'a> {
-    pub fn new(site: &'a Site, nodes: &'a [String]) -> Self {
+    pub fn new(site: &'a Site, nodes: &'a [String], journal: Journal) -> Self {
         let (causes, unplugged, rebooting, off, full, split, late, ran_out) = Default::default();
-        Self { site, nodes, causes, unplugged, rebooting, off, full, split, late, ran_out }
+        Self { site, nodes, journal, causes, unplugged, rebooting, off, full, split, late, ran_out }
     }
 
     /// Says whether there was something to strike.
@@ -74,7 +75,7 @@ impl<'a> Faults<'a> {
     }
 
     fn cut_power(&mut self, nodes: &[String]) -> Vec<String> {
-        let cut = self.site.cut_power(nodes);
+        let cut = self.site.cut_power(nodes, self.journal);
         self.off.extend(cut.clone());
         cut
     }

@@ -8,8 +8,7 @@ use serde_json::json;
 
 use super::draw::Shape;
 use super::wanted::Wanted;
-use crate::disks::Disks;
-use crate::{Hosts, Lab};
+use crate::{Disks, Hosts, Journal, Lab};
 
 pub const CONTROL_PLANES: [&str; 3] = ["master-1", "master-2", "master-3"];
 const WORKERS: [&str; 3] = ["worker-1", "worker-2", "worker-3"];
@@ -39,11 +38,8 @@ impl Site {
         if shape == Shape::Local {
             return Self::Local(lab);
         }
-        let (disks, hosts) = (Disks::new(), Hosts::preloaded(lab, wanted.version(), &[]));
-        let names = [CONTROL_PLANES, WORKERS].concat();
-        hosts.add_with(&names, Some(|machine: &Path| disks.take_over(machine)));
-        names.iter().for_each(|name| disks.sync(name));
-        Self::Hosts(hosts, disks)
+        let (disks, names) = (Disks::default(), [CONTROL_PLANES, WORKERS].concat());
+        Self::Hosts(Hosts::on_disks(lab, Some(wanted.version()), &names, &disks), disks)
     }
 
     pub fn control_planes(&self) -> u32 {
@@ -93,15 +89,15 @@ impl Site {
     }
 
     /// All at the same moment. Gives those that were on.
-    pub fn cut_power(&self, nodes: &[String]) -> Vec<String> {
-        let nodes = Vec::from_iter(nodes.iter().filter(|node| self.is_on(node)).cloned());
-        if let Self::Hosts(_, disks) = self {
-            // A machine that has no power tells nobody of its disk's errors, or that it is going.
-            nodes.iter().for_each(|node| drop(self.set_link(node, "down")));
-            nodes.iter().for_each(|node| disks.cut_power(node));
+    pub fn cut_power(&self, nodes: &[String], journal: Journal) -> Vec<String> {
+        let mut nodes = Vec::from_iter(nodes.iter().filter(|node| self.is_on(node)).cloned());
+        match self {
+            Self::Hosts(hosts, disks) => hosts.cut_power_to(disks, &nodes, journal),
+            // `apply` may be removing it.
+            Self::Local(lab) => nodes
+                .retain(|node| lab.with_provider(async |it| Ok(it.cut_power(node).await.is_ok()))),
         }
-        let cut = |node: &String| self.with_provider(async |it| Ok(it.cut_power(node).await));
-        nodes.into_iter().filter(|node| cut(node).is_ok()).collect()
+        nodes
     }
 
     /// A local node is left for `apply` to start.

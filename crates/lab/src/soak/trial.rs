@@ -12,7 +12,7 @@ use super::run::{Ended, Run, TRANSCRIPT, note};
 use super::site::Site;
 use super::wanted::Wanted;
 use super::writer::Writer;
-use crate::{Lab, Ran};
+use crate::{Journal, Lab, Ran};
 
 /// For a command that loses a node as it works, and would wait minutes for it to return.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -64,7 +64,8 @@ impl Trial {
         within.sort_by_key(|operation| operation.moment().map(|at| at.line));
         let command = self.prepare(round);
 
-        let mut faults = Faults::new(&self.site, &self.nodes);
+        let journal = [Journal::Written, Journal::Unwritten][round.number as usize % 2];
+        let mut faults = Faults::new(&self.site, &self.nodes, journal);
         self.missed = before.into_iter().filter(|it| !faults.strike(*it)).collect();
         self.site.describe(&round.wanted);
         let (ended, missed) = self.run_through(&command, &within, &mut faults);

@@ -4,3 +4,4 @@ trap 'rm -f "$path.new"' EXIT
 printf '%s' "$text" | (umask 077 && cat >"$path.new")
 sync "$path.new"
 mv "$path.new" "$path"
+sync "${path%/*}"

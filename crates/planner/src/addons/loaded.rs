@@ -66,7 +66,7 @@ fn catch_up(distribution: &dyn Distribution, steps: &mut Chain, (count, from): (
 
 fn with_list(mut script: Script, count: u64) -> Script {
     script.set("stem", &format!("{LOADED}/{LIST}")).set("count", &count.to_string());
-    script.text(include_str!("loaded.sh")).clone()
+    script.with_flush().text(include_str!("loaded.sh")).clone()
 }
 
 fn loads(host: &HostFacts) -> u64 {

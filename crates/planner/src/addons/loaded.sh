@@ -2,8 +2,10 @@
 # The list of loaded images is the file $stem$count. No image's name has a blank or a wildcard.
 
 note() {
+  flush
   mkdir -p "${stem%/*}"
   { cat "$stem"[0-9]* 2>/dev/null || true; printf '%s\n' $names; } | sort -u >"${stem}new"
+  sync "${stem}new"
   mv "${stem}new" "$stem$count"
   for old in "$stem"[0-9]*; do [ "$old" = "$stem$count" ] || rm "$old"; done
 }

@@ -182,6 +182,26 @@ impl Job {
         }
     }
 
+    /// Whether it syncs all that it writes, so that the node's disks need no flush after it.
+    pub fn syncs_by_itself(&self) -> bool {
+        use Job::{
+            Approve, Claim, Keys, Modes, Prepare, Record, Routes, StepAside, Timers, Volumes,
+        };
+        matches!(
+            self,
+            Approve
+                | Claim
+                | Keys
+                | Modes
+                | Prepare { .. }
+                | Record
+                | Routes
+                | StepAside
+                | Timers
+                | Volumes
+        )
+    }
+
     /// Whether, run on a control plane, it is sure to leave the workers as they are.
     pub fn spares_workers(&self) -> bool {
         use Job::{Claim, Firewall, Keys, Modes, Prepare, Record, Routes, Timers, Volumes};

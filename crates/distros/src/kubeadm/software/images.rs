@@ -8,6 +8,21 @@ use super::{Installer, advice};
 use crate::kubeadm::{Kubeadm, KubeadmHost};
 use crate::prelude::*;
 
+/// Defines `cut_image`.
+pub const CUT_IMAGE: &str = include_str!("cut_image.sh");
+
+/// Defines `drop_cut_image`, `begin_image` and `end_image`.
+fn durably() -> Script {
+    Script::of(CUT_IMAGE).with_flush().text(include_str!("durably.sh")).clone()
+}
+
+/// A command that reads this image's archive.
+fn import(reference: &str) -> String {
+    let mut script = durably();
+    script.text("drop_cut_image </dev/null").run(["begin_image", reference]);
+    script.run(["sh", "-c", &Kubeadm.import_images()]).text("end_image").sh_command()
+}
+
 /// Of upstream's etcd and CoreDNS this gives no tag, as only a node's kubeadm knows theirs.
 pub fn reference(cluster: &Cluster, version: &str, image: Image) -> String {
     match (&cluster.software.source, upstream::pinned(image), image) {
@@ -40,7 +55,7 @@ impl<'a> Installer<'a> {
             installer.pull("pull etcd's patch", Script::new().run(["pull", patch.image]));
         } else if !node.host.has_image(patch.image) {
             let member = patch.member(installer.architecture());
-            installer.send("load etcd's patch".into(), member, Kubeadm.import_images());
+            installer.send("load etcd's patch".into(), member, import(patch.image));
         }
         installer
     }
@@ -122,9 +137,10 @@ impl<'a> Installer<'a> {
 
     fn push_images(&mut self) {
         for image in self.images() {
-            if !self.node.host.has_image(&image.reference(self.version)) {
+            let reference = image.reference(self.version);
+            if !self.node.host.has_image(&reference) {
                 let (title, file) = (self.lacks(image.name()), BundleFile::Image(image));
-                let (version, command) = (self.version.into(), Kubeadm.import_images());
+                let (version, command) = (self.version.into(), import(&reference));
                 self.step(title, Op::Push { version, file, command });
             }
         }
@@ -136,7 +152,7 @@ impl<'a> Installer<'a> {
             if is_stale || !self.node.host.has_image(&reference) {
                 let title = self.lacks(short_name(&reference));
                 let member = self.architecture().image_member(&reference);
-                self.send(title, member, Kubeadm.import_images());
+                self.send(title, member, import(&reference));
             }
         }
     }
@@ -178,6 +194,7 @@ impl<'a> Installer<'a> {
         let advice = cluster.software.mirrors.registry.as_ref().map_or(advice("registry"), ask);
         let mut script = self.downloader();
         script.set("version", self.version).set("hosts", HOSTS_FOLDER).set("advice", &advice);
+        script.append(&durably()).text("drop_cut_image");
         script.text(include_str!("listed.sh")).text(include_str!("pull.sh")).append(pulls);
         script
     }

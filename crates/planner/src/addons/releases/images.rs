@@ -35,7 +35,8 @@ pub fn load<'a>(
             continue;
         }
         let mut script = Script::new();
-        script.run(["sh", "-c", &ctx.distribution.import_images()]).run(["mkdir", "-p", LOADED]);
+        script.run(["sh", "-c", &ctx.distribution.import_images()]).with_flush().text("flush");
+        script.run(["mkdir", "-p", LOADED]);
         script.run(["touch", &format!("{LOADED}/{digest}")]);
         let upload = Op::Upload { path: path.clone(), command: script.sh_command() };
         plan.explain(name, format!("it gets the images in {written}"));

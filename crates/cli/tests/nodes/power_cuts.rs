@@ -1,0 +1,62 @@
+//! Power cuts that lose what was not synced.
+
+use std::thread::sleep;
+use std::time::Duration;
+
+use hullwright_lab::{Disks, Hosts, Journal, Ran, until};
+
+use crate::shared::{VERSION, new_lab};
+
+const NODES: [&str; 2] = ["ant", "bee"];
+/// Where to cut, and how many milliseconds into that step.
+const LANDMARKS: [(&str, u64); 6] = [
+    ("ant: prepare the host", 300),
+    ("ant: load the kube-apiserver image", 1200),
+    ("ant: load the kube-scheduler image", 0),
+    ("kubeadm init", 3000),
+    ("kubeadm join", 1000),
+    ("set up the pod network", 100),
+];
+
+/// The hosts end before their disks.
+fn build(preload: Option<&str>) -> (Hosts, Disks) {
+    let disks = Disks::default();
+    let hosts = Hosts::on_disks(new_lab(), preload, &NODES, &disks);
+    hosts.describe_hosts(&NODES[..1], &NODES[1..], &format!("version: {VERSION}"));
+    (hosts, disks)
+}
+
+/// A journal that is ahead of the data leaves files that are there, and empty.
+fn black_out((hosts, disks): &(Hosts, Disks)) {
+    hosts.cut_power_to(disks, &NODES, Journal::Written);
+    NODES.iter().for_each(|node| disks.restore_power(node));
+    NODES.iter().for_each(|node| hosts.start(node));
+}
+
+pub fn a_cluster_that_was_just_built_comes_back_by_itself() {
+    let site = build(Some(VERSION));
+    let hosts = &site.0;
+    hosts.apply();
+    black_out(&site);
+    until("the API answers", || Ran::of(&mut hosts.kubectl_command("get nodes")).succeeded());
+    hosts.run("verify --timeout 240s").exits(0);
+    assert_eq!(hosts.plan(), [""; 0]);
+}
+
+pub fn a_build_is_finished_though_it_is_cut_in_every_stage() {
+    let site = build(None);
+    let hosts = &site.0;
+    let original = || hosts.on("ant", "cat /etc/containerd/config.toml");
+    let before = original();
+    for (landmark, delay) in LANDMARKS {
+        let mut run = hosts.start_until("apply -y", landmark);
+        sleep(Duration::from_millis(delay));
+        black_out(&site);
+        run.kill().and_then(|()| run.wait()).unwrap();
+    }
+    hosts.apply();
+    assert_eq!(hosts.ready_nodes(), NODES);
+    assert_eq!(hosts.plan(), [""; 0]);
+    hosts.run("delete -y").exits(0);
+    assert_eq!(original(), before);
+}

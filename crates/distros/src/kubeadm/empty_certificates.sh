@@ -1,0 +1,11 @@
+# shellcheck shell=sh
+# The kubelet syncs no certificate, and does not start with one that a power cut has emptied. It
+# can with the one before, and asks for a serving certificate if it has none.
+for kind in client server; do
+  current=/var/lib/kubelet/pki/kubelet-$kind-current.pem
+  if [ ! -L "$current" ] || [ -s "$current" ]; then continue; fi
+  rm "$current"
+  for earlier in "${current%current.pem}"[0-9]*.pem; do
+    if [ -s "$earlier" ]; then ln -sfn "$earlier" "$current"; fi
+  done
+done
