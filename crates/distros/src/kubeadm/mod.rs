@@ -187,6 +187,11 @@ impl Distribution for Kubeadm {
         host.has_kubernetes()
     }
 
+    fn sets_up_anew(&self, cluster: &Cluster, host: &HostFacts, role: Role) -> bool {
+        let is_whole = host.has_joined() && (role == Role::Worker || host.has_control_plane());
+        !is_whole && !self.is_adopted(cluster, host)
+    }
+
     fn is_adopted(&self, cluster: &Cluster, host: &HostFacts) -> bool {
         crate::adoption::belongs(cluster, host, &[host.ca()])
             && host.has_kubernetes()

@@ -227,7 +227,7 @@ impl Command for Desired<'_> {
         if !self.is_restore {
             releases::refuse_foreign(cluster, seen, plan).await?;
             removed_apis::refuse(cluster, seen, intent.ignored).await?;
-            doctor::preflight(seen, &plan.changes, intent.ignored).await?;
+            doctor::preflight(cluster, seen, &plan.changes, intent.ignored).await?;
         }
         Ok(())
     }

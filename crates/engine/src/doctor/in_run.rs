@@ -6,7 +6,7 @@ use futures::future::join_all;
 use hullwright_doctor::{Finding, Severity, diagnose, is_symptom};
 use hullwright_facts::API_LISTS;
 use hullwright_facts::probe::Depth;
-use hullwright_model::{Context, Error, Result};
+use hullwright_model::{Cluster, Context, Error, Result};
 use hullwright_planner::{Change, Disruption, Step};
 use tokio::time::timeout_at;
 
@@ -35,7 +35,12 @@ impl FailedStep<'_> {
 }
 
 /// Fails on an error that the plan does not fix, on a node that it keeps and changes.
-pub async fn preflight(seen: &Observation, changes: &[Change], ignored: &[String]) -> Result<()> {
+pub async fn preflight(
+    cluster: &Cluster,
+    seen: &Observation,
+    changes: &[Change],
+    ignored: &[String],
+) -> Result<()> {
     let is_kept = |it: &&Change| it.disruption() < Disruption::Destroy && !it.loses_data();
     let kept = changes.iter().filter(|change| change.target.kind == "node").filter(is_kept);
     let touched =
@@ -59,7 +64,7 @@ pub async fn preflight(seen: &Observation, changes: &[Change], ignored: &[String
     let mut findings = diagnose(&collector.finish()).findings;
     findings.retain(|finding| {
         let passes = is_expected(finding, &seen.observer)
-            || is_superseded(finding, seen, changes)
+            || is_superseded(finding, cluster, seen, changes)
             || ignored.iter().any(|rule| rule == finding.rule);
         finding.severity == Severity::Error && finding.node.is_some() && !passes
     });

@@ -7,7 +7,7 @@ use hullwright_doctor::{Finding, Severity, diagnose, is_symptom};
 use hullwright_facts::probe::Depth;
 use hullwright_model::{Cluster, Error, Pool, Result, Script};
 use hullwright_planner::settings::has_open_transaction;
-use hullwright_planner::{Change, Observed, Verb};
+use hullwright_planner::{Change, Verb};
 
 use super::{collector, listed, probe};
 use crate::{Connections, Hosts, Observation};
@@ -26,12 +26,23 @@ const OF_SETTINGS: [&str; 9] = [
     "static-pod-invalid",
 ];
 
+/// Those of the files that setting a node up writes.
+const OF_NODE_FILES: [&str; 2] = ["config-invalid", "static-pod-invalid"];
+
 /// Whether the finding is about settings that this plan replaces or takes back.
-pub(super) fn is_superseded(finding: &Finding, observed: &Observed, changes: &[Change]) -> bool {
+pub(super) fn is_superseded(
+    finding: &Finding,
+    cluster: &Cluster,
+    seen: &Observation,
+    changes: &[Change],
+) -> bool {
     let Some(node) = &finding.node else { return false };
+    let Some((host, machine)) = seen.host(node).zip(seen.machine(node)) else { return false };
     let is_rewritten = changes.iter().any(|it| it.target.name == *node && !it.diff.is_empty());
+    let is_set_up_anew = seen.distribution().sets_up_anew(cluster, host, machine.role);
     is_rewritten && OF_SETTINGS.contains(&finding.rule)
-        || observed.host(node).is_some_and(has_open_transaction)
+        || is_set_up_anew && OF_NODE_FILES.contains(&finding.rule)
+        || has_open_transaction(host)
 }
 
 /// Judges the declared settings on each node that the plan makes or changes.
@@ -126,6 +137,8 @@ mod tests {
     #[test]
     fn the_faults_of_settings_are_rules() {
         let rules: Vec<_> = hullwright_doctor::rule_ids().collect();
-        assert!(super::OF_SETTINGS.iter().all(|rule| rules.contains(rule)));
+        assert!(
+            super::OF_SETTINGS.iter().chain(&super::OF_NODE_FILES).all(|rule| rules.contains(rule))
+        );
     }
 }

@@ -10,6 +10,8 @@ use super::site::{CONTROL_PLANES, Site};
 use crate::{Journal, Ran, until};
 
 const BOOT_ID: &str = "cat /proc/sys/kernel/random/boot_id";
+/// Before the steps that `--timeout` has cut off, which no fault need have held up.
+const STILL_AT_WORK: &str = "timed out\n  ";
 
 /// The faults that have struck in a round.
 pub struct Faults<'a> {
@@ -183,7 +185,7 @@ impl<'a> Faults<'a> {
                     || self.ran_out && names_cause(error)
                     || self.late && refusal.blamed_nodes().any(names_cause)
             }
-            None => names_cause(error),
+            None => names_cause(error) || self.ran_out && error.contains(STILL_AT_WORK),
         };
         assert!(explained, "it failed, and did not name any of {causes:?}: {error} {checks:?}");
     }

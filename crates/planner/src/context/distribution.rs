@@ -56,6 +56,11 @@ pub trait Distribution: HostReader + Send + Sync {
     /// Whether its Kubernetes has been set up on this host, by anyone.
     fn has_kubernetes(&self, host: &HostFacts) -> bool;
 
+    /// Whether a plan sets Kubernetes up anew on this host, as some of its files are gone or empty.
+    fn sets_up_anew(&self, _: &Cluster, _: &HostFacts, _: Role) -> bool {
+        false
+    }
+
     /// Whether this host was set up by hand as a node of the cluster that the file adopts.
     fn is_adopted(&self, cluster: &Cluster, host: &HostFacts) -> bool;
 
