@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use hullwright_model::document::items;
-use hullwright_model::{Cluster, Error, Result, Version};
+use hullwright_model::{Cluster, Context, Error, Result, Version};
 use hullwright_planner::data::kinds_path;
 use hullwright_planner::releases::Revision;
 use hullwright_planner::removed_apis::{self, Removed};
@@ -58,7 +58,13 @@ async fn clients(seen: &Observation, minor: u32) -> Result<Vec<String>> {
         return Ok(Vec::new());
     };
     for machine in seen.control_planes().filter(|machine| seen.host(&machine.name).is_some()) {
-        let printed = seen.observer.connections.run(&machine.name, &script.render()).await?.stdout;
+        let printed = seen
+            .observer
+            .connections
+            .run(&machine.name, &script.render())
+            .await
+            .context(&machine.name)?
+            .stdout;
         clients.extend(printed.lines().filter_map(|line| match serde_json::from_str(line) {
             Ok(event) => removed_apis::audited_client(&event, minor),
             Err(_) => removed_apis::measured_use(line, minor),

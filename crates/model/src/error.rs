@@ -38,6 +38,13 @@ impl Error {
         Self::failed(format!("{why}. Nothing was changed."))
     }
 
+    /// For a refusal that comes once a run has done some of its work.
+    #[must_use]
+    pub fn after_changes(self) -> Self {
+        let message = self.message.replace("Nothing was changed.", "The steps so far were done.");
+        Self { message, ..self }
+    }
+
     /// As [`Error::refused`], where the input is at fault.
     pub fn rejected(why: impl Display) -> Self {
         Self::refused(why).with_kind(ErrorKind::Usage)

@@ -52,7 +52,8 @@ pub async fn run(mut goal: Goal, allow_data_loss: bool, world: &mut impl Backend
             look = Look::Fresh;
             continue;
         }
-        match next? {
+        let has_run = !attempts.runs.is_empty();
+        match next.map_err(|error| if has_run { error.after_changes() } else { error })? {
             Next::Done(plan) => break plan,
             // An API that missed one request is no reason to stop a run that is half done.
             Next::Ask(Question::Graver, _) if look != Look::Again => {

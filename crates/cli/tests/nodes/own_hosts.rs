@@ -91,7 +91,16 @@ pub fn a_team_runs_a_cluster_through_a_bastion_and_gives_the_hosts_back() {
     teammate.run(&format!("delete -y --name {}", hosts.name)).exits(1).says("protect: true");
     hosts.run("stop -y").exits(2).says("are your own");
     hosts.describe_hosts(&["ant"], &["cat"], &access);
+    let declared = "role: worker, sysctls: {net.ipv4.tcp_keepalive_time: 60}, \
+        files: [{path: /etc/issue, content: ours}, {path: /etc/new/token, content: secret}],";
+    let file = fs::read_to_string(hosts.home().join("cluster.yaml")).unwrap();
+    fs::write(hosts.home().join("cluster.yaml"), file.replace("role: worker,", declared)).unwrap();
+    let settings = || {
+        hosts.on("cat", "cat /etc/issue /proc/sys/net/ipv4/tcp_keepalive_time; find /etc -name new")
+    };
+    let own_settings = settings();
     hosts.apply();
+    assert_eq!(settings().split_whitespace().collect::<String>(), "ours60/etc/new");
     // As an upgrade that failed leaves it.
     let copy = "/etc/kubernetes/tmp/kubeadm-backup-etcd-2026-01-01-00-00-00";
     hosts.on("ant", &format!("mkdir -p {copy}; cp /var/lib/etcd/member/snap/db {copy}"));
@@ -99,5 +108,6 @@ pub fn a_team_runs_a_cluster_through_a_bastion_and_gives_the_hosts_back() {
     assert_eq!(deleted[..2], ["remove node cat", "remove node ant"]);
     assert_eq!(hosts.on("ant", TRACES), untouched[0]);
     assert_eq!(hosts.on("cat", TRACES), untouched_cat);
+    assert_eq!(settings(), own_settings);
     hosts.run("status").exits(1).says("there is no cluster");
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use futures::future::try_join_all;
 use hullwright_doctor::{Finding, Severity, diagnose, is_symptom};
 use hullwright_facts::probe::Depth;
-use hullwright_model::{Cluster, Error, Pool, Result, Script};
+use hullwright_model::{Cluster, Context, Error, Pool, Result, Script};
 use hullwright_planner::settings::has_open_transaction;
 use hullwright_planner::{Change, Verb};
 
@@ -101,7 +101,7 @@ async fn judge(
         script.run(["set", "--"].into_iter().chain(config.absent.iter().map(String::as_str)));
         script.text(r#"for path; do [ -e "$path" ] || printf '%s\n' "$path"; done"#);
         script.text("containerd --version");
-        let said = seen.observer.connections.run(name, script.body()).await?.stdout;
+        let said = seen.observer.connections.run(name, script.body()).await.context(name)?.stdout;
         config.absent.retain(|path| said.lines().any(|line| line == path));
         config.containerd = said.lines().find(|it| it.starts_with("containerd ")).map(Into::into);
     }

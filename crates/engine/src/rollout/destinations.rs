@@ -2,7 +2,7 @@
 
 use futures::future::try_join_all;
 use hullwright_model::reserved::Destination;
-use hullwright_model::{Cluster, Error, Result};
+use hullwright_model::{Cluster, Context, Error, Result};
 use hullwright_planner::Change;
 use hullwright_planner::settings::{Edit, new_files};
 
@@ -43,6 +43,8 @@ async fn find(connections: &Connections, node: &str, paths: Vec<&str>) -> Result
     if paths.is_empty() {
         return Ok(Vec::new());
     }
-    Destination::read(&super::ask(connections, node, Destination::script(paths)).await?)
-        .ok_or_else(|| Error::failed(format!("cannot tell where the files lead on {node}")))
+    Destination::read(
+        &super::ask(connections, node, Destination::script(paths)).await.context(node)?,
+    )
+    .ok_or_else(|| Error::failed(format!("cannot tell where the files lead on {node}")))
 }

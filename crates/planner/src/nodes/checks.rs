@@ -60,7 +60,8 @@ fn check_readable(ctx: &PlanContext, node: &PlannedNode) -> Result<()> {
     let (role, name) = (node.spec.role.in_words(), node.name());
     let mut hint =
         format!("look with `hullwright ssh {name}`, fix that, and run the command again");
-    if node.is_listed && matches!(probed.identity(), Seen::Unknown(_)) {
+    let has_answered = probed.boot_id().is_some();
+    if node.is_listed && has_answered && matches!(probed.identity(), Seen::Unknown(_)) {
         hint = format!("{hint}; {}", identity_hint(ctx, name));
     }
     Err(Error::refused(format!("the {role} {name} could not be read: {why}")).hint(hint))

@@ -1,7 +1,9 @@
 # shellcheck shell=sh disable=SC2154
 ledger=/var/lib/hullwright
 
+if [ -e "$ledger/transaction/armed" ]; then /bin/sh "$ledger/transaction/undo.sh" || true; fi
 sh -c "$reset"
+undeclare
 for unit in /etc/systemd/system/hullwright-*; do
   if [ -f "$unit" ]; then systemctl --quiet disable --now "${unit##*/}" || true; fi
 done

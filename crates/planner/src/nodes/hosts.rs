@@ -108,6 +108,7 @@ impl<'a> Reset<'a> {
             return;
         }
         script.set_flag("keep_etcd", keep_etcd).set("protocol", ROUTE_PROTOCOL);
+        script.text(include_str!("undeclare.sh"));
         script.set("reset", &of.reset().render()).text(include_str!("give_back.sh"));
         if self.is_claimed {
             script.text(include_str!("leftovers.sh")).append(&of.restore_host());

@@ -200,6 +200,10 @@ impl Change {
 
     /// Makes an approved change stand for another of its target too.
     pub(super) fn widen(&mut self, other: &Self) {
+        // A node that proves to hold data is spared, and then may no longer be removed.
+        if self.action == Verb::Remove && other.action != Verb::Remove {
+            return self.clone_from(other);
+        }
         self.action = self.action.max(other.action);
         self.is_open |= other.is_open;
         self.work.extend(other.work.iter().cloned());
