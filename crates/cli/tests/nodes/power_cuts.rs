@@ -4,8 +4,9 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use hullwright_lab::{Disks, Hosts, Journal, Ran, until};
+use hullwright_model::software::Image;
 
-use crate::shared::{VERSION, new_lab};
+use crate::shared::{VERSION, deployment, new_lab};
 
 const NODES: [&str; 2] = ["ant", "bee"];
 /// Where to cut, and how many milliseconds into that step.
@@ -37,9 +38,14 @@ pub fn a_cluster_that_was_just_built_comes_back_by_itself() {
     let site = build(Some(VERSION));
     let hosts = &site.0;
     hosts.apply();
+    hosts.create(&deployment("web", &Image::Probe.reference(VERSION), 1));
+    hosts.kubectl("rollout status deployment web --timeout 120s");
     black_out(&site);
     until("the API answers", || Ran::of(&mut hosts.kubectl_command("get nodes")).succeeded());
     hosts.run("verify --timeout 240s").exits(0);
+    until("the pod runs", || {
+        Ran::of(&mut hosts.kubectl_command("exec deploy/web -- true")).succeeded()
+    });
     assert_eq!(hosts.plan(), [""; 0]);
 }
 

@@ -41,7 +41,7 @@ pub fn plan(
     resolver::ensure(&mut setup, ctx, node);
     let containerd_changes = runtime::ensure(&mut setup, ctx, node)?;
     service(&mut setup, "containerd", containerd_changes, true);
-    guard_certificates(&mut setup, cluster);
+    clear_emptied_files(&mut setup, cluster);
     kubelet(&mut setup, cluster, version);
 
     let agent = Installer::of(cluster, node, version, Parts::Agent);
@@ -66,17 +66,21 @@ pub fn plan(
     settings::seed(ctx, plan, node, prepared)
 }
 
-/// It matters only after a boot, so the kubelet is not restarted for it.
-fn guard_certificates(setup: &mut Setup, cluster: &Cluster) {
-    const SCRIPT: &str = "/etc/hullwright/empty-certificates.sh";
-    const DROP_IN: &str = "/etc/systemd/system/kubelet.service.d/hullwright-certificates.conf";
-    let changes = if cluster.safeguards.standard_profile {
-        setup.file(SCRIPT, &Script::of(include_str!("empty_certificates.sh")).render());
-        setup.private_file(DROP_IN, &format!("[Service]\nExecStartPre=-/bin/sh {SCRIPT}\n"))
-    } else {
-        setup.withdraw(DROP_IN) | setup.withdraw(SCRIPT)
-    };
-    if changes && setup.host.has_joined() {
+/// It matters only after a boot, so the kubelet is not restarted for it. A node that joined without
+/// it gets it with the standard profile.
+fn clear_emptied_files(setup: &mut Setup, cluster: &Cluster) {
+    const SCRIPT: &str = "/etc/hullwright/emptied-files.sh";
+    const DROP_IN: &str = "/etc/systemd/system/kubelet.service.d/hullwright-emptied-files.conf";
+    let has_joined = setup.host.has_joined();
+    if has_joined
+        && !cluster.safeguards.standard_profile
+        && !setup.host.digests.contains_key(SCRIPT)
+    {
+        return;
+    }
+    setup.file(SCRIPT, &Script::of(include_str!("emptied_files.sh")).render());
+    let drop_in = format!("[Service]\nExecStartPre=-/bin/sh {SCRIPT}\n");
+    if setup.private_file(DROP_IN, &drop_in) && has_joined {
         setup.script.run(["systemctl", "daemon-reload"]);
     }
 }

@@ -12,6 +12,8 @@ use crate::{Journal, Ran, until};
 const BOOT_ID: &str = "cat /proc/sys/kernel/random/boot_id";
 /// Before the steps that `--timeout` has cut off, which no fault need have held up.
 const STILL_AT_WORK: &str = "timed out\n  ";
+/// The plan that it stopped at has named the node.
+const GRAVER: &str = "-y approved a milder plan";
 
 /// The faults that have struck in a round.
 pub struct Faults<'a> {
@@ -180,6 +182,7 @@ impl<'a> Faults<'a> {
         assert_eq!(refusal.status, Some(1), "it neither converged nor refused: {error}");
         let names_cause = |text: &str| causes.iter().any(|cause| text.contains(cause));
         let explained = match checks.first() {
+            None if self.late && error.starts_with(GRAVER) => true,
             Some(check) => {
                 names_cause(check)
                     || self.ran_out && names_cause(error)

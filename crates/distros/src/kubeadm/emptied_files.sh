@@ -1,4 +1,10 @@
 # shellcheck shell=sh
+# containerd does not sync what it notes of a pod's network. With a note that a power cut has
+# emptied it can never end that pod, which so never starts again. It can with none.
+for result in /var/lib/cni/results/*; do
+  if [ -f "$result" ] && [ ! -s "$result" ]; then rm "$result"; fi
+done
+
 # The kubelet syncs no certificate, and does not start with one that a power cut has emptied. It
 # can with the one before, and asks for a serving certificate if it has none.
 for kind in client server; do
