@@ -600,6 +600,18 @@ rules:
     until: [own-pods-run]
     pasted: true
 
+- id: cni-result-empty
+  breaks: [network-plugin]
+  cause: A power cut emptied the note that the runtime keeps of a pod's network. The runtime cannot
+    end that pod's sandbox, so the pod stays `Unknown` or `Terminating` for good.
+  evidence: A sandbox's network is not destroyed, as its cached result is not whole JSON.
+  fix: Remove the empty files under /var/lib/cni/results on that node. The kubelet then carries on.
+  commands: [find /var/lib/cni/results -type f -empty -ls]
+  signatures:
+  - summary: the runtime's note of a pod's network is empty
+    source: containernetworking/cni libcni/api.go
+    phrases: [failed to get network * cached result * unexpected end of json input]
+
 - id: cni-credentials-stale
   breaks: [network-plugin]
   instead-of: [service-account-key-mismatch, credentials-rejected]
