@@ -18,7 +18,7 @@ const POWER_CHECK_INTERVAL: Duration = Duration::from_secs(2);
 /// A cloud is asked with many requests, and limits their rate.
 const CLOUD_POWER_CHECK_INTERVAL: Duration = Duration::from_secs(15);
 
-/// A job under way takes an `ssh` process and two more copies of a script that may list every node.
+/// A job under way takes two more copies of a script that may list every node, and may load the API.
 static JOBS: Semaphore = Semaphore::const_new(256);
 
 /// Hosts by node name.

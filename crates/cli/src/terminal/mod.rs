@@ -126,7 +126,9 @@ impl Terminal {
         let state = self.state();
         let failed = state.spans.iter().filter(|span| span.ending == Ending::Failed);
         let failed = failed.map(|span| format!("\n  {}: {}: failed", span.subject, span.title));
-        failed.chain(state.tasks.values().map(line)).collect()
+        let lines = String::from_iter(failed.chain(state.tasks.values().map(line)));
+        // Looks are not shown as tasks.
+        if lines.is_empty() { "\n  cluster: look at the nodes".into() } else { lines }
     }
 
     /// Ends the display, and adds to a failure the plan that was shown and where its log is.
