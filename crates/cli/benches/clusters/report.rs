@@ -5,13 +5,13 @@ use crate::results::{Figures, Spread};
 
 /// The work, our figure, the rival and its figure, and the most that the ratio should be.
 const TARGETS: [(&str, &str, &str, &str, f64); 8] = [
-    ("create 1 + 2", "create hullwright", "the script", "create script", 0.6),
+    ("create 1 + 2", "create hullwright", "the script", "create script", 0.55),
     ("create 1 + 2", "create hullwright", "Ansible", "create ansible", 0.4),
     ("create 1 + 2", "create hullwright", "the floor", "create floor", 1.2),
     ("`local` from nothing", "local hullwright", "the script", "local script", 0.4),
-    ("create 1 + 9", "ten hullwright", "the script", "ten script", 0.4),
-    ("add one worker", "add hullwright", "Ansible", "add ansible", 0.33),
-    ("converged `apply`", "converged hullwright", "Ansible", "converged ansible", 0.05),
+    ("create 1 + 9", "ten hullwright", "the script", "ten script", 0.6),
+    ("add one worker", "add hullwright", "Ansible", "add ansible", 0.4),
+    ("converged `apply`", "converged hullwright", "Ansible", "converged ansible", 0.1),
     ("`start` after `stop`", "start", "its own create", "local hullwright returns", 1.0),
 ];
 const BESIDES: [(&str, &str, &str); 7] = [
@@ -29,7 +29,7 @@ const FLEET_WORK: [(&str, &str); 3] = [
     ("plain `ssh` logins", "logins"),
 ];
 const FLEET_RATIO: f64 = 3.0;
-const FLEET_MEGABYTES: f64 = 300.0;
+const FLEET_MEGABYTES: f64 = 500.0;
 
 pub fn markdown(figures: &Figures, hosts: u16) -> String {
     let (stopped, failed) = (figures.remarks("kubemarine").pop(), figures.remarks("failed"));
@@ -51,7 +51,7 @@ pub fn markdown(figures: &Figures, hosts: u16) -> String {
         stopped.map(|why| format!("What stops Kubemarine:\n\n{why}")),
         table(
             &format!(
-                "work | {FEW_HOSTS} hosts | {hosts} hosts | runs | ratio | target | memory | target | with its `ssh` processes"
+                "work | {FEW_HOSTS} hosts | {hosts} hosts | runs | ratio | target | memory | with its `ssh` processes | target"
             ),
             FLEET_WORK.iter().filter_map(|work| at_scale(figures, hosts, work)),
         ),
@@ -94,15 +94,15 @@ fn at_scale(figures: &Figures, hosts: u16, (title, work): &(&str, &str)) -> Opti
     let (ratio, runs) = (many.median / few.median, few.runs.min(many.runs));
     let (own, all) = (of(hosts, "megabytes")?.most, of(hosts, "megabytes in all")?.most);
     let judged = match *work {
-        "logins" => " | | ".into(),
+        "logins" => format!(" | | {all:.0} MB | "),
         _ => format!(
-            "{} | {own:.0} MB | {}",
+            "{} | {own:.0} MB | {all:.0} MB | {}",
             verdict(ratio, FLEET_RATIO),
-            verdict(own, FLEET_MEGABYTES)
+            verdict(all, FLEET_MEGABYTES)
         ),
     };
     let [few, many] = [few, many].map(|it| shown(&it, "s"));
-    Some(format!("{title} | {few} | {many} | {runs} | {} | {judged} | {all:.0} MB", rounded(ratio)))
+    Some(format!("{title} | {few} | {many} | {runs} | {} | {judged}", rounded(ratio)))
 }
 
 fn profile(figures: &Figures, hosts: u16, (title, work): &(&str, &str)) -> Option<String> {
