@@ -34,12 +34,7 @@ if [ -f "$ledger/written" ]; then
       # In these only swap's lines were ours to change, and a disk may have been added since.
       /etc/fstab | /etc/waagent.conf | /etc/rc.local | /etc/cloud/* | /var/lib/cloud/*) uncomment "$path"; continue ;;
     esac
-    if [ -e "$ledger/replaced$path" ] || [ -L "$ledger/replaced$path" ]; then
-      mkdir -p -- "${path%/*}"
-      cp -a --remove-destination -- "$ledger/replaced$path" "$path"
-    else
-      rm -f -- "$path"
-    fi
+    put_back "$ledger/replaced$path" "$path"
   done <"$ledger/written"
   systemctl daemon-reload
   if grep -q '^/etc/containerd/' "$ledger/written"; then systemctl try-restart containerd || true; fi

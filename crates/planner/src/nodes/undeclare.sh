@@ -1,4 +1,14 @@
 # shellcheck shell=sh disable=SC2154
+# put_back ORIGINAL PATH: with no original, the path was ours alone.
+put_back() {
+  if [ -e "$1" ] || [ -L "$1" ]; then
+    mkdir -p -- "${2%/*}/"
+    cp -aT --remove-destination -- "$1" "$2"
+  else
+    rm -f -- "$2"
+  fi
+}
+
 # Declared files, which may hold secrets, and sysctls go back to what they replaced.
 undeclare() {
   [ -f "$ledger/settings/watched" ] || return 0
@@ -6,11 +16,8 @@ undeclare() {
     original=$ledger/settings/originals/$(printf %s "$path" | sha256sum | cut -c -16)-${path##*/}
     if [ "$path" != "${path#/proc/sys/}" ]; then
       if [ -e "$original" ] && [ -e "$path" ]; then cat "$original" >"$path"; fi
-    elif [ -e "$original" ] || [ -L "$original" ]; then
-      mkdir -p -- "${path%/*}/"
-      cp -aT --remove-destination -- "$original" "$path"
     else
-      rm -f -- "$path"
+      put_back "$original" "$path"
     fi
   done <"$ledger/settings/watched"
   # Only those that are empty, the deepest first.
