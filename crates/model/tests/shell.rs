@@ -48,3 +48,16 @@ fn any_text_stays_text() {
 fn a_script_does_not_show_what_it_holds() {
     assert!(!format!("{:?}", Script::new().set("token", "s3cret")).contains("s3cret"));
 }
+
+#[test]
+fn a_flush_fails_with_the_disk_and_not_with_an_old_sync() {
+    let flush = |sync: &'static str| {
+        let script = Script::of(sync).with_flush().text("flush").render();
+        let output = Command::new("sh").args(["-c", &script]).output().unwrap();
+        (output.status.success(), String::from_utf8(output.stdout).unwrap())
+    };
+    let flagless = "sync() { [ $# = 0 ] && echo all; }";
+    assert_eq!(flush(flagless), (true, "all\n".into()));
+    let failing = r#"sync() { case "$*" in *" /etc"*) echo error && return 1 ;; esac; }"#;
+    assert_eq!(flush(failing), (false, "error\n".into()));
+}

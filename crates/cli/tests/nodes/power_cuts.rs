@@ -49,6 +49,34 @@ pub fn a_cluster_that_was_just_built_comes_back_by_itself() {
     assert_eq!(hosts.plan(), [""; 0]);
 }
 
+/// The cuts above seldom fall where these files are on their way to the disk.
+pub fn an_emptied_certificate_and_a_cut_image_are_mended() {
+    let site = build(Some(VERSION));
+    let (hosts, image) = (&site.0, Image::Probe.reference(VERSION));
+    hosts.apply();
+    let lease = |id: &str| hosts.on("bee", &format!("ctr -n k8s.io leases create --id {id} -x 1h"));
+    lease("earlier");
+    sleep(Duration::from_secs(1));
+    let note = "/var/lib/hullwright/unflushed-image";
+    hosts.on("bee", &format!("echo $(cat /proc/sys/kernel/random/boot_id) {image} >{note}"));
+    lease("cut");
+    hosts.on(
+        "bee",
+        "cd /var/lib/kubelet/pki; cp kubelet-client-current.pem kubelet-client-2020-01-01-00-00-00.pem
+         : >kubelet-client-current.pem; : >kubelet-server-current.pem; sync -f .",
+    );
+    black_out(&site);
+    until("the API answers", || Ran::of(&mut hosts.kubectl_command("get nodes")).succeeded());
+    sleep(Duration::from_secs(1));
+    lease("under-way");
+    assert!(hosts.apply().contains(&"update node bee".into()));
+    let leases = hosts
+        .on("bee", "ctr -n k8s.io leases list -q | grep -x 'earlier\\|cut\\|under-way' | sort");
+    assert_eq!(Vec::from_iter(leases.lines()), ["earlier", "under-way"]);
+    hosts.on("bee", &format!("test ! -e {note}"));
+    assert_eq!(hosts.plan(), [""; 0]);
+}
+
 pub fn a_build_is_finished_though_it_is_cut_in_every_stage() {
     let site = build(None);
     let hosts = &site.0;
