@@ -40,7 +40,7 @@ pub use helm::POST_RENDER_ARGUMENT;
 use lease::LeaseGuard;
 pub use local::{Folder, conceal, load_proxy, mask, new_id};
 use local::{blocking, run_program};
-use observe::Recent;
+use observe::{LookUnderWay, LooksAhead, Recent};
 pub use observe::{Observation, ObserveMode, Observer};
 use probe_pods::ProbePods;
 pub use run::Outcome;

@@ -14,8 +14,8 @@ use tokio::time::{sleep, timeout_at};
 use crate::execute::execute;
 use crate::health::lasting_health;
 use crate::{
-    Check, FailedStep, LeaseGuard, Observation, ObserveMode, Observer, PlanSummary, Recent,
-    Session, doctor, lease, verify,
+    Check, FailedStep, LeaseGuard, LookUnderWay, LooksAhead, Observation, ObserveMode, Observer,
+    PlanSummary, Recent, Session, doctor, lease, verify,
 };
 
 /// Too short for another run to take the lease, change the cluster, verify it and let go.
@@ -102,6 +102,7 @@ impl<'a> Run<'a> {
             seen_at: Some(Instant::now()),
             is_first_look: true,
             just_run: Vec::new(),
+            looks_ahead: Vec::new(),
             destroyed: Vec::new(),
             kept: Vec::new(),
         };
@@ -125,6 +126,7 @@ struct ClusterBackend<'a, C> {
     seen_at: Option<Instant>,
     is_first_look: bool,
     just_run: Vec<Step>,
+    looks_ahead: Vec<LookUnderWay>,
     destroyed: Vec<String>,
     kept: Vec<String>,
 }
@@ -182,9 +184,9 @@ impl<C: Command> Backend for ClusterBackend<'_, C> {
         if look == Look::Again {
             sleep(PASSING_FAULT).await;
         }
-        let just_run = take(&mut self.just_run);
+        let (just_run, looks) = (take(&mut self.just_run), take(&mut self.looks_ahead));
         let known = match self.seen_at.filter(|_| look == Look::Recent) {
-            Some(since) => Recent::of(take(&mut self.seen.observed), since).after(&just_run),
+            Some(since) => Recent::of(take(&mut self.seen.observed), since, &just_run, looks),
             None => Recent::nothing(),
         };
         let (is_fresh, holds_all_leases) = (known.is_empty(), known.has_control_planes());
@@ -223,11 +225,13 @@ impl<C: Command> Backend for ClusterBackend<'_, C> {
         // A rollout has asked the rules already, before it undid the evidence.
         let needs_no_search = self.options.then == Then::Done
             || steps.iter().all(|step| matches!(step.op, Op::RollOut(_)));
-        let executed = match execute(stage, self.session, observer).await {
+        let ahead = LooksAhead::during(stage, &self.seen);
+        let executed = match execute(stage, self.session, observer, |it| ahead.after(it)).await {
             Ok(executed) => executed,
             Err(failures) if needs_no_search => return Err(FailedStep::summarize(&failures)),
             Err(failures) => return Err(doctor::explain(observer, &failures).await),
         };
+        self.looks_ahead = ahead.into_looks();
         self.seen.observer.client = executed.client;
         self.kept.extend(executed.kept);
         let destroying = steps.iter().filter(|it| matches!(it.op, Op::DestroyMachine(..)));

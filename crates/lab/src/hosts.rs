@@ -233,6 +233,31 @@ impl Lab {
         (self.site != self.name).then(|| format!("/run/netns/hullwright-{}", self.site).into())
     }
 
+    /// An address on their link that none of them has.
+    pub fn virtual_ip(&self) -> Ipv4Addr {
+        Ipv4Addr::from_bits(self.gateway().to_bits() + 200)
+    }
+
+    /// One step of the runbook in `script`, which looks after a cluster without hullwright.
+    pub fn upkeep_by_hand(
+        &self,
+        script: &str,
+        masters: &[&str],
+        workers: &[&str],
+        version: &str,
+        step: &str,
+    ) -> Command {
+        let addresses = |names: &[&str]| {
+            Vec::from_iter(names.iter().map(|it| self.address(it).to_string())).join(" ")
+        };
+        let mut command = self.as_user(script);
+        command.env("KEY", self.private_key()).env("BUNDLE", crate::bundle().program(""));
+        command.env("MASTERS", addresses(masters)).env("WORKERS", addresses(workers));
+        command.env("KUBECONFIG", self.state_folder().join("kubeconfig"));
+        command.env("VERSION", version).arg(step);
+        command
+    }
+
     /// The address at which the hosts reach servers that run in [`Lab::inside`].
     pub fn gateway(&self) -> Ipv4Addr {
         let mut show = self.inside("ip");

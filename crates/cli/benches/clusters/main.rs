@@ -30,6 +30,8 @@ enum Row {
     Local,
     /// Create 1 + 9 nodes: hullwright and the script
     Ten,
+    /// Upgrade 3 + 3 nodes by one minor, in one run: hullwright and the script
+    Upgrade,
     /// Kubemarine on the hosts of `create`: what stops it, in one run
     Kubemarine,
     /// 10 and 1,000 simulated hosts, which need no root
@@ -87,7 +89,7 @@ fn main() -> ExitCode {
                 }
             }
         }
-        rows.retain(|row| *row != Row::Kubemarine);
+        rows.retain(|row| ![Row::Kubemarine, Row::Upgrade].contains(row));
     }
     print!("{}", report::markdown(&results.read(), hosts));
     status

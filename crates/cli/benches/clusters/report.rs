@@ -4,7 +4,7 @@ use crate::FEW_HOSTS;
 use crate::results::{Figures, Spread};
 
 /// The work, our figure, the rival and its figure, and the most that the ratio should be.
-const TARGETS: [(&str, &str, &str, &str, f64); 8] = [
+const TARGETS: [(&str, &str, &str, &str, f64); 9] = [
     ("create 1 + 2", "create hullwright", "the script", "create script", 0.55),
     ("create 1 + 2", "create hullwright", "Ansible", "create ansible", 0.4),
     ("create 1 + 2", "create hullwright", "the floor", "create floor", 1.2),
@@ -12,6 +12,7 @@ const TARGETS: [(&str, &str, &str, &str, f64); 8] = [
     ("create 1 + 9", "ten hullwright", "the script", "ten script", 0.6),
     ("add one worker", "add hullwright", "Ansible", "add ansible", 0.4),
     ("converged `apply`", "converged hullwright", "Ansible", "converged ansible", 0.1),
+    ("upgrade 3 + 3", "upgrade hullwright", "the script", "upgrade script", 0.5),
     ("`start` after `stop`", "start", "its own create", "local hullwright returns", 1.0),
 ];
 const BESIDES: [(&str, &str, &str); 7] = [

@@ -18,6 +18,8 @@ use crate::finish::race;
 use crate::results::Results;
 use crate::{FEW_HOSTS, Row, VERSION, new_lab};
 
+const OLD_VERSION: &str = "1.33.4";
+const UPKEEP: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/rivals/upkeep.sh");
 const NODES: [&str; 10] = [
     "master-1", "worker-1", "worker-2", "worker-3", "worker-4", "worker-5", "worker-6", "worker-7",
     "worker-8", "worker-9",
@@ -50,6 +52,9 @@ pub fn trials(rows: &[Row], hosts: u16) -> Vec<Vec<Trial>> {
         Row::Change => vec![three(Hullwright), three(Ansible)],
         Row::Local => vec![trial(Script, local_by_script), trial(Hullwright, local)],
         Row::Ten => vec![ten(Script), ten(Hullwright)],
+        Row::Upgrade => {
+            [Script, Hullwright].map(|who| trial(who, move |it| upgrade(it, who))).into()
+        }
         Row::Kubemarine => vec![trial(Kubemarine, kubemarine)],
         Row::Fleet => [FEW_HOSTS, hosts]
             .map(|size| trial(Hullwright, move |it| fleet(it, size.into())))
@@ -163,6 +168,29 @@ fn local_by_script(results: &Results) {
     let rest = race(&lab, nodes, steps("prepare images init join network"));
     results.add("local script", boots + rest.seconds);
     results.add("local script processor", processor + rest.processor_seconds);
+}
+
+/// hullwright builds both clusters, the script's with kubeadm's stock settings.
+fn upgrade(results: &Results, who: Contender) {
+    let (masters, workers) = (["master-1", "master-2", "master-3"], &NODES[1..4]);
+    let hosts = Hosts::preloaded(new_lab(), OLD_VERSION, &[&masters, workers].concat());
+    let profile = if who == Script { "stock" } else { "standard" };
+    let describe = |version: &str| {
+        let api = format!("api: {{virtualIp: {}}}", hosts.virtual_ip());
+        let fields = format!("version: {version}\n{api}\nsecurity: {{profile: {profile}}}");
+        hosts.describe_hosts(&masters, workers, &fields);
+    };
+    describe(OLD_VERSION);
+    hosts.apply();
+    describe(VERSION);
+    let mut command = match who {
+        Script => hosts.upkeep_by_hand(UPKEEP, &masters, workers, VERSION, "upgrade"),
+        _ => hosts.command(&["apply", "-y"]),
+    };
+    std::thread::sleep(REST);
+    let usage = Usage::of(&mut command, false);
+    assert!(!hosts.kubectl("get nodes -o jsonpath={..kubeletVersion}").contains(OLD_VERSION));
+    results.add(&format!("upgrade {}", who.name()), usage.seconds);
 }
 
 /// It has never got far enough to be timed, so this notes what stops it.

@@ -128,7 +128,7 @@ impl Terminal {
         let failed = failed.map(|span| format!("\n  {}: {}: failed", span.subject, span.title));
         let lines = String::from_iter(failed.chain(state.tasks.values().map(line)));
         // Looks are not shown as tasks.
-        if lines.is_empty() { "\n  cluster: look at the nodes".into() } else { lines }
+        if lines.is_empty() { " outside any step, as in a look at the nodes".into() } else { lines }
     }
 
     /// Ends the display, and adds to a failure the plan that was shown and where its log is.

@@ -3,7 +3,6 @@
 //! onto a new machine. A scenario that runs alone, or after a failure, builds what it starts from.
 
 use std::fs;
-use std::net::Ipv4Addr;
 use std::sync::{Mutex, PoisonError};
 
 use hullwright_lab::Hosts;
@@ -30,7 +29,7 @@ pub fn take_or_build(control_planes: &[&str]) -> Hosts {
     let passed_on = take().filter(|(_, found)| *found == control_planes);
     let hosts = passed_on.map_or_else(|| build(VERSION, control_planes), |(hosts, _)| hosts);
     let kubeconfig = fs::read_to_string(hosts.state_folder().join("kubeconfig")).unwrap();
-    assert!(kubeconfig.contains(&format!("https://{}:6443", virtual_ip(&hosts))));
+    assert!(kubeconfig.contains(&format!("https://{}:6443", hosts.virtual_ip())));
     fs::write(hosts.home().join("kept"), kubeconfig).unwrap();
     hosts
 }
@@ -43,11 +42,7 @@ pub fn build(version: &str, control_planes: &[&str]) -> Hosts {
 }
 
 pub fn describe(hosts: &Hosts, version: &str, control_planes: &[&str]) {
-    let api = format!("api: {{virtualIp: {}}}", virtual_ip(hosts));
+    let api = format!("api: {{virtualIp: {}}}", hosts.virtual_ip());
     let fields = format!("id: long-lived\nversion: {version}\n{api}");
     hosts.describe_hosts(control_planes, &WORKERS, &fields);
-}
-
-pub fn virtual_ip(hosts: &Hosts) -> Ipv4Addr {
-    Ipv4Addr::from_bits(hosts.gateway().to_bits() + 200)
 }

@@ -5,33 +5,34 @@ use std::net::Ipv4Addr;
 use std::time::Instant;
 
 use hullwright_lab::clients::{Client, Tally};
-use hullwright_lab::{Hosts, Ran, bundle};
-use hullwright_model::software::Image;
+use hullwright_lab::{Hosts, Mirrors, Ran};
+use hullwright_model::software::{Image, upstream};
 use serde_json::json;
 
 use crate::shared::{VERSION, deployment, new_lab};
-use crate::{chain, upgrades, upkeep};
+use crate::{mirrored, upgrades, upkeep};
 
 const OLD: &str = "1.33.4";
 const CONTROL_PLANES: [&str; 3] = ["ant", "dog", "elk"];
 const WORKERS: [&str; 3] = ["bee", "cat", "gnu"];
+const FLAG: &str = "args: {apiServer: {event-ttl: 2h}}";
+const FLAGS: &str = "args: {apiServer: {event-ttl: 2h}, etcd: {snapshot-count: '20000'}}";
 
-struct Shop {
-    hosts: Hosts,
+struct Shop<'a> {
+    hosts: &'a Hosts,
     clients: [Client; 4],
     failures: Vec<String>,
 }
 
 fn describe(hosts: &Hosts, control_planes: &[&str], workers: &[&str], version: &str, api: &str) {
-    let fields =
-        format!("version: {version}\napi: {{virtualIp: {}, {api}}}", chain::virtual_ip(hosts));
+    let fields = format!("version: {version}\napi: {{virtualIp: {}, {api}}}", hosts.virtual_ip());
     hosts.describe_hosts(control_planes, workers, &fields);
 }
 
-impl Shop {
-    fn open(hosts: Hosts) -> Self {
-        let application = upgrades::serve(&hosts).parse().unwrap();
-        let mut pods = deployment("client", &Image::Probe.reference(OLD), 2);
+impl<'a> Shop<'a> {
+    fn open(hosts: &'a Hosts, image: &str) -> Self {
+        let application = upgrades::serve(hosts, image).parse().unwrap();
+        let mut pods = deployment("client", image, 2);
         let pod = &mut pods["spec"]["template"]["spec"];
         pod["containers"][0]["command"] = json!(hosts.client_command());
         pod["topologySpreadConstraints"][0]["whenUnsatisfiable"] = "ScheduleAnyway".into();
@@ -39,7 +40,7 @@ impl Shop {
         hosts.kubectl("create poddisruptionbudget client --selector app=client --min-available 1");
         hosts.kubectl("rollout status deployment client --timeout 120s");
         let clients = [
-            Client::VirtualIp(chain::virtual_ip(&hosts)),
+            Client::VirtualIp(hosts.virtual_ip()),
             Client::ApiService(Ipv4Addr::new(10, 96, 0, 1)),
             Client::Names(Ipv4Addr::new(10, 96, 0, 10)),
             Client::Application(application),
@@ -53,7 +54,7 @@ impl Shop {
             return;
         }
         let started = Instant::now();
-        let tallies = self.hosts.with_clients(self.clients, || work(&self.hosts));
+        let tallies = self.hosts.with_clients(self.clients, || work(self.hosts));
         let cell = |Tally { requests, failures, cured, pause }: &Tally| {
             assert!(*requests > 0);
             let cured = if *cured > 0 { format!(" ({cured})") } else { String::new() };
@@ -73,7 +74,7 @@ pub fn no_request_fails_whatever_is_done() {
     let hosts = Hosts::preloaded(new_lab(), OLD, &[CONTROL_PLANES, WORKERS].concat());
     describe(&hosts, &CONTROL_PLANES, &WORKERS, OLD, "");
     hosts.apply();
-    let mut shop = Shop::open(hosts);
+    let mut shop = Shop::open(&hosts, &Image::Probe.reference(OLD));
     let run = |line: &'static str| move |hosts: &Hosts| _ = hosts.run(line).exits(0);
     let apply = |control_planes: &'static [&str], workers: &'static [&str], api: &'static str| {
         move |hosts: &Hosts| {
@@ -96,12 +97,38 @@ pub fn no_request_fails_whatever_is_done() {
         upkeep::offer(hosts, 2, "touch /run/reboot-required");
         hosts.run("patch -y").exits(0);
     });
-    const FLAG: &str = "args: {apiServer: {event-ttl: 2h}}";
     shop.during("a flag of the API server", apply(&CONTROL_PLANES, &WORKERS, FLAG));
     shop.during("replace a control plane", apply(&["dog", "elk", "fox"], &WORKERS, FLAG));
     shop.during("replace a worker", apply(&["dog", "elk", "fox"], &["cat", "gnu", "hen"], FLAG));
     shop.during("one worker less", apply(&["dog", "elk", "fox"], &["gnu", "hen"], FLAG));
     shop.during("one worker more", apply(&["dog", "elk", "fox"], &["cat", "gnu", "hen"], FLAG));
+    let workers = &["cat", "gnu", "hen"];
+    shop.during(
+        "two control planes more",
+        apply(&["dog", "elk", "fox", "owl", "yak"], workers, FLAG),
+    );
+    shop.during("two control planes less", apply(&["fox", "owl", "yak"], workers, FLAG));
+    shop.during("a flag of etcd", apply(&["fox", "owl", "yak"], workers, FLAGS));
+    assert_eq!(shop.failures, [""; 0]);
+}
+
+/// Upstream's software has it in place of keepalived. Only what moves the address is done.
+pub fn no_request_fails_behind_kube_vip() {
+    let hosts = Hosts::bare(new_lab(), &[CONTROL_PLANES, WORKERS].concat());
+    let mut mirrors = Mirrors::serve(&hosts);
+    mirrors.add_kube_vip();
+    let software = mirrored::software(&mut mirrors, &[VERSION]);
+    let apply = |api: &str| {
+        let api = format!("api: {{virtualIp: {}, {api}}}", hosts.virtual_ip());
+        let fields = format!("version: {VERSION}\n{api}\n{software}");
+        hosts.describe_hosts(&CONTROL_PLANES, &WORKERS, &fields);
+        hosts.apply();
+    };
+    apply("");
+    let mut shop = Shop::open(&hosts, upstream::pinned(Image::Probe).unwrap());
+    shop.during("`reboot`", |hosts| _ = hosts.run("reboot -y").exits(0));
+    shop.during("`renew-certs`", |hosts| _ = hosts.run("renew-certs -y").exits(0));
+    shop.during("a flag of the API server", |_| apply(FLAG));
     assert_eq!(shop.failures, [""; 0]);
 }
 
@@ -109,22 +136,14 @@ pub fn no_request_fails_whatever_is_done() {
 pub fn the_usual_runbook_is_measured_beside_it() {
     let hosts = Hosts::preloaded(new_lab(), OLD, &[CONTROL_PLANES, WORKERS].concat());
     let fields =
-        format!("api: {{virtualIp: {}}}\nsecurity: {{profile: stock}}", chain::virtual_ip(&hosts));
+        format!("api: {{virtualIp: {}}}\nsecurity: {{profile: stock}}", hosts.virtual_ip());
     hosts.describe_hosts(&CONTROL_PLANES, &WORKERS, &format!("version: {OLD}\n{fields}"));
     hosts.apply();
-    let mut shop = Shop::open(hosts);
+    let mut shop = Shop::open(&hosts, &Image::Probe.reference(OLD));
     let runbook = |step: &'static str| {
         move |hosts: &Hosts| {
-            let addresses =
-                |names: [&str; 3]| names.map(|it| hosts.address(it).to_string()).join(" ");
-            let mut command =
-                hosts.as_user(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/rivals/upkeep.sh"));
-            command
-                .env("KEY", hosts.private_key())
-                .env("BUNDLE", bundle().program(""))
-                .env("VERSION", VERSION);
-            command.env("MASTERS", addresses(CONTROL_PLANES)).env("WORKERS", addresses(WORKERS));
-            Ran::of(command.env("KUBECONFIG", hosts.state_folder().join("kubeconfig")).arg(step))
+            let path = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/rivals/upkeep.sh");
+            Ran::of(&mut hosts.upkeep_by_hand(path, &CONTROL_PLANES, &WORKERS, VERSION, step))
                 .exits(0);
         }
     };

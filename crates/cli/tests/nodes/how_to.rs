@@ -4,8 +4,8 @@ use std::fs;
 
 use hullwright_lab::Hosts;
 
+use crate::adopting;
 use crate::shared::{VERSION, new_lab};
-use crate::{adopting, chain};
 
 pub fn upgrade_and_recover() {
     let lab = new_lab();
@@ -45,7 +45,7 @@ pub fn go_to_production() {
     hosts.follow(
         "how-to/production.md",
         &[
-            ("192.0.2.100", &chain::virtual_ip(&hosts).to_string()),
+            ("192.0.2.100", &hosts.virtual_ip().to_string()),
             ("[192.0.2.11, 192.0.2.12, 192.0.2.13]", &control_planes),
             ("[192.0.2.21, 192.0.2.22]", &workers),
             ("protect: true", "protect: true\nsoftware: {source: bundle}"),

@@ -38,7 +38,7 @@ pub fn the_address_outlives_its_holder_and_a_renewal_and_leaves_a_removed_one() 
     mirrors.add_kube_vip();
     mirrors.add_flannel(&upstream_copies());
     let software = mirrored::software(&mut mirrors, &[VERSION]);
-    let ip = Ipv4Addr::from_bits(hosts.gateway().to_bits() + 200);
+    let ip = hosts.virtual_ip();
     let fields = format!("version: {VERSION}\nnetwork: {{}}\napi: {{virtualIp: {ip}}}\n{software}");
     hosts.describe_hosts(&CONTROL_PLANES, &[], &fields);
     hosts.apply();

@@ -68,7 +68,7 @@ pub fn resolvers_node_ports_and_the_virtual_ip_hold_through_an_upgrade_and_a_rej
         ),
     );
     let second = hosts.add_subnet("bee", 10, 1500);
-    let virtual_ip = Ipv4Addr::from_bits(hosts.gateway().to_bits() + 200);
+    let virtual_ip = hosts.virtual_ip();
     let api = format!("api: {{virtualIp: {virtual_ip}}}");
     let describe = |version: &str, fields: &str| {
         hosts.describe_hosts(&["ant"], &["bee"], &format!("version: {version}\n{fields}"));

@@ -8,8 +8,8 @@ use crate::chain;
 use crate::shared::{VERSION, deployment};
 
 /// Two replicas that say when they are ready, outlast their endpoints, and have a budget.
-pub fn serve(lab: &Lab) -> String {
-    let mut web = deployment("web", &Image::Probe.reference("1.33.4"), 2);
+pub fn serve(lab: &Lab, image: &str) -> String {
+    let mut web = deployment("web", image, 2);
     let pod = &mut web["spec"]["template"]["spec"];
     pod["terminationGracePeriodSeconds"] = 8.into();
     pod["topologySpreadConstraints"][0]["whenUnsatisfiable"] = "ScheduleAnyway".into();
@@ -35,7 +35,10 @@ fn versions(lab: &Lab) -> String {
 pub fn no_request_fails_though_the_first_run_is_killed() {
     let hosts = chain::build("1.33.4", &["ant"]);
     let describe = |version: &str| chain::describe(&hosts, version, &["ant"]);
-    let fetch = format!("curl -sS --max-time 5 http://{}:8080", serve(&hosts));
+    let fetch = format!(
+        "curl -sS --max-time 5 http://{}:8080",
+        serve(&hosts, &Image::Probe.reference("1.33.4"))
+    );
     until("the Service answers", || hosts.try_on("ant", &fetch));
     hosts.on(
         "ant",

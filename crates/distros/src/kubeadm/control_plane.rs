@@ -119,11 +119,15 @@ fn init_script(ctx: &PlanContext, node: Node) -> Script {
     script.text(r#"kubeadm init phase certs all --config "$config""#).text(KEEP_PKI);
     // Preflight takes what is left for another cluster; the add-ons are judged once the API is up.
     let skipped = match host.has_kubernetes() {
-        true => "preflight,certs,addon,show-join-command",
-        false => "certs,show-join-command",
+        true => "preflight,certs,bootstrap-token,addon,show-join-command",
+        false => "certs,bootstrap-token,addon,show-join-command",
     };
-    let flags = ["--config", INIT, "--skip-token-print", "--skip-phases", skipped];
-    script.run(chain!(["kubeadm", "init"], flags));
+    script.run(["kubeadm", "init", "--config", INIT, "--skip-phases", skipped]);
+    // One kubeadm would have to wait for its own limit of five calls a second.
+    script.text(r#"kubeadm init phase bootstrap-token --skip-token-print --config "$config""#);
+    if !host.has_kubernetes() {
+        script.text(r#"kubeadm init phase addon all --config "$config""#);
+    }
     if host.has_etcd_data() && ca::of(host).is_none() {
         script.text(include_str!("trust_new_ca.sh"));
     }

@@ -15,11 +15,12 @@ pub fn api_server_flags(cluster: &Cluster) -> Vec<(&'static str, String)> {
         // Or its watches keep it from ending until it is killed.
         ("shutdown-watch-termination-grace-period", "1s".into()),
     ];
-    if is_seamless(cluster) && cluster.control_plane_count() > 1 {
-        flags.into()
-    } else {
-        Vec::new()
-    }
+    if has_stand_ins(cluster) { flags.into() } else { Vec::new() }
+}
+
+/// Whether other control planes can take one's work unnoticed.
+pub fn has_stand_ins(cluster: &Cluster) -> bool {
+    is_seamless(cluster) && cluster.control_plane_count() > 1
 }
 
 /// Whether the cluster has the settings for it. An older one gets them with the profile.
@@ -35,7 +36,17 @@ pub fn functions() -> Script {
 
 /// Leaves the kubelet stopped, so that it starts no API server until the node is back.
 pub fn before_stop() -> Script {
-    functions().text("if has_peers; then systemctl stop kubelet; step_aside; fi").clone()
+    before_ending(&[])
+}
+
+/// As [`before_stop`], and ends these static pods too.
+pub fn before_ending(pods: &[&str]) -> Script {
+    let mut script = functions();
+    script.text("if has_peers; then\nsystemctl stop kubelet\nstep_aside");
+    if !pods.is_empty() {
+        script.text(super::ASIDE).run(chain!(&["end_static_pods"], pods));
+    }
+    script.text("fi").clone()
 }
 
 /// So that they read new certificates or addresses. It needs [`super::ASIDE`].
@@ -52,7 +63,5 @@ pub fn for_new_manifests() -> Script {
 /// A new kubelet may replace every static pod, seconds after it has reported Ready. With the old
 /// servers gone first, one that answers is the new one, and the next control plane may go.
 pub fn before_new_kubelet() -> Script {
-    let mut script = functions();
-    script.text(super::ASIDE).text("if has_peers; then\nsystemctl stop kubelet\nstep_aside");
-    script.text("end_static_pods kube-controller-manager kube-scheduler etcd\nfi").clone()
+    before_ending(&["kube-controller-manager", "kube-scheduler", "etcd"])
 }

@@ -12,7 +12,9 @@ release_virtual_ip() {
   held=$(virtual_ip)
   if [ "$held" ] && [ "$(ip -4 -o address show to "$held/32")" ]; then
     # Answers that are under way still need it as their source. The kernel takes this copy away.
-    ip address replace "$held/32" dev lo valid_lft 2 preferred_lft 2 || true
+    # kube-vip's next holder may take over four seconds to notice, and until then this node serves.
+    if grep -qs keepalived "$manifests/hullwright-virtual-ip.yaml"; then stays=2; else stays=5; fi
+    ip address replace "$held/32" dev lo valid_lft "$stays" preferred_lft "$stays" || true
     signal_static_pod SIGTERM hullwright-virtual-ip
   fi
 }

@@ -46,6 +46,7 @@ pub fn edit(node: Node, writes: Vec<Write>, restarts_node: bool, pods: &[&str]) 
         has_joined: true,
         disturbs: restarts_node || !pods.is_empty(),
         restarts_kubelet: restarts_node,
+        first: None,
         checks: checks(node.host, restarts_node, pods),
         units: Vec::from_iter(restarts_node.then(|| node.host.unit().into())),
         commands: pods.iter().map(|pod| command(pod)).collect(),

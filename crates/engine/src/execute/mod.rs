@@ -36,10 +36,12 @@ pub struct Executed {
     pub kept: Vec<String>,
 }
 
+/// `ended` is told of each step that has succeeded.
 pub async fn execute<'a>(
     stage: &'a Approved,
     session: &Session,
     observer: &Observer,
+    ended: impl Fn(&Step),
 ) -> Result<Executed, Vec<FailedStep<'a>>> {
     let (steps, api) = (stage.steps(), StageApi(observer.clone().into()));
     let executor = Executor { session, api, kept: RefCell::default() };
@@ -59,7 +61,7 @@ pub async fn execute<'a>(
             }
         };
         let result = observer.tasks.run(subject, title, perform).await;
-        result.map_err(|error| FailedStep { step, error })
+        result.map(|()| ended(step)).map_err(|error| FailedStep { step, error })
     };
     let waits_for = Vec::from_iter(steps.iter().map(|step| step.after.as_slice()));
     let failures = run_graph(&waits_for, run_step).await;

@@ -1,5 +1,6 @@
 //! Looks at a cluster: its provider, then every node at once, then its API. Changes nothing.
 
+mod ahead;
 mod node;
 mod observation;
 mod recent;
@@ -8,6 +9,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub use ahead::{LookUnderWay, LooksAhead};
 use futures::future::join_all;
 use hullwright_model::{
     DistributionName, Error, ErrorKind, Inventory, Machine, Power, Record, Result, Role,
@@ -17,6 +19,7 @@ use hullwright_planner::{
 };
 use hullwright_providers::Provider;
 pub use observation::Observation;
+use recent::Known;
 pub use recent::Recent;
 use tokio::time::{Duration, Instant, sleep};
 
@@ -149,11 +152,13 @@ impl Observer {
     /// Each machine comes with what is known of it already.
     async fn examine_all(
         &self,
-        machines: Vec<(&Machine, Option<Probed>)>,
+        machines: Vec<(&Machine, Option<Known>)>,
         mode: ObserveMode,
     ) -> Result<Probes> {
-        let examine = async |(machine, known): (&Machine, Option<Probed>)| {
-            if let Some(host) = known {
+        let examine = async |(machine, known): (&Machine, Option<Known>)| {
+            if let Some(known) = known
+                && let Some(host) = known.await
+            {
                 return Ok((machine.name.clone(), Ok(host)));
             }
             let settles = mode == ObserveMode::Settle;

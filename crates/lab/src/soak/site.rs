@@ -1,6 +1,5 @@
 //! The machines that a seed is played on.
 
-use std::net::Ipv4Addr;
 use std::ops::Deref;
 use std::path::Path;
 
@@ -54,7 +53,7 @@ impl Site {
         let listed = |names: &[&str]| json!({"hosts": Vec::from_iter(names.iter().map(|name| hosts.address(name)))});
         let pools = [listed(&CONTROL_PLANES), listed(&WORKERS[..wanted.workers as usize])];
         let api = json!({
-            "virtualIp": Ipv4Addr::from_bits(hosts.gateway().to_bits() + 200),
+            "virtualIp": hosts.virtual_ip(),
             "args": {"apiServer": {"default-unreachable-toleration-seconds": EVICTION_SECONDS}},
         });
         hosts.describe(&format!(

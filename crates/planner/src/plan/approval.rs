@@ -15,7 +15,11 @@ pub struct Approval {
 
 /// A stage, each of whose operations is covered.
 #[derive(Debug)]
-pub struct Approved(Plan);
+pub struct Approved {
+    plan: Plan,
+    /// Whether the whole run restarts, resets and removes nothing.
+    pub is_harmless: bool,
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Question {
@@ -37,11 +41,11 @@ pub enum Next {
 
 impl Approved {
     pub fn steps(&self) -> &[Step] {
-        &self.0.steps
+        &self.plan.steps
     }
 
     pub(crate) fn into_plan(self) -> Plan {
-        self.0
+        self.plan
     }
 }
 
@@ -73,7 +77,7 @@ impl Approval {
             Some(Coverage::Covered) | None => {
                 let stray = impacts.iter().find(|it| !is_allowed(it)).map(|it| it.target.clone());
                 let Some(Target { kind, name }) = stray else {
-                    return Ok(Next::Run(Approved(plan)));
+                    return Ok(Next::Run(Approved { plan, is_harmless: self.is_harmless() }));
                 };
                 let error = Error::failed(format!(
                     "a step would change {kind} {name} beyond the plan, so it was not run"

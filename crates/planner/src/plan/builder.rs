@@ -108,6 +108,11 @@ impl PlanBuilder {
         self.stages.get(&stage)?.iter().position(is_it)
     }
 
+    /// The steps that such a step waits for, so that another can run beside it.
+    pub fn awaited_by(&self, stage: Stage, is_it: impl Fn(&Step) -> bool) -> Option<Vec<StepId>> {
+        Some(self.stages.get(&stage)?.iter().find(|it| is_it(it))?.after.clone())
+    }
+
     /// Steps that are part of the change to the node that they run on.
     pub fn chain(&mut self, stage: Stage, node: &str, after: &[StepId]) -> Chain<'_> {
         Chain { plan: self, stage, subject: node.into(), targets: None, after: after.into() }

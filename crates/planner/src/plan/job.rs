@@ -204,10 +204,19 @@ impl Job {
 
     /// Whether, run on a control plane, it is sure to leave the workers as they are.
     pub fn spares_workers(&self) -> bool {
-        use Job::{Claim, Firewall, Keys, Modes, Prepare, Record, Routes, Timers, Volumes};
+        use Job::{Claim, Firewall, Init, Keys, Modes, Prepare, Record, Routes, Timers, Volumes};
         matches!(
             self,
-            Claim | Firewall | Prepare { .. } | Keys | Routes | Volumes | Record | Timers | Modes
+            Claim
+                | Firewall
+                | Prepare { .. }
+                | Init
+                | Keys
+                | Routes
+                | Volumes
+                | Record
+                | Timers
+                | Modes
         )
     }
 

@@ -150,6 +150,12 @@ impl<'a> Editor<'a> {
         self.edit.commands.push(command);
     }
 
+    /// For a command that runs before the writes, and may stop the kubelet.
+    pub fn step_aside_by(&mut self, command: Vec<String>) {
+        self.edit.first = Some(command);
+        self.restart(self.host.node.kubelet_unit());
+    }
+
     /// Takes a value out of the diff so far.
     pub fn hide(&mut self, value: &str) {
         self.diff = self.diff.replace(value, HIDDEN.trim_end());

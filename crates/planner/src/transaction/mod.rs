@@ -39,6 +39,8 @@ pub struct Edit {
     pub disturbs: bool,
     pub restarts_kubelet: bool,
     pub checks: Vec<HealthCheck>,
+    /// Readies the node for the writes. What it stops must be among the units.
+    pub first: Option<Vec<String>>,
     /// In the order in which they restart.
     pub units: Vec<String>,
     /// Each restarts something that is no unit. They run after the units, also in an undoing.
@@ -49,9 +51,20 @@ pub struct Edit {
 impl Edit {
     /// One that changes nothing yet.
     pub fn new(machine: &Machine, has_joined: bool) -> Self {
-        let (disturbs, restarts_kubelet, checks, units, commands, writes) = Default::default();
+        let (disturbs, restarts_kubelet, checks, first, units, commands, writes) =
+            Default::default();
         let machine = machine.clone();
-        Self { machine, has_joined, disturbs, restarts_kubelet, checks, units, commands, writes }
+        Self {
+            machine,
+            has_joined,
+            disturbs,
+            restarts_kubelet,
+            checks,
+            first,
+            units,
+            commands,
+            writes,
+        }
     }
 
     /// Whether it only writes files of our own on a node that has yet to join. Nothing can go wrong

@@ -59,6 +59,11 @@ impl Transaction<'_> {
         self.edit.units.iter().for_each(|unit| _ = script.run(["keep_unit", unit]));
         script.feed(r#"cat >"$home/undo.new""#, &self.undo_script().render());
         script.text("mv \"$home/undo.new\" \"$home/undo.sh\"\narm\nstart_timer");
+        if let Some(words) = &self.edit.first {
+            script
+                .text(r#": >"$home/restarting""#)
+                .run(["restart_by".to_owned()].iter().chain(words));
+        }
 
         for write in &self.edit.writes {
             let (path, original) = (write.path(), &original_of(write.path()));

@@ -1,8 +1,13 @@
 # shellcheck shell=sh disable=SC2016
 export LC_ALL=C
-api() { kubectl --kubeconfig /etc/kubernetes/admin.conf --cache-dir /run/hullwright/kubectl --request-timeout 20s "$@"; }
-requests() {
-  api get csr --field-selector spec.signerName=kubernetes.io/kubelet-serving --output "go-template={{range .items}}$1{{end}}"
+kubectl='kubectl --kubeconfig /etc/kubernetes/admin.conf --cache-dir /run/hullwright/kubectl --request-timeout 20s'
+api() { $kubectl "$@"; }
+# Leaves `waiting USER NAME REQUEST` or `issued USER` for each in $requests.
+read_requests() {
+  waiting='{{if not .status.conditions}}waiting {{urlquery .spec.username}} {{urlquery .metadata.name}} {{.spec.request}}{{"\n"}}{{end}}'
+  issued='{{if .status.certificate}}issued {{urlquery .spec.username}}{{"\n"}}{{end}}'
+  requests=$(api get csr --field-selector spec.signerName=kubernetes.io/kubelet-serving \
+    --output "go-template={{range .items}}$waiting$issued{{end}}")
 }
 
 # Prints a request's alternative names, and `other` for any that is not a plain name or IPv4 address.
@@ -61,21 +66,21 @@ is_own() (
   for name in $names; do is_allowed "$name" $3 || exit; done
 )
 
-# Approves each waiting request that one of our nodes has made for itself, and prints those nodes.
+# Approves each of $requests that one of our nodes has made for itself, and prints those nodes.
 approve() {
-  waiting=$(requests '{{if not .status.conditions}}{{urlquery .metadata.name}} {{urlquery .spec.username}} {{.spec.request}}{{"\n"}}{{end}}') || return
-  [ -n "$waiting" ] || return 0
+  waiting=$(printf '%s\n' "$requests" | grep '^waiting ') || return 0
   listed=$(api --namespace kube-system get configmap hullwright-node-names \
     --output 'go-template={{range $node, $names := .data}}{{$node}} {{$names}}{{"\n"}}{{end}}') || return
-  fit=$(printf '%s\n' "$waiting" | while read -r request user encoded; do
+  fit=$(printf '%s\n' "$waiting" | while read -r _ user request encoded; do
     node=${user#system%3Anode%3A}
     patterns=$(printf '%s\n' "$listed" | awk -v node="$node" '$1 == node { $1 = ""; print }')
     case $request in *[!a-z0-9.-]* | -*) continue ;; esac
     if [ "$node" != "$user" ] && [ -n "$patterns" ] && is_own "$node" "$encoded" "$patterns"; then echo "$request $node"; fi
   done)
   [ -n "$fit" ] || return 0
-  # shellcheck disable=SC2046
-  api certificate approve $(printf '%s\n' "$fit" | cut -d' ' -f1) >/dev/null || return
+  # After its first five, a kubectl takes 0.4 s for each.
+  # shellcheck disable=SC2086
+  printf '%s\n' "$fit" | cut -d' ' -f1 | xargs -n 5 -P 4 $kubectl certificate approve >/dev/null || return
   printf '%s\n' "$fit" | cut -d' ' -f2
 }
 
@@ -83,24 +88,25 @@ approve() {
 await_certificates() {
   deadline=$(($(date +%s) + $1))
   shift
-  round=0
+  round=0 nl='
+'
   while :; do
-    issued='' stuck='' round=$((round + 1))
-    if [ $((round % 8)) = 0 ]; then
-      stuck=$(requests '{{if not .status.conditions}}{{urlquery .spec.username}} {{urlquery .metadata.name}}{{"\n"}}{{end}}') || true
-    fi
+    round=$((round + 1))
+    read_requests || requests=
     approved=$(approve) || true
-    # The timer may have been quicker. A request may also be that of an earlier machine of this name.
-    [ -n "$approved" ] || issued=$(requests '{{if .status.certificate}}{{urlquery .spec.username}}{{"\n"}}{{end}}') || true
     for node; do
       shift
-      printf '%s\n' "$approved" | grep -qxF "$node" && continue
-      printf '%s\n' "$issued" | grep -qxF "system%3Anode%3A$node" &&
+      case $nl$approved$nl in *"$nl$node$nl"*) continue ;; esac
+      # The timer may have been quicker. A request may also be that of an earlier machine of this name.
+      case $nl$requests$nl in *"${nl}issued system%3Anode%3A$node$nl"*)
         api get --raw "/api/v1/nodes/$node/proxy/healthz" >/dev/null 2>&1 && continue
+        ;;
+      esac
       set -- "$@" "$node"
+      [ $((round % 8)) = 0 ] || continue
       # A new machine may ask for the address that its Node still had, and then wait 15 minutes.
       # With that request gone, it asks again.
-      for request in $(printf '%s\n' "$stuck" | awk -v user="system%3Anode%3A$node" '$1 == user { print $2 }'); do
+      for request in $(printf '%s\n' "$requests" | awk -v user="system%3Anode%3A$node" '$1 == "waiting" && $2 == user { print $3 }'); do
         api delete csr -- "$request" >/dev/null || true
       done
     done

@@ -47,7 +47,7 @@ pub fn is_asked_for(host: &HostFacts) -> bool {
     host.lists(KUBELET_CONFIG_FILE, "serverTLSBootstrap: true")
 }
 
-/// Defines `approve` and `await_certificates`.
+/// Defines `read_requests`, `approve` and `await_certificates`.
 pub fn approver() -> Script {
     Script::of(include_str!("approve.sh"))
 }

@@ -97,6 +97,13 @@ pub fn edit(ctx: &PlanContext, node: Node, editor: &mut Editor) -> Result<()> {
             api_pauses |= position <= 1;
         }
     }
+    let is_rewritten = |program: &Program| editor.written().iter().any(|it| it == program.manifest);
+    let [etcd, api] = [&PROGRAMS[0], &PROGRAMS[1]].map(is_rewritten);
+    if (etcd || api) && step_aside::has_stand_ins(ctx.cluster) {
+        let script = step_aside::before_ending(if etcd { &["etcd"] } else { &[] });
+        editor.step_aside_by(vec!["sh".into(), "-c".into(), script.render()]);
+        editor.watch(pod_check(&PROGRAMS[1], false));
+    }
     PROGRAMS.iter().for_each(|program| files_annotation::hide_old(editor, program.name));
     if editor.has_joined {
         editor.watch(api_check(editor));

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use hullwright_model::{BackupStore, Backups, record};
-use hullwright_planner::Timer;
 use hullwright_planner::health::backups::{self, NOTES};
 use hullwright_planner::health::host::etcdctl;
+use hullwright_planner::{Step, Timer};
 
 use super::security::{encryption, serving};
 use super::{ASIDE, KubeadmHost, certificates, restore, step_aside};
@@ -57,11 +57,15 @@ pub fn plan(ctx: &PlanContext, plan: &mut PlanBuilder) -> Result<()> {
         }
         if !targets.is_empty() {
             let script = needing(&programs).append(&setup.script).clone();
-            plan.chain_for(targets, Stage::Addons, &[]).on(name).job(
-                "set up its timers",
-                Job::Timers,
-                script,
-            );
+            // `kubeadm init` mostly waits, and what follows it does not. A backup must not come first.
+            let is_init =
+                |it: &Step| matches!(it.op, Op::Job { job: Job::Init, .. }) && it.subject == name;
+            let (stage, after) = match plan.awaited_by(Stage::Hosts, is_init) {
+                Some(prepared) if cluster.backups.is_none() => (Stage::Hosts, prepared),
+                _ => (Stage::Addons, Vec::new()),
+            };
+            let mut steps = plan.chain_for(targets, stage, &after);
+            steps.on(name).job("set up its timers", Job::Timers, script);
         }
     }
     Ok(())
@@ -113,7 +117,7 @@ fn approval() -> Timer {
     let mut script = serving::approver();
     script.text(include_str!("revive.sh"));
     // The API's absence is for others to report.
-    script.text(r#"if [ $# = 0 ]; then { approve || true; revive || true; } 2>/dev/null; else await_certificates "$@"; fi"#);
+    script.text(r#"if [ $# = 0 ]; then { { read_requests && approve; } || true; revive || true; } 2>/dev/null; else await_certificates "$@"; fi"#);
     let description =
         "Approve kubelets' certificates, and clear DaemonSets' pods that a shutdown ended";
     Timer { name: APPROVE, description, script, every: Duration::from_mins(1) }
