@@ -41,12 +41,15 @@ pub fn plan(ctx: &PlanContext, plan: &mut PlanBuilder) -> Result<()> {
             let first = "it gets timers that approve kubelets' certificates and renew its own";
             plan.explain(name, if has_them { &setup.reasons[0] } else { first });
         }
+        // `kubeadm init` mostly waits, and what follows it does not. Backups wait for a cluster.
+        let is_init =
+            |it: &Step| it.subject == name && matches!(it.op, Op::Job { job: Job::Init, .. });
+        let beside_init = plan.awaited_by(Stage::Hosts, is_init);
+        let backups = cluster.backups.as_ref().map(|it| backup(cluster, name, it)).transpose()?;
         let before = setup.reasons.len();
-        ensure(
-            &mut setup,
-            BACKUP,
-            cluster.backups.as_ref().map(|it| backup(cluster, name, it)).transpose()?,
-        );
+        if beside_init.is_none() {
+            ensure(&mut setup, BACKUP, backups);
+        }
         if setup.reasons.len() > before {
             programs.extend(cluster.backups.iter().flat_map(tools));
             setup
@@ -57,14 +60,8 @@ pub fn plan(ctx: &PlanContext, plan: &mut PlanBuilder) -> Result<()> {
         }
         if !targets.is_empty() {
             let script = needing(&programs).append(&setup.script).clone();
-            // `kubeadm init` mostly waits, and what follows it does not. A backup must not come first.
-            let is_init =
-                |it: &Step| matches!(it.op, Op::Job { job: Job::Init, .. }) && it.subject == name;
-            let (stage, after) = match plan.awaited_by(Stage::Hosts, is_init) {
-                Some(prepared) if cluster.backups.is_none() => (Stage::Hosts, prepared),
-                _ => (Stage::Addons, Vec::new()),
-            };
-            let mut steps = plan.chain_for(targets, stage, &after);
+            let stage = if beside_init.is_some() { Stage::Hosts } else { Stage::Addons };
+            let mut steps = plan.chain_for(targets, stage, &beside_init.unwrap_or_default());
             steps.on(name).job("set up its timers", Job::Timers, script);
         }
     }
