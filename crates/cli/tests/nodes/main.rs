@@ -213,6 +213,7 @@ fn main() -> ExitCode {
         interruptions::a_power_cut_during_init_or_join_is_survived,
         power_cuts::a_cluster_that_was_just_built_comes_back_by_itself,
         power_cuts::an_emptied_certificate_and_a_cut_image_are_mended,
+        power_cuts::kubeadms_emptied_files_stop_no_start_and_no_join,
         power_cuts::a_build_is_finished_though_it_is_cut_in_every_stage,
         scaling::one_node_grows_tainted_workers_in_a_narrow_range,
         scaling::nine_workers_join_at_once,

@@ -4,6 +4,7 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use hullwright_lab::{Disks, Hosts, Journal, Ran, until};
+use hullwright_model::Identity;
 use hullwright_model::software::Image;
 
 use crate::shared::{VERSION, deployment, new_lab};
@@ -75,6 +76,30 @@ pub fn an_emptied_certificate_and_a_cut_image_are_mended() {
     assert_eq!(Vec::from_iter(leases.lines()), ["earlier", "under-way"]);
     hosts.on("bee", &format!("test ! -e {note}"));
     assert_eq!(hosts.plan(), [""; 0]);
+}
+
+pub fn kubeadms_emptied_files_stop_no_start_and_no_join() {
+    let (hosts, _disks) = &build(Some(VERSION));
+    let empty =
+        |node, paths: &str| hosts.on(node, &format!("cd /etc/kubernetes; truncate -s 0 {paths}"));
+    let mut run = hosts.start_until("apply -y", "ant: prepare the host");
+    until("it is claimed", || hosts.try_on("ant", &format!("test -s {}", Identity::PATH)));
+    run.kill().and_then(|()| run.wait()).unwrap();
+    hosts.on("ant", "mkdir -p /etc/kubernetes/pki /etc/kubernetes/manifests");
+    empty(
+        "ant",
+        "pki/sa.key pki/sa.pub pki/ca.crt pki/ca.key super-admin.conf manifests/etcd.yaml",
+    );
+    hosts.apply();
+
+    hosts.on("bee", "systemctl stop kubelet; echo token >/etc/kubernetes/bootstrap-kubelet.conf");
+    hosts.kubectl("delete node bee");
+    empty(
+        "bee",
+        "kubelet.conf pki/ca.crt /var/lib/kubelet/config.yaml /var/lib/kubelet/kubeadm-flags.env",
+    );
+    hosts.apply();
+    assert_eq!(hosts.ready_nodes(), NODES);
 }
 
 pub fn a_build_is_finished_though_it_is_cut_in_every_stage() {

@@ -3,7 +3,7 @@
 use hullwright_planner::health::host::{has_ready_api, printed_by};
 
 use super::config::{self, CLUSTER_INFO, INIT, KUBEADM_CONFIG, KUBELET_CONFIG};
-use super::host::{KEEP_PKI, KEPT_PKI};
+use super::host::{KEEP_PKI, KEPT_PKI, clear_emptied};
 use super::security::{self, encryption};
 use super::{ASIDE, KubeadmHost, ca, certificates, membership, readdress};
 use crate::prelude::*;
@@ -107,7 +107,7 @@ fn init_script(ctx: &PlanContext, node: Node) -> Script {
     setup.file(INIT, &config::init_with(cluster, node, !keys.is_empty()));
     setup.file(config::COREDNS_PATCH, &config::coredns_patch(cluster));
     let mut script = setup.script;
-    script.set("config", INIT);
+    script.set("config", INIT).append(&clear_emptied(node));
     if host.has_kubernetes() || !host.kept_ca().is_empty() {
         script.text(ASIDE).text(include_str!("salvage.sh"));
     }

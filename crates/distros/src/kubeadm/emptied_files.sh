@@ -15,3 +15,8 @@ for kind in client server; do
     if [ -s "$earlier" ]; then ln -sfn "$earlier" "$current"; fi
   done
 done
+# It makes a self-signed pair anew only if both are gone.
+own=/var/lib/kubelet/pki/kubelet
+if [ -e $own.crt ] || [ -e $own.key ]; then
+  if [ ! -s $own.crt ] || [ ! -s $own.key ]; then rm -f $own.crt $own.key; fi
+fi

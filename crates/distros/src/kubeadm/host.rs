@@ -14,6 +14,7 @@ pub const CA_KEY: &str = "/etc/kubernetes/pki/ca.key";
 pub const KEPT_PKI: &str = "/var/lib/hullwright/pki";
 /// Makes that copy, in `$kept`.
 pub const KEEP_PKI: &str = include_str!("keep_pki.sh");
+const SUPER_ADMIN: &str = "/etc/kubernetes/super-admin.conf";
 const ETCD_DATA: &str = "/var/lib/etcd/member";
 const CNI_FOLDERS: [&str; 3] = ["/opt/cni/bin", "/usr/lib/cni", "/usr/libexec/cni"];
 const KUBELET_FLAGS: &str = "/var/lib/kubelet/kubeadm-flags.env";
@@ -71,6 +72,19 @@ pub fn sections() -> Vec<Section> {
         Section::file("kept-ca", &format!("{KEPT_PKI}/ca.crt")),
         Section::file("admin", "/etc/kubernetes/admin.conf"),
     ]
+}
+
+/// For a node on which kubeadm is about to run, and that seems to have none of its files.
+pub fn clear_emptied(node: Node) -> Script {
+    let mut script = Script::new();
+    if !node.host.has_kubernetes() {
+        let paths = match node.is_control_plane() {
+            true => chain!(CONTROL_PLANE_FILES.iter().map(String::as_str), [SUPER_ADMIN]).collect(),
+            false => JOINED_FILES.to_vec(),
+        };
+        script.run(chain!(["set", "--"], paths)).text(include_str!("clear_emptied.sh"));
+    }
+    script
 }
 
 /// A line of `programs.sh`.

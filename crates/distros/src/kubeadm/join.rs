@@ -3,6 +3,7 @@
 
 use hullwright_planner::{ownership, routes};
 
+use super::host::clear_emptied;
 use super::security::{self, encryption};
 use super::token::Token;
 use super::{ASIDE, KubeadmHost, ca, certificates, config, endpoint, membership};
@@ -94,7 +95,10 @@ fn join(ctx: &PlanContext, node: Node, token: &Token, mut steps: Chain) -> Vec<S
     }
     let mut script =
         if node.is_control_plane() { encryption::before_kubeadm(ctx, node) } else { Script::new() };
-    script.append(&token.join(node)).append(&security::close_files(ctx.cluster));
+    script
+        .append(&clear_emptied(node))
+        .append(&token.join(node))
+        .append(&security::close_files(ctx.cluster));
     steps.job("kubeadm join", Job::Join, script);
     if node.is_control_plane() {
         steps.await_api();
