@@ -24,6 +24,11 @@ struct Shop<'a> {
     failures: Vec<String>,
 }
 
+fn is_chosen(work: &str) -> bool {
+    let chosen = std::env::var("HULLWRIGHT_TEST_WORK").unwrap_or_default();
+    chosen.split(',').any(|word| work.contains(word))
+}
+
 fn describe(hosts: &Hosts, control_planes: &[&str], workers: &[&str], version: &str, api: &str) {
     let fields = format!("version: {version}\napi: {{virtualIp: {}, {api}}}", hosts.virtual_ip());
     hosts.describe_hosts(control_planes, workers, &fields);
@@ -49,8 +54,7 @@ impl<'a> Shop<'a> {
     }
 
     fn during(&mut self, name: &str, work: impl FnOnce(&Hosts)) {
-        let chosen = std::env::var("HULLWRIGHT_TEST_WORK").unwrap_or_default();
-        if !chosen.split(',').any(|word| name.contains(word)) {
+        if !is_chosen(name) {
             return;
         }
         let started = Instant::now();
@@ -71,10 +75,11 @@ impl<'a> Shop<'a> {
 }
 
 pub fn no_request_fails_whatever_is_done() {
-    let hosts = Hosts::preloaded(new_lab(), OLD, &[CONTROL_PLANES, WORKERS].concat());
-    describe(&hosts, &CONTROL_PLANES, &WORKERS, OLD, "");
+    let first = if is_chosen("upgrade") { OLD } else { VERSION };
+    let hosts = Hosts::preloaded(new_lab(), first, &[CONTROL_PLANES, WORKERS].concat());
+    describe(&hosts, &CONTROL_PLANES, &WORKERS, first, "");
     hosts.apply();
-    let mut shop = Shop::open(&hosts, &Image::Probe.reference(OLD));
+    let mut shop = Shop::open(&hosts, &Image::Probe.reference(first));
     let run = |line: &'static str| move |hosts: &Hosts| _ = hosts.run(line).exits(0);
     let apply = |control_planes: &'static [&str], workers: &'static [&str], api: &'static str| {
         move |hosts: &Hosts| {

@@ -47,6 +47,15 @@ pub fn no_request_fails_though_the_first_run_is_killed() {
         ),
     );
 
+    // As a rebuild by 0.1.0 has left it.
+    let stored =
+        "-n kube-system get configmap kubeadm-config -o jsonpath={.data.ClusterConfiguration}";
+    let settings = hosts.kubectl(stored);
+    assert!(settings.contains("proxy: {}") && !settings.contains("disabled"), "{settings}");
+    let disabled = settings.replace("proxy: {}", "proxy: {disabled: true}");
+    let mut patch = hosts.kubectl_command("-n kube-system patch configmap kubeadm-config --patch");
+    Ran::of(patch.arg(json!({"data": {"ClusterConfiguration": disabled}}).to_string())).exits(0);
+
     describe("1.34.3");
     let shown = hosts.plan();
     assert!(shown.contains(&format!("create backup {}", hosts.name)), "{shown:?}");
@@ -71,8 +80,13 @@ pub fn no_request_fails_though_the_first_run_is_killed() {
     assert_eq!(hosts.on("ant", "find /etc/kubernetes/tmp -name 'kubeadm-backup-etcd-*'"), "");
     assert_eq!(hosts.ready_nodes(), ["ant", "bee", "cat"]);
     assert_eq!(hosts.plan(), [""; 0]);
+    assert!(!hosts.kubectl(stored).contains("disabled"));
 
     hosts.kubectl("delete deployment,service,poddisruptionbudget web");
+    let old = Image::Proxy.reference("1.33.4");
+    hosts.kubectl(&format!("-n kube-system set image daemonset kube-proxy kube-proxy={old}"));
+    assert_eq!(hosts.apply(), ["restart addon kube-proxy"]);
+    assert_eq!(hosts.plan(), [""; 0]);
     hosts.preload(VERSION);
     chain::pass_on(hosts, &["ant"]);
 }

@@ -61,7 +61,9 @@ pub fn plan(ctx: &PlanContext, plan: &mut PlanBuilder) -> Result<()> {
             installed = steps.end();
         }
     }
+    enable_for_upgrades(plan, api)?;
     kube_proxy::plan(ctx, plan, api, STAGE)?;
+    kube_proxy::catch_up(ctx, plan, api, STAGE);
     if !api.objects.contains_key(COREDNS) || !api.objects.contains_key(COREFILE) {
         return Ok(());
     }
@@ -73,6 +75,24 @@ pub fn plan(ctx: &PlanContext, plan: &mut PlanBuilder) -> Result<()> {
         steps.on(leader.name()).step("fit the Corefile to CoreDNS", patch);
     }
     coredns::tolerate_taints(ctx, plan, STAGE);
+    Ok(())
+}
+
+/// A rebuild by 0.1.0 has stored both as disabled, so that `kubeadm upgrade` would pass them by.
+fn enable_for_upgrades(plan: &mut PlanBuilder, api: &ApiFacts) -> Result<()> {
+    const KEY: &str = "ClusterConfiguration";
+    let Some((text, mut stored)) = config::stored(api, KUBEADM_CONFIG, KEY).zip(config::of(api))
+    else {
+        return Ok(());
+    };
+    if stored["proxy"]["disabled"] != true && stored["dns"]["disabled"] != true {
+        return Ok(());
+    }
+    document::merge(&mut stored, &json!({"proxy": {"disabled": null}, "dns": {"disabled": null}}));
+    plan.explain(target("kube-proxy"), "kubeadm has it as disabled, and would not upgrade it");
+    let patch = json!({"data": {KEY: document::write_like(&stored, &text)?}});
+    let mut steps = plan.chain_for([target("kube-proxy")], Stage::Hosts, &[]);
+    steps.step("have kubeadm upgrade its add-ons", Op::patch(KUBEADM_CONFIG, patch));
     Ok(())
 }
 

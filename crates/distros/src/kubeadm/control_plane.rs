@@ -118,11 +118,12 @@ fn init_script(ctx: &PlanContext, node: Node) -> Script {
     // The CAs are copied before etcd holds anything that needs them.
     script.text(r#"kubeadm init phase certs all --config "$config""#).text(KEEP_PKI);
     // Preflight takes what is left for another cluster; the add-ons are judged once the API is up.
-    let skipped = match host.has_kubernetes() {
-        true => "preflight,certs,bootstrap-token,addon,show-join-command",
-        false => "certs,bootstrap-token,addon,show-join-command",
-    };
-    script.run(["kubeadm", "init", "--config", INIT, "--skip-phases", skipped]);
+    let preflight = if host.has_kubernetes() { "preflight," } else { "" };
+    let skipped =
+        format!("{preflight}certs,upload-config/kubeadm,bootstrap-token,addon,show-join-command");
+    script.run(["kubeadm", "init", "--config", INIT, "--skip-phases", &skipped]);
+    // One that skips the add-ons would store them as disabled, and no upgrade would move them.
+    script.text(r#"kubeadm init phase upload-config kubeadm --config "$config""#);
     // One kubeadm would have to wait for its own limit of five calls a second.
     script.text(r#"kubeadm init phase bootstrap-token --skip-token-print --config "$config""#);
     if !host.has_kubernetes() {

@@ -84,6 +84,25 @@ pub fn plan(ctx: &PlanContext, plan: &mut PlanBuilder, api: &ApiFacts, stage: St
     Ok(())
 }
 
+/// Moves on one that an upgrade has left behind, as a new node would lack its image.
+pub fn catch_up(ctx: &PlanContext, plan: &mut PlanBuilder, api: &ApiFacts, stage: Stage) {
+    let wanted =
+        config::version(api).filter(|it| Some(*it) == Version::parse(&ctx.cluster.version));
+    let Some((set, wanted)) = api.objects.get(DAEMON_SET).zip(wanted) else { return };
+    // The patch must repeat them whole.
+    let mut containers = set["spec"]["template"]["spec"]["containers"].clone();
+    let Some((name, tag)) = containers[0]["image"].as_str().and_then(|it| it.rsplit_once(':'))
+    else {
+        return;
+    };
+    let Some(found) = Version::parse(tag).filter(|found| *found < wanted) else { return };
+    containers[0]["image"] = format!("{name}:v{wanted}").into();
+    let target = Target::new("addon", "kube-proxy");
+    plan.foresee(Verb::Restart, target.clone(), format!("{found} becomes {wanted}"));
+    let patch = json!({"spec": {"template": {"spec": {"containers": containers}}}});
+    plan.chain_for([target], stage, &[]).step("upgrade kube-proxy", Op::patch(DAEMON_SET, patch));
+}
+
 fn edit_of(object: &Value) -> Option<&str> {
     object["metadata"]["annotations"][EDIT].as_str()
 }
